@@ -1,0 +1,47 @@
+package catalog
+
+import (
+	"slices"
+
+	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/value"
+)
+
+// This file has what services and domain mappings share in the v1 API.
+
+// metadata is the top-level block. Without an update call, nothing in it can change or drift.
+func metadata(annotationKeys plan.Fields, updatable bool, namespaceIs trait) *plan.Field {
+	frozen := when(!updatable, immutable, unreported)
+	return block("metadata", "Labels, annotations and identity.", slices.Concat(
+		plan.Fields{text("namespace", "The resource's own project, by id or number.", stamp, namespaceIs, sameProject, at())},
+		labels(addedByGoogle, entriesCheckedBy(checkRunLabel), frozen),
+		annotations(annotationKeys, updatable, addedByGoogle, frozen),
+		objectOutputs(updatable),
+	), group)
+}
+
+func objectOutputs(changeWithEveryWrite bool) plan.Fields {
+	return plan.Fields{
+		text("uid", "An identifier that is never used again.", output),
+		text("self_link", "Its path in the API.", output),
+		number("generation", "A number that grows with each change.", output, when(changeWithEveryWrite, volatile)),
+		text("resource_version", "A fingerprint of this version.", output, when(changeWithEveryWrite, volatile)),
+	}
+}
+
+func knativeConditions() *plan.Field {
+	return blocks("conditions", "Whether it is ready, and why not.", plan.Fields{
+		text("type", "What the condition is about."),
+		text("status", "`True`, `False` or `Unknown`."),
+		text("reason", "A reason for programs."),
+		text("message", "An explanation for people."),
+	}, volatile)
+}
+
+// namespaceIsProject spells the namespace as the project is spelled; replies give its number.
+func namespaceIsProject(state value.Value) value.Value {
+	if !state.Get("metadata", "namespace").IsZero() {
+		return state
+	}
+	return state.Set(state.Get("project"), "metadata", "namespace")
+}

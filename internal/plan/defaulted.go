@@ -1,0 +1,161 @@
+package plan
+
+import (
+	"slices"
+
+	"steady.local/steady/internal/value"
+)
+
+// defaulted plans a field that the server fills in and that the configuration does not hold.
+func (p *planner) defaulted(f *Field, at *spot) value.Value {
+	have := at.values[prior]
+	switch {
+	case at.fresh:
+		return value.Unknown
+	case at.values[owned].Exists(), p.ResetUnconfigured && !f.protects(have):
+		return p.reset(f, at)
+	case f.Presence == Optional && at.outer.values[config].Exists():
+		// Its schema promises that it follows the configuration, so only the server may fill it in.
+		return p.reset(f, at)
+	case p.Record == nil:
+		for _, note := range p.wouldReset(f, at) {
+			note.Event = LeftAlone
+			if f.protects(have) {
+				note.Event = Protected
+			}
+			if field := note.Path.Field(); !field.Quota && (!field.Moving || field.Default.Exists() || field.Derive != nil) {
+				p.Notes = append(p.Notes, note)
+			}
+		}
+	}
+	return have
+}
+
+func (f *Field) protects(v value.Value) bool { return f.Protects != nil && f.Protects(v) }
+
+// wouldReset returns what resetting a field would change; nothing if it is at its default.
+func (p *planner) wouldReset(f *Field, at *spot) []Note {
+	trial, place := &planner{Request: p.Request}, *at
+	trial.ResetUnconfigured = true
+	trial.reset(f, &place)
+	return slices.DeleteFunc(trial.Notes, func(n Note) bool { return n.Event != Reset })
+}
+
+func (p *planner) reset(f *Field, at *spot) value.Value {
+	have, wasOurs := at.values[prior], at.values[owned].Exists()
+	documented := f.DefaultIn(at.scope(prior))
+	if f.Same(value.Null, have, p.Facts) && (f.Moving || f.hasMembers() || !wasOurs) {
+		return have
+	}
+	if !wasOurs && at.values[filled].Exists() && f.Same(at.values[filled], have, p.Facts) {
+		return have
+	}
+	if f.Type == Block && !f.Moving {
+		return p.resetMembers(f, at)
+	}
+	// Where we set a moving default's usual value, this project's may still be another.
+	if f.Same(documented, have, p.Facts) && (!f.Moving || !wasOurs) {
+		return have
+	}
+	next := documented
+	if f.Moving {
+		next = value.Unknown
+	}
+	p.note(Reset, at, next)
+	return next
+}
+
+// resetMembers plans a block as if its default were configured, so that a member that somebody
+// else set survives.
+func (p *planner) resetMembers(f *Field, at *spot) value.Value {
+	at.values[config] = f.Default
+	said := len(p.Notes)
+	next := p.object(f.Fields, at)
+	if f.Same(next, at.values[prior], p.Facts) {
+		return at.values[prior]
+	}
+	if f.Default.IsNull() && f.Same(next, value.Null, p.Facts) {
+		next = value.Null
+	}
+	if len(p.Notes) == said {
+		p.note(Reset, at, next)
+	}
+	return next
+}
+
+// followSources leaves to the server again whatever follows from a field that changes.
+func (p *planner) followSources(root *spot) {
+	// One default may follow from another. Each round only turns known into unknown, so it ends.
+	for !p.Planned.Equal(root.values[planned]) {
+		root.values[planned] = p.Planned
+		p.Planned = root.rewrite(p.Fields, planned, p.follow)
+	}
+}
+
+func (p *planner) follow(f *Field, at *spot, descend func() value.Value) value.Value {
+	if f.Volatile {
+		return value.Unknown
+	}
+	if !f.Unset(at.values[config]) || f.Kind == Group || f.Kind == Plain {
+		return descend()
+	}
+	moved := f.Source != nil && at.outer.values[prior].Exists() && sourceMoved(f, at)
+	switch {
+	case f.Kind == Output && (moved || p.Retry && f.Source != nil):
+		return value.Unknown
+	case f.Kind == Output:
+		return descend()
+	case f.Kind == Stamp && (moved || p.Retry && f.Source != nil) && !at.values[planned].IsZero():
+		return value.Null
+	case f.Kind == Defaulted && moved && len(p.wouldReset(f, at)) == 0:
+		return value.Unknown
+	case !at.values[planned].Equal(at.values[prior]):
+		return descend()
+	}
+	return at.values[planned]
+}
+
+func sourceMoved(f *Field, at *spot) bool {
+	source := f.Source(at.scope(planned))
+	return source.HasUnknown() || !source.Equal(f.Source(at.scope(prior)))
+}
+
+// Applied is what one write started from, asked for, and got.
+type Applied struct {
+	Fields Fields
+	// Config is the configuration as written, with no ignored change put in.
+	Config, Prior, Planned, Result value.Value
+	Record                         *Record
+	Facts                          Facts
+}
+
+func (a Applied) root() *spot {
+	root := &spot{}
+	root.values[config], root.values[prior] = a.Config, a.Prior
+	root.values[planned], root.values[result] = a.Planned, a.Result
+	a.Record.attach(root)
+	return root
+}
+
+// Stuck finds the resets that did not happen: fields that were left out, and kept their old value.
+// It returns Result with their documented defaults in, and a note for each that has none to send.
+func (a Applied) Stuck() (value.Value, []Note) {
+	var left []Note
+	mended := a.root().rewrite(a.Fields, result, func(f *Field, at *spot, descend func() value.Value) value.Value {
+		if !f.Moving || !at.values[planned].IsUnknown() {
+			return descend()
+		}
+		old, now := at.values[prior], at.values[result]
+		documented := f.DefaultIn(at.scope(result))
+		wasDefault := f.Same(at.values[filled], old, a.Facts) && documented.Equal(f.DefaultIn(at.scope(prior)))
+		switch {
+		case old.IsZero() || wasDefault || !f.Same(old, now, a.Facts) || f.Same(documented, now, a.Facts):
+			return now
+		case f.Quota:
+			left = append(left, Note{Event: LeftAlone, Path: at.path, From: now, To: value.Unknown})
+			return now
+		}
+		return documented.Or(now)
+	})
+	return mended, left
+}

@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Step is one field on the way down a value.
+type Step struct {
+	Field *Field
+	// Index is the item of a Blocks field that the path goes on in, or Whole.
+	Index int
+}
+
+// Whole is the Index of a step that means the field itself.
+const Whole = -1
+
+// Path leads from a resource to one of its fields. The step after a Map is one of its keys.
+type Path []Step
+
+// To returns the path of a member.
+func (p Path) To(f *Field) Path { return append(slices.Clip(p), Step{f, Whole}) }
+
+// Item returns the path of one item of the Blocks field that p ends in.
+func (p Path) Item(index int) Path {
+	item := slices.Clone(p)
+	item[len(item)-1].Index = index
+	return item
+}
+
+// Field returns the field that the path ends in.
+func (p Path) Field() *Field { return p[len(p)-1].Field }
+
+// Path finds a path by its names. Each Blocks field before the last name takes the next index.
+func (fields Fields) Path(dotted string, indexes ...int) Path {
+	var path Path
+	for name := range strings.SplitSeq(dotted, ".") {
+		f := fields.Named(name)
+		path, fields = path.To(f), f.Fields
+		if f.Type == Blocks && len(indexes) > 0 {
+			path, indexes = path.Item(indexes[0]), indexes[1:]
+		}
+	}
+	return path
+}
+
+// String spells the path with the table's names.
+func (p Path) String() string {
+	var text strings.Builder
+	for i, step := range p {
+		switch {
+		case i == 0:
+			text.WriteString(step.Field.Name)
+		case p[i-1].Field.Type == Map:
+			fmt.Fprintf(&text, "[%q]", step.Field.Name)
+		default:
+			text.WriteString("." + step.Field.Name)
+		}
+		if step.Index != Whole && !step.Field.Set {
+			fmt.Fprintf(&text, "[%d]", step.Index)
+		}
+	}
+	return text.String()
+}

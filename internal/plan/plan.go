@@ -1,0 +1,226 @@
+package plan
+
+import (
+	"slices"
+
+	"steady.local/steady/internal/value"
+)
+
+// Request is all that a plan depends on.
+type Request struct {
+	Fields Fields
+	Config value.Value
+	// Prior is null for a resource that does not exist yet.
+	Prior value.Value
+	// Record is nil until the first create or update by Steady.
+	Record *Record
+	// Inherited holds the keys that go into every Keyed map that has a Merged output.
+	Inherited value.Value
+	// ResetUnconfigured resets Defaulted fields whoever set them.
+	ResetUnconfigured bool
+	// Retry plans a write even if nothing differs, and treats every Source as changed for outputs.
+	Retry bool
+	Facts Facts
+}
+
+// Result is a plan. Planned equals Prior exactly when there is nothing to do.
+type Result struct {
+	Planned value.Value
+	// Writes reports whether the cloud will be asked to change.
+	Writes bool
+	Notes  []Note
+}
+
+// Event is something in a plan that its reader should be told.
+type Event uint8
+
+const (
+	// Reset puts a field back to its default.
+	Reset Event = iota
+	// Replace makes the resource anew because an Immutable field changes.
+	Replace
+	// LeftAlone keeps a field that is off its default, because no record says whose it is.
+	LeftAlone
+	// Protected is LeftAlone for a field that ResetUnconfigured would keep too.
+	Protected
+)
+
+// Note is an Event on one field. To is unknown where the server decides.
+type Note struct {
+	Event    Event
+	Path     Path
+	From, To value.Value
+}
+
+// Replacements returns the notes of the fields that force a replacement.
+func (r Result) Replacements() []Note {
+	return slices.DeleteFunc(slices.Clone(r.Notes), func(n Note) bool { return n.Event != Replace })
+}
+
+type planner struct {
+	Request
+	Result
+}
+
+// Plan works out the state that the configuration asks for. Planning again with some unknowns
+// resolved changes no value that was known, as engines require.
+func Plan(request Request) Result {
+	p := &planner{Request: request}
+	root := &spot{fresh: request.Prior.IsNull()}
+	root.values[config], root.values[prior] = request.Config, request.Prior
+	request.Record.attach(root)
+	p.Planned = p.object(request.Fields, root)
+	p.Writes = p.Writes || request.Retry || root.fresh
+	if p.Writes && !root.fresh {
+		p.followSources(root)
+	}
+	return p.Result
+}
+
+func (p *planner) object(fields Fields, at *spot) value.Value {
+	members := make(value.Members, len(fields))
+	for _, f := range fields {
+		if f.Kind != Keyed {
+			members.Put(f.Name, p.field(f, at.member(fields, f)))
+		}
+	}
+	// Keyed maps go last, since they overwrite the outputs beside them.
+	for _, f := range fields {
+		if f.Kind == Keyed {
+			p.keyed(f, at.member(fields, f), members)
+		}
+	}
+	return value.Object(members)
+}
+
+func (p *planner) field(f *Field, at *spot) value.Value {
+	want, have := at.values[config], at.values[prior]
+	var next value.Value
+	switch {
+	case f.Kind == Output && at.fresh:
+		return value.Unknown
+	case f.Kind == Output:
+		return have
+	case want.IsUnknown():
+		next = want
+	case f.Unset(want):
+		next = p.unconfigured(f, at)
+	default:
+		next = p.configured(f, at)
+	}
+	// The members of a known group have spoken for themselves.
+	if f.Kind != Local && (f.Kind != Group || next.IsUnknown()) && !f.Same(next, have, p.Facts) {
+		p.changes(f, at, next)
+	}
+	return next
+}
+
+// changes notes that the cloud has to change for a field's sake.
+func (p *planner) changes(f *Field, at *spot, next value.Value) {
+	if f.Unreported && f.Immutable && f.Kind != Keyed && p.Record == nil && at.values[prior].IsNull() {
+		return // An import cannot have seen it, so there is no evidence of a difference.
+	}
+	p.Writes = true
+	if p.Prior.Exists() && (f.Immutable || next.IsUnknown() && f.Fields.anyImmutable()) {
+		p.note(Replace, at, next)
+	}
+}
+
+func (fields Fields) anyImmutable() bool {
+	return slices.ContainsFunc(fields, func(f *Field) bool { return f.Immutable || f.Fields.anyImmutable() })
+}
+
+func (p *planner) note(event Event, at *spot, to value.Value) {
+	p.Notes = append(p.Notes, Note{Event: event, Path: at.path, From: at.values[prior], To: to})
+}
+
+func (p *planner) unconfigured(f *Field, at *spot) value.Value {
+	switch {
+	case f.Kind == Defaulted:
+		return p.defaulted(f, at)
+	case f.Kind == Stamp && at.fresh && f.Presence != Usual:
+		return value.Unknown
+	case f.Kind == Stamp:
+		return at.values[prior]
+	case f.Kind == Group || f.Type == Blocks:
+		return p.configured(f, at)
+	case f.Kind == Local && f.Type == Block:
+		return value.Null
+	}
+	return p.spelled(f, at, f.DefaultIn(at.scope(config)).Or(at.values[config]))
+}
+
+func (p *planner) configured(f *Field, at *spot) value.Value {
+	want, have := at.values[config], at.values[prior]
+	switch {
+	case f.Kind == Group:
+		next := p.object(at.members(f, config, prior), at)
+		return keepIfEmpty(next, have)
+	case !f.hasMembers():
+		return p.spelled(f, at, want)
+	case !at.fresh && f.Kind != Local && f.mayCollapse(want, have, p.Facts):
+		if want.HasUnknown() {
+			return value.Unknown // It may turn out to be no change, so its shape is no promise.
+		}
+		return have
+	case f.Type == Blocks:
+		return p.blocks(f, at)
+	}
+	at.fresh = have.IsNull()
+	return p.object(f.Fields, at)
+}
+
+// mayCollapse reports whether blocks of different shapes are the same, or could be once known.
+func (f *Field) mayCollapse(want, have value.Value, facts Facts) bool {
+	if f.Equal != nil && (want.HasUnknown() || f.Equal(want, have, facts)) {
+		return true
+	}
+	return f.Type == Block && have.IsNull() && f.Same(withoutUnknowns(want), have, facts)
+}
+
+// spelled keeps the prior spelling of a value that has not changed.
+func (p *planner) spelled(f *Field, at *spot, want value.Value) value.Value {
+	if !at.fresh && f.Same(want, at.values[prior], p.Facts) {
+		return at.values[prior]
+	}
+	return want
+}
+
+func (p *planner) blocks(f *Field, at *spot) value.Value {
+	want, have := at.values[config], at.values[prior]
+	var items []value.Value
+	for _, item := range at.items(f, config) {
+		if item.values[config].Get(f.Key).IsUnknown() {
+			return value.Unknown // Without its name, nobody can say which item it is.
+		}
+		item.fresh = item.values[prior].IsNull()
+		items = append(items, p.object(f.Fields, item))
+	}
+	partners := f.Match(want, have)
+	if f.Implied != nil {
+		for i, item := range at.items(f, prior) {
+			if item.values[config].IsNull() && item.values[owned].IsNull() && f.Implied(item.values[prior], at.scope(config)) {
+				items, partners = append(items, item.values[prior]), append(partners, i)
+			}
+		}
+	}
+	if len(items) == 0 && have.IsZero() {
+		return have
+	}
+	return value.List(f.InOrderOf(have, items, partners)...)
+}
+
+func withoutUnknowns(v value.Value) value.Value {
+	switch v.Kind() {
+	case value.UnknownKind:
+		return value.Null
+	case value.ObjectKind:
+		members := value.Members{}
+		for name, member := range v.Members() {
+			members.Put(name, withoutUnknowns(member))
+		}
+		return value.Object(members)
+	default:
+		return v.Map(withoutUnknowns)
+	}
+}
