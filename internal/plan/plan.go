@@ -175,7 +175,7 @@ func (f *Field) mayCollapse(want, have value.Value, facts Facts) bool {
 	if f.Equal != nil && (want.HasUnknown() || f.Equal(want, have, facts)) {
 		return true
 	}
-	return f.Type == Block && have.IsNull() && f.Same(withoutUnknowns(want), have, facts)
+	return f.Type == Block && have.IsNull() && f.Same(Resolve(want, value.Null), have, facts)
 }
 
 // spelled keeps the prior spelling of a value that has not changed.
@@ -210,17 +210,24 @@ func (p *planner) blocks(f *Field, at *spot) value.Value {
 	return value.List(f.InOrderOf(have, items, partners)...)
 }
 
-func withoutUnknowns(v value.Value) value.Value {
-	switch v.Kind() {
+// Resolve returns a plan with each unknown taken from the same place in an outcome.
+func Resolve(planned, outcome value.Value) value.Value {
+	switch planned.Kind() {
 	case value.UnknownKind:
-		return value.Null
+		return outcome
 	case value.ObjectKind:
 		members := value.Members{}
-		for name, member := range v.Members() {
-			members.Put(name, withoutUnknowns(member))
+		for name, member := range planned.Members() {
+			members.Put(name, Resolve(member, outcome.Get(name)))
 		}
 		return value.Object(members)
+	case value.ListKind:
+		items := make([]value.Value, planned.Len())
+		for i := range items {
+			items[i] = Resolve(planned.At(i), outcome.At(i))
+		}
+		return value.List(items...)
 	default:
-		return v.Map(withoutUnknowns)
+		return planned
 	}
 }

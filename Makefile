@@ -1,0 +1,21 @@
+.PHONY: build demo test soak lint
+
+build:
+	go build -o bin/ ./cmd/...
+
+demo: build
+	@engine=$$(scripts/tool engine) && go run ./tools/demo -engine "$$engine" -provider bin/terraform-provider-steady
+
+# Tests beside hashicorp/google are skipped, and say so, where it cannot be fetched.
+test:
+	@engine=$$(scripts/tool engine) && set -x && \
+	STEADY_TEST_ENGINE="$${STEADY_TEST_ENGINE:-$$engine}" STEADY_TEST_GOOGLE="$$(scripts/tool google 7.33.0)" go test -timeout 40m ./...
+
+soak:
+	STEADY_HISTORIES=100000 go test -timeout 0 -run TestHistories ./internal/terraform
+
+lint:
+	go vet ./...
+	"$$(scripts/tool golangci-lint)" run
+
+include $(wildcard mk/*.mk)

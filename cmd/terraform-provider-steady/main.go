@@ -1,0 +1,20 @@
+// Command terraform-provider-steady is the provider that Terraform and OpenTofu start.
+package main
+
+import (
+	"log"
+	"os"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5/tf5server"
+
+	"steady.local/steady/internal/resource"
+	"steady.local/steady/internal/terraform"
+)
+
+func main() {
+	server := terraform.NewServer(resource.Host{Getenv: os.Getenv})
+	if err := tf5server.Serve(terraform.Address, func() tfprotov5.ProviderServer { return server }); err != nil {
+		log.Fatal(err)
+	}
+}

@@ -1,0 +1,113 @@
+package resource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/gcp"
+	"steady.local/steady/internal/value"
+)
+
+// Read refreshes a resource. Its state comes back null if it is gone, and as it was after an error.
+func (p *Provider) Read(ctx context.Context, t *catalog.Type, prior Instance) (Instance, Diagnostics) {
+	if !p.connectable() {
+		return prior, Diagnostics{{Warning: true, Summary: "Not refreshed", Detail: errNotConnectable.Error()}}
+	}
+	state, diagnostics := p.place(t, prior.State, prior)
+	if diagnostics.Failed() {
+		return prior, diagnostics
+	}
+	s := p.subject(t, state)
+	ctx, cancel := s.within(ctx, state, "read")
+	defer cancel()
+	found, err := s.store().read(ctx, state)
+	if err != nil {
+		return prior, s.callFailure("read", err)
+	}
+	if found.IsNull() {
+		return Instance{}, nil
+	}
+	next := Instance{Private: prior.Private}
+	next.State = s.observe(found, prior.Private.Record.OwnKeysOnly(t.Fields, p.withDeletionPolicy(t, state)))
+	if t.Grant != "" {
+		return next, nil
+	}
+	status := s.collection.Status(s.ref, found)
+	// Our write is no longer the matter once it is ready, or once another has followed it.
+	if status.Settled && status.Failure == nil || status.Generation != next.Private.Unfinished {
+		next.Private.Unfinished = 0
+	}
+	next.Private.NeverReady = next.Private.NeverReady && !status.Served
+	if next = s.withYieldingProtection(next); status.Failure != nil && next.Private.Unfinished == 0 {
+		return next, Diagnostics{{Warning: true, Summary: fmt.Sprintf("The %s %q is not ready", t.Noun, s.ref.Name), Detail: status.Failure.Error()}}
+	}
+	return next, nil
+}
+
+var errNotConnectable = errors.New("the provider's credentials or endpoints are not known until the apply")
+
+// ValidateLookup checks what is known of a data source's arguments.
+func ValidateLookup(source *catalog.DataSource, config value.Value) Diagnostics {
+	return problems(source.Fields, config)
+}
+
+// Lookup reads a data source.
+func (p *Provider) Lookup(ctx context.Context, source *catalog.DataSource, config value.Value) (value.Value, Diagnostics) {
+	if !p.connectable() {
+		return value.Null, failure("Cannot read "+source.Name, errNotConnectable)
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if source.Of == nil {
+		return p.locations(ctx, source, config)
+	}
+	s, given, found, diagnostics := p.find(ctx, source.Of, config)
+	if diagnostics.Failed() {
+		return value.Null, diagnostics
+	}
+	return s.complete(s.codec.Describe(found, given.Set(value.Null, "id"))), nil
+}
+
+// find reads the resource that some fields name, and returns those fields with its true place.
+func (p *Provider) find(ctx context.Context, t *catalog.Type, given value.Value) (s subject, placed, found value.Value, diagnostics Diagnostics) {
+	if t.API != catalog.Buckets {
+		if given, diagnostics = p.place(t, given, Instance{}); diagnostics.Failed() {
+			return s, given, value.Null, diagnostics
+		}
+	}
+	s = p.subject(t, given)
+	var err error
+	if t.Grant == "" {
+		found, err = s.collection.Get(ctx, s.ref)
+	} else if found, err = s.store().read(ctx, given); err == nil && found.IsNull() {
+		err = errors.New("there is no such grant, or no such resource")
+	}
+	if number := found.Get("projectNumber"); number.Exists() {
+		given = given.Set(p.projectOf(ctx, number, given.Get("project")), "project")
+	}
+	return s, given, found, s.callFailure("read", err)
+}
+
+// projectOf names a bucket's project by its id. Without the right to look that up it takes the
+// user's word, or else the number, which is as true.
+func (p *Provider) projectOf(ctx context.Context, number, claimed value.Value) value.Value {
+	project, err := p.client.Project(ctx, number.Text())
+	if err != nil || claimed.Equal(number) {
+		return claimed.Or(number)
+	}
+	return value.String(project.ID)
+}
+
+func (p *Provider) locations(ctx context.Context, source *catalog.DataSource, config value.Value) (value.Value, Diagnostics) {
+	t := &catalog.Type{Noun: "the regions of project", Fields: source.Fields}
+	config, diagnostics := p.place(t, config, Instance{})
+	if diagnostics.Failed() {
+		return value.Null, diagnostics
+	}
+	project := config.Get("project").Text()
+	regions, err := p.client.Locations(ctx, project)
+	return config.Set(value.String("projects/"+project), "id").Set(value.Strings(regions), "locations"),
+		subject{Type: t, ref: gcp.Ref{Name: project}}.callFailure("list", err)
+}

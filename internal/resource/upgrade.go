@@ -1,0 +1,36 @@
+package resource
+
+import (
+	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/value"
+)
+
+// Upgrade brings a state from an older hashicorp/google up to date. Before effective_labels and
+// effective_annotations existed, a state's labels and annotations held the server's keys as well.
+func Upgrade(t *catalog.Type, state value.Value) value.Value {
+	return splitKeys(t.Fields, state)
+}
+
+func splitKeys(fields plan.Fields, object value.Value) value.Value {
+	for _, f := range fields {
+		held := object.Get(f.Name)
+		if f.Kind == plan.Group && held.Exists() {
+			object = object.Set(splitKeys(f.Fields, held), f.Name)
+		}
+		if f.All == "" || object.Get(f.All).Exists() || held.IsZero() {
+			continue
+		}
+		own := held.Copy()
+		for key := range own {
+			if f.Foreign != nil && f.Foreign(key) {
+				delete(own, key)
+			}
+		}
+		object = object.Set(held, f.All).Set(value.Object(own), f.Name)
+		if f.Merged != "" {
+			object = object.Set(value.Object(own), f.Merged)
+		}
+	}
+	return object
+}
