@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    google = { source = "terraform.local/steady/steady" }
+  }
+}
