@@ -48,7 +48,7 @@ func viewOf(t *Type) *DataSource {
 				row.Presence = plan.Optional
 			}
 		default:
-			row.Kind, row.Presence = plan.Output, plan.Usual
+			row.Kind, row.Presence, row.Deprecated = plan.Output, plan.Usual, ""
 		}
 		source.Fields = append(source.Fields, &row)
 	}

@@ -170,6 +170,7 @@ func deprecated(why string) trait { return func(f *plan.Field) { f.Deprecated = 
 func at(path ...string) trait { return func(f *plan.Field) { f.API = path } }
 
 func quoted(f *plan.Field)     { f.Quoted = true }
+func listed(f *plan.Field)     { f.Listed = true }
 func unreported(f *plan.Field) { f.Unreported = true }
 func resent(f *plan.Field)     { f.Resend = true }
 

@@ -91,7 +91,7 @@ func serviceTemplate() plan.Fields {
 				text("function_target", "The function that it runs."),
 				text("source_location", "Where its source is."),
 			}, output, follows(field("image"))),
-			block("ports", "The port that requests are sent to.", portFields(), servingPorts(`{"name": "http1", "container_port": 8080}`)),
+			block("ports", "The port that requests are sent to.", portFields(), listed, servingPorts(`{"name": "http1", "container_port": 8080}`)),
 			block("resources", "What the container may use. Without the block, CPU is billed only during requests.", plan.Fields{
 				limits(true),
 				flag("cpu_idle", "Whether CPU is allocated, and billed, only during requests."),

@@ -16,6 +16,7 @@ import (
 func oneOf(allowed ...string) trait {
 	return func(f *plan.Field) {
 		f.Doc += " One of `" + strings.Join(allowed, "`, `") + "`."
+		f.Choices = allowed
 		f.Check = func(v value.Value) error {
 			if slices.Contains(allowed, v.Text()) {
 				return nil

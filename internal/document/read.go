@@ -38,7 +38,7 @@ func (c Codec) readField(f *plan.Field, parent, prior value.Value, scope plan.Sc
 	case f.Read != nil:
 		raw = f.Read(parent, prior)
 	case len(f.API) > 0:
-		raw = parent.Get(f.API...)
+		raw = member(f, parent)
 	case prior.Exists():
 		return prior
 	}
@@ -59,6 +59,14 @@ func (c Codec) readField(f *plan.Field, parent, prior value.Value, scope plan.Sc
 		return value.Object(entries)
 	}
 	return c.spelled(f, typed(f, raw), prior)
+}
+
+// member returns a field's part of its parent's document.
+func member(f *plan.Field, parent value.Value) value.Value {
+	if f.Listed {
+		return parent.Get(f.API...).At(0)
+	}
+	return parent.Get(f.API...)
 }
 
 func (c Codec) spelled(f *plan.Field, read, prior value.Value) value.Value {
@@ -166,7 +174,7 @@ func (c Codec) Describe(document, given value.Value) value.Value {
 func describe(fields plan.Fields, document, state value.Value) value.Value {
 	members := state.Copy()
 	for _, f := range fields {
-		raw, read := document.Get(f.API...), state.Get(f.Name)
+		raw, read := member(f, document), state.Get(f.Name)
 		switch {
 		case f.Kind == plan.Keyed:
 			read = raw

@@ -32,18 +32,22 @@ func (c Codec) writeObject(fields plan.Fields, prior, planned, live value.Value)
 			if live.IsNull() {
 				before = value.Null
 			}
-			document = set(document, c.writeField(f, before, next, document.Get(f.API...)), f.API)
+			document = set(f, document, c.writeField(f, before, next, member(f, document)))
 		}
 	}
 	return document
 }
 
-// set also removes the objects on the path that it leaves empty.
-func set(document, member value.Value, path []string) value.Value {
-	if member.Equal(document.Get(path...)) {
+// set is the reverse of member. It also removes the objects on the path that it leaves empty.
+func set(f *plan.Field, document, part value.Value) value.Value {
+	if part.Equal(member(f, document)) {
 		return document
 	}
-	document = document.Set(member, path...)
+	if f.Listed && part.Exists() {
+		part = value.List(part)
+	}
+	path := f.API
+	document = document.Set(part, path...)
 	for n := len(path) - 1; n > 0 && document.Get(path[:n]...).IsZero(); n-- {
 		document = document.Set(value.Null, path[:n]...)
 	}
@@ -198,7 +202,7 @@ func resend(fields plan.Fields, planned, document value.Value) value.Value {
 		case f.Resend && document.Get(f.API...).IsNull():
 			document = document.Set(next, f.API...)
 		case f.Type == plan.Block:
-			document = document.Set(resend(f.Fields, next, document.Get(f.API...)), f.API...)
+			document = set(f, document, resend(f.Fields, next, member(f, document)))
 		}
 	}
 	return document

@@ -123,6 +123,8 @@ type Schema struct {
 	Cost       string
 	Presence   Presence
 	Deprecated string
+	// Choices are an enum's values.
+	Choices []string
 	// Set fields are sets in Terraform. Bare blocks are one object there, not a list of one.
 	Set, Bare bool
 	// Max limits the number of Blocks.
@@ -133,8 +135,8 @@ type Schema struct {
 type Wire struct {
 	// API is the path below the parent's. It is empty for a field that is not in the document.
 	API []string
-	// Quoted marks an Int that the API holds as text.
-	Quoted bool
+	// Quoted marks an Int that the API holds as text; Listed, a Block that it holds in a list of one.
+	Quoted, Listed bool
 	// Unreported fields may be missing from replies although they are in force.
 	Unreported bool
 	// Resend fields may be missing from a reply, and would then be lost by sending it back.
