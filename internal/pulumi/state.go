@@ -1,0 +1,106 @@
+package pulumi
+
+import (
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/resource"
+	"steady.local/steady/internal/value"
+)
+
+// Pulumi stores, and does not show, keys that start with two underscores.
+const (
+	// privateKey is the output that holds resource.Private.
+	privateKey = "__steady"
+	// aheadKey marks outputs after an update that half failed. The engine keeps the inputs from
+	// before such an update, so they do not say what was written.
+	aheadKey = "__steadyAheadOfInputs"
+	// importedKey marks inputs that an import made up, and that so own nothing.
+	importedKey = "__steadyImported"
+)
+
+// stored is a resource as the engine holds it.
+type stored struct {
+	resource.Instance
+	outputs       marked
+	aheadOfInputs bool
+	// unsupported are old inputs that only pulumi-gcp has.
+	unsupported []misfit
+}
+
+// open reads a resource that Steady or pulumi-gcp stored. Its old inputs say what the program owns:
+// the engine saves them at every run, and outputs only after a change.
+func (c *call) open(id string, outputs, inputs *structpb.Struct) (stored, error) {
+	private, _ := reveal(outputs.GetFields()[privateKey])
+	parsed, err := resource.ParsePrivate([]byte(private.GetStringValue()))
+	s := stored{aheadOfInputs: outputs.GetFields()[aheadKey].GetBoolValue()}
+	s.outputs, _ = c.decode(outputs, true)
+	s.State, s.Private = s.outputs.plain.Set(value.String(id), "id"), parsed
+	if isNull(private) {
+		s.State = resource.Upgrade(c.resource, withLocalDefaults(c.resource.Fields, s.State))
+	}
+	var written marked
+	written, s.unsupported = c.decode(inputs, true)
+	if !s.aheadOfInputs && written.plain.Len() > 0 && inputs.GetFields()[importedKey] == nil {
+		s.Private.Record = plan.Applied{
+			Fields: c.resource.Fields, Config: written.plain, Prior: s.State, Planned: s.State, Result: s.State, Record: parsed.Record,
+		}.NextRecord()
+	}
+	return s, err
+}
+
+// withLocalDefaults starts the local settings that are newer than a state at their defaults.
+func withLocalDefaults(fields plan.Fields, state value.Value) value.Value {
+	for _, f := range fields {
+		if f.Kind == plan.Local && !f.IsComputed() {
+			state = state.Set(state.Get(f.Name).Or(f.Default), f.Name)
+		}
+	}
+	return state
+}
+
+// outputs encodes what the engine is to store. What is secret in a model stays so.
+func (c *call) outputs(instance resource.Instance, aheadOfInputs bool, models ...marked) *structpb.Struct {
+	outputs := c.encoder.object(c.properties, instance.State, models...)
+	private := structpb.NewStringValue(string(instance.Private.Bytes()))
+	for _, model := range models {
+		if model.hasSecret() {
+			private = conceal(private) // It holds keys, items' names and derived values.
+		}
+	}
+	if outputs.Fields[privateKey] = private; aheadOfInputs {
+		outputs.Fields[aheadKey] = structpb.NewBoolValue(true)
+	}
+	return outputs
+}
+
+// programFor returns the least configuration that describes a state, for an import to print.
+func programFor(fields plan.Fields, state value.Value, scope plan.Scope) value.Value {
+	scope = scope.Enter(fields, state)
+	members := value.Members{}
+	for _, f := range fields {
+		v := state.Get(f.Name)
+		switch {
+		case f.Kind == plan.Output || v.IsNull():
+			continue
+		case f.Type == plan.Block:
+			v = programFor(f.Fields, v, scope)
+		case f.Type == plan.Blocks:
+			v = v.Map(func(item value.Value) value.Value { return programFor(f.Fields, item, scope) })
+		case f.Kind == plan.Group:
+			for key, entry := range v.Members() {
+				if goesWithoutSaying(f.Entry(key), entry, scope) {
+					v = v.Set(value.Null, key)
+				}
+			}
+		}
+		if !goesWithoutSaying(f, state.Get(f.Name), scope) && !goesWithoutSaying(f, v, scope) {
+			members[f.Name] = v
+		}
+	}
+	return value.Object(members)
+}
+
+func goesWithoutSaying(f *plan.Field, v value.Value, scope plan.Scope) bool {
+	return f.Presence != plan.Required && (f.Kind == plan.Stamp && f.Type == plan.String || f.Same(f.DefaultIn(scope), v, nil))
+}
