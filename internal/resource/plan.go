@@ -107,10 +107,10 @@ func (p *Provider) inheritedLabels(prior value.Value) value.Value {
 	for key, label := range labels.Members() {
 		inherited.Put(key, label)
 	}
-	has := prior.Get("metadata").Or(prior).Get("effective_labels", catalog.AttributionLabel).Exists()
+	has := prior.Get("metadata").Or(prior).Get("effective_labels", p.attribution).Exists()
 	due := prior.IsNull() || has || p.settings.Get("terraform_attribution_label_addition_strategy").Text() == "PROACTIVE"
 	if due && !add.Equal(value.Bool(false)) {
-		inherited[catalog.AttributionLabel] = value.String("true")
+		inherited[p.attribution] = value.String("true")
 	}
 	return value.Object(inherited)
 }

@@ -19,6 +19,8 @@ import (
 type Provider struct {
 	settings value.Value
 	client   *gcp.Client
+	// attribution is the key of the label that says which engine made a resource.
+	attribution string
 }
 
 // Host is what a provider takes from the process that it runs in.
@@ -26,6 +28,8 @@ type Host struct {
 	Getenv func(string) string
 	// Engine goes into the User-Agent, as in "Terraform/1.11.4".
 	Engine string
+	// AttributionLabel is the engine's, if that is not catalog.AttributionLabel.
+	AttributionLabel string
 	// Transport and Second are for tests: see gcp.Config.
 	Transport http.RoundTripper
 	Second    time.Duration
@@ -82,7 +86,7 @@ func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
 		Transport:           host.Transport,
 	}
 	config.GrantPause = span(batching.Get("send_after"), config.Second/10)
-	return &Provider{settings: settings, client: gcp.New(config)}, diagnostics
+	return &Provider{settings: settings, client: gcp.New(config), attribution: cmp.Or(host.AttributionLabel, catalog.AttributionLabel)}, diagnostics
 }
 
 // CheckLogin fails if the provider has no credentials, without waiting for a request to need them.
