@@ -1,0 +1,10 @@
+import {
+  provider = google.eu
+  to       = google_storage_bucket.archive
+  id       = "demo-archive"
+}
+
+import {
+  to = google_cloud_run_v2_service.api
+  id = "demo/us-central1/api"
+}

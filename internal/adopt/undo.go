@@ -1,0 +1,125 @@
+package adopt
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// Undo works out the rewrite that takes Steady out of a root module and its local descendants.
+// It goes by what the code says now, so that edits made since Adopt survive.
+func Undo(dir string) (Rewrite, error) {
+	t, err := load(dir)
+	if err != nil {
+		return Rewrite{}, err
+	}
+	for _, m := range t.modules {
+		if err := t.undoModule(m); err != nil {
+			return Rewrite{}, err
+		}
+	}
+	return t.finish()
+}
+
+// Half an undo would leave references to a provider that is gone, so any obstacle stops it all.
+func cannotUndo(b *block, why string) error {
+	return fmt.Errorf("%s: cannot undo %s: %s; put that right by hand, and run this again", b.place(), b, why)
+}
+
+func (t *tree) undoModule(m *module) error {
+	for _, b := range slices.Concat(m.resources, m.imports) {
+		c, whose := m.providerOf(b)
+		if whose != steady {
+			continue
+		}
+		if why := cmp.Or(b.fixed(), m.trace(c, (*module).mismatch)); why != "" {
+			return cannotUndo(b, why)
+		}
+		if m.googleReference(c) == "" {
+			return cannotUndo(b, "the module has no name for Google's provider")
+		}
+		m.pointAtGoogle(b, c)
+		if b.Type != "import" {
+			t.Moved++
+		}
+	}
+	for _, c := range m.calls {
+		if err := c.takeBack(); err != nil {
+			return err
+		}
+	}
+	for _, b := range m.providers {
+		if _, whose := m.named(b.Labels[0], ""); whose == steady {
+			if why := b.fixed(); why != "" {
+				return cannotUndo(b, why)
+			}
+			b.remove()
+		}
+	}
+	return m.unrequire()
+}
+
+func (m *module) pointAtGoogle(b *block, c config) {
+	span := b.attribute("provider").Expr.Range()
+	old, end := b.file.recorded(span.End.Byte)
+	// The comment is out of date if someone has changed the reference before it.
+	if recorded, whose := m.spelled(old); whose == google && recorded == c {
+		b.file.replace(span.Start.Byte, end, old)
+	} else if implied, whose := m.named("google", ""); whose == google && implied == c {
+		b.removeAttribute("provider")
+	} else {
+		b.file.replace(span.Start.Byte, end, m.googleReference(c))
+	}
+}
+
+// takeBack removes Steady from the call's providers argument.
+func (c *call) takeBack() error {
+	var ours []hcl.Range
+	for _, pair := range c.entries() {
+		if _, whose := c.parent.referred(pair.Value); whose == steady {
+			ours = append(ours, hcl.RangeBetween(pair.Key.Range(), pair.Value.Range()))
+		}
+	}
+	switch {
+	case len(ours) == 0:
+	case c.fixed() != "":
+		return cannotUndo(c.block, c.fixed())
+	case c.child == nil:
+		return cannotUndo(c.block, "it passes Steady to a module whose source is not a local path")
+	case len(ours) == len(c.entries()):
+		c.removeAttribute("providers")
+	default:
+		c.file.removeItems(c.attribute("providers").Expr.Range().Start.Byte, ours)
+	}
+	return nil
+}
+
+func (m *module) unrequire() error {
+	if _, whose := m.named(steadyName, ""); whose != steady {
+		return nil
+	}
+	for _, list := range m.requirements {
+		switch {
+		case list.attribute(steadyName) == nil:
+		case list.fixed() != "":
+			return cannotUndo(list, list.fixed())
+		case list.file.isOwn() && len(list.syntax.Body.Attributes) == 1:
+			list.file.removeRequirements(list)
+		default:
+			list.removeAttribute(steadyName)
+		}
+	}
+	return nil
+}
+
+// removeRequirements takes the terraform block along, if it holds nothing else.
+func (f *file) removeRequirements(list *block) {
+	for _, settings := range f.blocks(f.body, "terraform") {
+		if body := settings.syntax.Body; len(body.Attributes) == 0 && len(body.Blocks) == 1 && body.Blocks[0] == list.syntax {
+			list = settings
+		}
+	}
+	list.remove()
+}

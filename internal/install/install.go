@@ -1,0 +1,123 @@
+// Package install puts the providers where Terraform, OpenTofu and Pulumi look without being told,
+// and takes them away again. It edits nobody's settings.
+package install
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Report is what an install or an uninstall did.
+type Report struct {
+	// Done has a line for each file that was written or removed.
+	Done     []string
+	Warnings []string
+}
+
+// Install copies the providers in a folder to their places. One of the two may be missing.
+func (h Host) Install(folder string) (Report, error) {
+	var report Report
+	var missing []string
+	for _, p := range h.plugins() {
+		program, err := p.read(folder)
+		if errors.Is(err, fs.ErrNotExist) {
+			missing = append(missing, p.names[len(p.names)-1])
+			continue
+		}
+		if err != nil {
+			return report, err
+		}
+		old, _ := os.ReadFile(p.path()) // Usually there is none.
+		if err := p.write(program); err != nil {
+			p.prune()
+			return report, fmt.Errorf("cannot install for %s: %w", p.engines, err)
+		}
+		report.Done = append(report.Done, fmt.Sprintf("Installed for %s: %s", p.engines, p.path()))
+		if p.locked {
+			report.Warnings = append(report.Warnings, h.hiddenMirror(p.mirror())...)
+		}
+		if p.locked && old != nil && !bytes.Equal(old, program) {
+			report.Warnings = append(report.Warnings, "this replaced another build of the same version: "+
+				"delete Steady's block from each .terraform.lock.hcl, and run init again")
+		}
+	}
+	if len(report.Done) == 0 {
+		return report, fmt.Errorf("%s has neither %s; unpack the whole archive, or run `go install ./cmd/...`", folder, strings.Join(missing, " nor "))
+	}
+	for _, name := range missing {
+		report.Warnings = append(report.Warnings, fmt.Sprintf("%s is not in %s, so it was not installed", name, folder))
+	}
+	return report, nil
+}
+
+// Uninstall removes what Install of this version writes, and the folders that this leaves empty.
+func (h Host) Uninstall() (Report, error) {
+	var report Report
+	for _, p := range h.everywhere() {
+		switch err := os.Remove(p.path()); {
+		case err == nil:
+			p.prune()
+			report.Done = append(report.Done, "Removed "+p.path())
+		case !errors.Is(err, fs.ErrNotExist):
+			return report, fmt.Errorf("cannot uninstall for %s: %w", p.engines, err)
+		}
+	}
+	return report, nil
+}
+
+// plugin is one provider and its place.
+type plugin struct {
+	engines string
+	// names are those that its program may have beside steady.
+	names []string
+	// It goes to the path below base. The folders of that path are removed once empty; base is not.
+	base, below string
+	// locked is set where the engine keeps the program's checksum in a lock file.
+	locked bool
+}
+
+func (p plugin) path() string { return filepath.Join(p.base, p.below) }
+
+func (p plugin) read(folder string) (program []byte, err error) {
+	for _, name := range p.names {
+		if program, err = os.ReadFile(filepath.Join(folder, name)); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return program, err
+}
+
+// write renames a finished copy into place, so that no engine sees half a program.
+func (p plugin) write(program []byte) error {
+	folder := filepath.Dir(p.path())
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(folder, ".steady-*")
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(program)
+	if err = errors.Join(err, draft.Chmod(0o755), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), p.path())
+	}
+	if err != nil {
+		_ = os.Remove(draft.Name())
+	}
+	return err
+}
+
+func (p plugin) prune() {
+	for below := filepath.Dir(p.below); below != "."; below = filepath.Dir(below) {
+		folder := filepath.Join(p.base, below)
+		// Remove refuses a folder that holds anything, but would take a link to one.
+		if info, err := os.Lstat(folder); err == nil && (!info.IsDir() || os.Remove(folder) != nil) {
+			return
+		}
+	}
+}
