@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"steady.local/steady/internal/overlay"
+)
+
+func init() {
+	// Under the provider's name this program is the overlay's plugin, which has no command line.
+	if overlay.IsPlugin() {
+		if err := overlay.ServePlugin(); err != nil {
+			say(err.Error())
+			os.Exit(exitFailed)
+		}
+		os.Exit(0)
+	}
+	subcommands = append(subcommands, overlayCommand("terraform", "Terraform"), overlayCommand("tofu", "OpenTofu"))
+}
+
+func say(note string) { fmt.Fprintln(os.Stderr, "steady:", note) }
+
+func overlayCommand(engine, title string) *cobra.Command {
+	return &cobra.Command{
+		Use:   engine + " [ARGUMENT...]",
+		Short: "Run " + title + " on an unedited configuration, with Steady serving its types",
+		Long: "Runs " + engine + " from PATH with those arguments. Steady serves Cloud Run and bucket resources, and\n" +
+			"the hashicorp/google or google-beta that init installed serves the rest. The configuration, the lock\n" +
+			"file and the provider's address in state stay as they are: to leave, type " + engine + " again.",
+		Example:               fmt.Sprintf("  steady %[1]s plan -out=saved\n  steady %[1]s apply saved\n  steady %[1]s -help", engine),
+		DisableFlagParsing:    true,
+		DisableFlagsInUseLine: true,
+		RunE: func(command *cobra.Command, arguments []string) error {
+			if slices.Equal(arguments, []string{"--help"}) {
+				return command.Help()
+			}
+			status, err := overlay.Invocation{
+				Engine: engine, Arguments: arguments, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Say: say,
+			}.Run()
+			if err == nil && status != 0 {
+				return exitStatus(status)
+			}
+			return err
+		},
+	}
+}

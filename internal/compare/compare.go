@@ -1,0 +1,163 @@
+// Package compare plans a root module twice, with hashicorp/google alone and through the overlay,
+// and reports how the two plans differ. It writes to neither the cloud nor the state.
+package compare
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/overlay"
+)
+
+// Options say what to compare.
+type Options struct {
+	// Engine is terraform or tofu, or a path to one.
+	Engine, Dir string
+	// PlanArguments go to both plans.
+	PlanArguments []string
+	// Say gets the overlay's notes.
+	Say func(note string)
+}
+
+// Report is the outcome. Its JSON form is what `steady compare --json` prints.
+type Report struct {
+	// Resources are those with anything to report, by address.
+	Resources []Resource `json:"resources"`
+	// Unchanged counts the others.
+	Unchanged int `json:"unchanged"`
+	// NeedlessIgnores are the ignore_changes entries without which Steady would plan the same.
+	NeedlessIgnores []Ignore `json:"needless_ignore_changes"`
+}
+
+// Resource is how the two plans treat one resource instance.
+type Resource struct {
+	Address string `json:"address"`
+	// The actions are none, create, update, replace, delete or forget.
+	IncumbentAction string `json:"incumbent_action"`
+	SteadyAction    string `json:"steady_action"`
+	// Noise is what only the incumbent would do, and Resets what only Steady would.
+	Noise  []Change `json:"noise"`
+	Resets []Change `json:"resets"`
+	Both   []Change `json:"both"`
+	// LeftAlone are the settings that are off their defaults and that Steady warns of.
+	LeftAlone []Setting `json:"left_alone"`
+}
+
+// Change is one attribute's. The values are as people read them: JSON, or a word in brackets.
+type Change struct {
+	Path string `json:"path"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// Setting is an attribute's present value, shown as in a Change.
+type Setting struct {
+	Path  string `json:"path"`
+	Value string `json:"value"`
+}
+
+// Run makes both plans and compares them.
+func Run(ctx context.Context, options Options) (Report, error) {
+	if err := options.check(); err != nil {
+		return Report{}, err
+	}
+	modules, err := loadModules(options.Dir)
+	if err != nil {
+		return Report{}, err
+	}
+	folder, err := os.MkdirTemp("", "steady-compare-")
+	if err != nil {
+		return Report{}, fmt.Errorf("cannot make a temporary folder: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	saved, err := filepath.Abs(filepath.Join(folder, "plan"))
+	if err != nil {
+		return Report{}, err
+	}
+	// Steady's goes first, since the overlay has the better words for a broken installation.
+	ours, err := options.plan(ctx, "Steady", overlay.Invocation.Run, saved)
+	if err != nil {
+		return Report{}, err
+	}
+	theirs, err := options.plan(ctx, "hashicorp/google", overlay.Invocation.RunPlain, saved)
+	if err != nil {
+		return Report{}, err
+	}
+	report := contrast(theirs, ours)
+	report.NeedlessIgnores = modules.needlessIgnores(ours)
+	return report, nil
+}
+
+func (o Options) check() error {
+	for _, argument := range o.PlanArguments {
+		flag, _, _ := strings.Cut(strings.TrimLeft(argument, "-"), "=")
+		if strings.HasPrefix(argument, "-") && slices.Contains([]string{"out", "generate-config-out", "lock", "json", "detailed-exitcode"}, flag) {
+			return fmt.Errorf("compare runs its plans its own way, and writes nothing: leave out -%s", flag)
+		}
+	}
+	installed, err := overlay.Installed(o.Engine, o.Dir)
+	if err == nil && len(installed) == 0 {
+		err = fmt.Errorf("there is nothing to compare Steady with: require hashicorp/google or google-beta, and run `%s init`", filepath.Base(o.Engine))
+	}
+	return err
+}
+
+func contrast(theirs, ours plannedRun) Report {
+	report := Report{Resources: []Resource{}}
+	all := maps.Clone(theirs.resources)
+	maps.Copy(all, ours.resources)
+	for _, address := range slices.Sorted(maps.Keys(all)) {
+		resource := contrastResource(theirs.resources[address], ours.resources[address], ours.leftAlone[address], ours.secrets)
+		resource.Address = address
+		if resource.IncumbentAction == none && resource.SteadyAction == none && len(resource.LeftAlone) == 0 {
+			report.Unchanged++
+		} else {
+			report.Resources = append(report.Resources, resource)
+		}
+	}
+	return report
+}
+
+func contrastResource(theirs, ours planned, leftAlone []string, hidden secrets) Resource {
+	resource := Resource{
+		IncumbentAction: theirs.action(), SteadyAction: ours.action(), Both: []Change{}, LeftAlone: []Setting{},
+	}
+	theirLeaves, ourLeaves := theirs.leaves(), ours.leaves()
+	hidden = hidden.with(theirLeaves).with(ourLeaves)
+	theirChanges, ourChanges := theirs.changes(theirLeaves), ours.changes(ourLeaves)
+	var theirOwn, ourOwn []leaf
+	for _, l := range ourChanges {
+		if !slices.ContainsFunc(theirChanges, l.agrees) {
+			ourOwn = append(ourOwn, l)
+		} else if !l.isFaint() {
+			resource.Both = append(resource.Both, hidden.change(l))
+		}
+	}
+	for _, l := range theirChanges {
+		if !slices.ContainsFunc(ourChanges, l.agrees) {
+			theirOwn = append(theirOwn, l)
+		}
+	}
+	resource.Noise = hidden.changes(telling(theirOwn, resource.SteadyAction == none))
+	resource.Resets = hidden.changes(telling(ourOwn, resource.IncumbentAction == none))
+	for _, l := range ourLeaves {
+		if slices.ContainsFunc(leftAlone, func(path string) bool { return overlap(path, l.path) }) && !l.output && !isBlank(l.before) {
+			resource.LeftAlone = append(resource.LeftAlone, Setting{l.path, hidden.show(l, l.before)})
+		}
+	}
+	return resource
+}
+
+// telling leaves out faint changes, unless they are all that explains an action of one side alone.
+func telling(changes []leaf, alone bool) []leaf {
+	solid := slices.DeleteFunc(slices.Clone(changes), leaf.isFaint)
+	if alone && len(solid) == 0 {
+		return changes
+	}
+	return solid
+}

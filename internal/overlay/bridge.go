@@ -1,0 +1,210 @@
+package overlay
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	"steady.local/steady/internal/plan"
+)
+
+// bridge is how an object in the installed schema differs from Steady's. It is nil where they are
+// alike, so that only the parts of a value that differ are ever decoded.
+//
+// Steady reads any such object as it is: it passes over members that it lacks. So the work is to
+// notice values in those members, and to put Steady's answers into the installed shape.
+type bridge struct {
+	// missing members are Steady's alone, and extra ones the incumbent's alone.
+	missing []string
+	extra   members
+	// unlike members are in both, but mean something else to the incumbent.
+	unlike []string
+	nested map[string]*bridge
+}
+
+var (
+	null      = msgpack.RawMessage{msgpcode.Nil}
+	emptyList = msgpack.RawMessage{msgpcode.FixedArrayLow}
+	no        = msgpack.RawMessage{msgpcode.False}
+	zeros     = []msgpack.RawMessage{null, emptyList, no, {msgpcode.FixedMapLow}, {msgpcode.FixedStrLow}, {0}}
+)
+
+// newBridge fails for a difference that no resource of the type could be free of.
+func newBridge(fields plan.Fields, installed members, prefix string) (*bridge, error) {
+	b := &bridge{extra: members{}, nested: map[string]*bridge{}}
+	for _, f := range fields {
+		if _, has := installed[f.Name]; !has {
+			b.missing = append(b.missing, f.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(installed)) {
+		m, f := installed[name], fields.Named(name)
+		switch {
+		case f == nil && m.Computed:
+			return nil, fmt.Errorf("it computes %s, which Steady does not have", prefix+name)
+		case f == nil:
+			b.extra[name] = m
+		case m.Form == numberForm && f.Type == plan.String:
+			// Steady and the engine each take digits in either form.
+		case m.Form != formOf(f):
+			return nil, fmt.Errorf("its %s is of another type than Steady's", prefix+name)
+		case m.Form == objectForm || m.Form == objectsForm:
+			inner, err := newBridge(f.Fields, m.Members, prefix+name+".")
+			if err != nil {
+				return nil, err
+			}
+			if inner != nil {
+				b.nested[name] = inner
+			}
+		}
+	}
+	if len(b.missing)+len(b.extra)+len(b.nested) == 0 {
+		return nil, nil
+	}
+	return b, nil
+}
+
+func formOf(f *plan.Field) form {
+	if f.Bare {
+		return objectForm
+	}
+	return map[plan.Type]form{
+		plan.String: textForm, plan.Int: numberForm, plan.Bool: flagForm, plan.Strings: textsForm, plan.Map: textMapForm,
+		plan.Block: objectsForm, plan.Blocks: objectsForm,
+	}[f.Type]
+}
+
+// hasExtras reports whether a value could hold anything that Steady would not serve.
+func (b *bridge) hasExtras() bool {
+	return b != nil && (len(b.extra)+len(b.unlike) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(b.nested)), (*bridge).hasExtras))
+}
+
+// unserved names a member that holds something and that Steady would not serve, or returns "".
+func (b *bridge) unserved(raw msgpack.RawMessage, isEmpty func(msgpack.RawMessage) bool) string {
+	if !b.hasExtras() {
+		return ""
+	}
+	for _, item := range asList(raw) {
+		if name := b.unserved(item, isEmpty); name != "" {
+			return name
+		}
+	}
+	object := asObject(raw)
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		if _, isExtra := b.extra[name]; (isExtra || slices.Contains(b.unlike, name)) && !isEmpty(object[name]) {
+			return name
+		}
+		if inner := b.nested[name].unserved(object[name], isEmpty); inner != "" {
+			return name + "." + inner
+		}
+	}
+	return ""
+}
+
+// isUnset is emptiness in a configuration, where false may be what overrides a default.
+func isUnset(raw msgpack.RawMessage) bool {
+	return len(raw) == 0 || bytes.Equal(raw, null) || bytes.Equal(raw, emptyList)
+}
+
+// isZero is emptiness in a state, where the incumbent writes zeros for what is not set.
+func isZero(raw msgpack.RawMessage) bool {
+	return len(raw) == 0 || slices.ContainsFunc(zeros, func(zero msgpack.RawMessage) bool { return bytes.Equal(raw, zero) })
+}
+
+// fit puts one of Steady's answers into the installed shape. Extra members keep the spelling of
+// emptiness that they have in the model, so that they never show as a change.
+func (b *bridge) fit(answer, model *tfprotov5.DynamicValue) *tfprotov5.DynamicValue {
+	if b == nil || answer == nil {
+		return answer
+	}
+	return &tfprotov5.DynamicValue{MsgPack: b.reshape(answer.MsgPack, rawOf(model))}
+}
+
+func (b *bridge) reshape(raw, model msgpack.RawMessage) msgpack.RawMessage {
+	if items := asList(raw); items != nil {
+		models := append(asList(model), make([]msgpack.RawMessage, len(items))...)
+		for i, item := range items {
+			items[i] = b.reshape(item, models[i])
+		}
+		return encode(items)
+	}
+	object, models := asObject(raw), asObject(model)
+	if object == nil {
+		return raw
+	}
+	for _, name := range b.missing {
+		delete(object, name)
+	}
+	for name, m := range b.extra {
+		switch object[name] = models[name]; {
+		case len(object[name]) > 0:
+		case m.Block && m.Form == objectsForm:
+			object[name] = emptyList
+		default:
+			object[name] = null
+		}
+	}
+	for name, inner := range b.nested {
+		object[name] = inner.reshape(object[name], models[name])
+	}
+	return encode(object)
+}
+
+// withFalse returns an object in which a flag that was unset is false.
+func withFalse(dynamic *tfprotov5.DynamicValue, flag string) *tfprotov5.DynamicValue {
+	object := asObject(rawOf(dynamic))
+	if object == nil || !isUnset(object[flag]) {
+		return dynamic
+	}
+	object[flag] = no
+	return &tfprotov5.DynamicValue{MsgPack: encode(object)}
+}
+
+func rawOf(dynamic *tfprotov5.DynamicValue) msgpack.RawMessage {
+	if dynamic == nil {
+		return nil
+	}
+	return dynamic.MsgPack
+}
+
+// asList and asObject return nil for a value of any other kind, null and unknown among them.
+func asList(raw msgpack.RawMessage) []msgpack.RawMessage {
+	var items []msgpack.RawMessage
+	if msgpack.Unmarshal(raw, &items) != nil {
+		return nil
+	}
+	for i, item := range items {
+		items[i] = orNull(item)
+	}
+	return items
+}
+
+func asObject(raw msgpack.RawMessage) map[string]msgpack.RawMessage {
+	var object map[string]msgpack.RawMessage
+	// The library would read on into an extension, which is what an unknown is.
+	if len(raw) == 0 || msgpcode.IsExt(raw[0]) || msgpack.Unmarshal(raw, &object) != nil {
+		return nil
+	}
+	for name, content := range object {
+		object[name] = orNull(content)
+	}
+	return object
+}
+
+// orNull restores a null, which the library decodes to no bytes at all.
+func orNull(raw msgpack.RawMessage) msgpack.RawMessage {
+	if len(raw) == 0 {
+		return null
+	}
+	return raw
+}
+
+func encode[T []msgpack.RawMessage | map[string]msgpack.RawMessage](parts T) msgpack.RawMessage {
+	raw, _ := msgpack.Marshal(parts) // Joining encoded parts cannot fail.
+	return raw
+}

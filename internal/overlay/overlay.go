@@ -1,0 +1,180 @@
+// Package overlay runs Terraform or OpenTofu on an unedited configuration, with Steady in
+// hashicorp/google's place.
+//
+// Run starts the engine with a dev_overrides entry that points at this very program. Started by the
+// engine under the provider's name, the program is a plugin (ServePlugin): it starts the incumbent,
+// which is the provider that init installed, serves Steady's types, and forwards every other call.
+package overlay
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"steady.local/steady/internal/resource"
+	"steady.local/steady/internal/value"
+)
+
+// Invocation is one run of an engine.
+type Invocation struct {
+	// Engine is terraform or tofu, or a path to one.
+	Engine    string
+	Arguments []string
+	Stdin     io.Reader
+	Stdout    io.Writer
+	Stderr    io.Writer
+	// Say gets, once each, the reasons why the incumbent serves something that Steady knows.
+	Say func(note string)
+}
+
+// overlaid are the commands that validate, read or plan resources. The rest need at most the schema,
+// which is the incumbent's anyway, and init would not install an overridden provider.
+var overlaid = []string{"apply", "console", "destroy", "graph", "import", "plan", "query", "refresh", "test", "validate"}
+
+// Run runs the engine through the overlay, and returns its exit status.
+func (i Invocation) Run() (int, error) {
+	command, err := i.command()
+	if err != nil {
+		return 0, err
+	}
+	dir, name := readArguments(i.Arguments)
+	if !slices.Contains(overlaid, name) {
+		return supervise(command)
+	}
+	if err := checkVariables(); err != nil {
+		return 0, err
+	}
+	settings, err := loadCLIConfig(i.Engine)
+	if err != nil {
+		return 0, err
+	}
+	incumbents, err := i.incumbents(dir, settings)
+	if err != nil {
+		return 0, err
+	}
+	if len(incumbents) == 0 {
+		return supervise(command)
+	}
+	folder, err := os.MkdirTemp("", "steady-overlay-")
+	if err != nil {
+		return 0, fmt.Errorf("cannot make a temporary folder: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	file, err := prepare(folder, incumbents, settings)
+	if err != nil {
+		return 0, fmt.Errorf("cannot set up the overlay: %w", err)
+	}
+	command.Env = append(os.Environ(), "TF_CLI_CONFIG_FILE="+file)
+	defer relayNotes(folder, i.Say)()
+	return supervise(command)
+}
+
+// RunPlain runs the engine as it is, and returns its exit status.
+func (i Invocation) RunPlain() (int, error) {
+	command, err := i.command()
+	if err != nil {
+		return 0, err
+	}
+	return supervise(command)
+}
+
+func (i Invocation) command() (*exec.Cmd, error) {
+	program, err := exec.LookPath(i.Engine)
+	if err != nil {
+		return nil, fmt.Errorf("cannot find %s: install it, or add its folder to PATH", i.Engine)
+	}
+	command := exec.Command(program, i.Arguments...)
+	command.Stdin, command.Stdout, command.Stderr = i.Stdin, i.Stdout, i.Stderr
+	return command, nil
+}
+
+// readArguments returns the root module's folder and the engine's command, which is none for a
+// request for help or for the version.
+func readArguments(arguments []string) (dir, command string) {
+	dir = "."
+	for _, argument := range arguments {
+		chosen, isChdir := strings.CutPrefix(argument, "-chdir=")
+		switch {
+		case slices.Contains([]string{"-h", "-help", "--help", "-v", "-version", "--version"}, argument):
+			return dir, ""
+		case command != "":
+		case isChdir:
+			dir = chosen
+		case !strings.HasPrefix(argument, "-"):
+			command = argument
+		}
+	}
+	return dir, command
+}
+
+// checkVariables refuses a mistake in Steady's own variables, which would else pass for a setting
+// that only the incumbent understands.
+func checkVariables() error {
+	_, diagnostics := resource.Configure(value.Null, resource.Host{Getenv: func(name string) string {
+		if strings.HasPrefix(name, "STEADY_") {
+			return os.Getenv(name)
+		}
+		return ""
+	}})
+	if diagnostics.Failed() {
+		return fmt.Errorf("%s: %s", diagnostics[0].Summary, diagnostics[0].Detail)
+	}
+	return nil
+}
+
+// incumbents returns the installed providers that Steady can stand in for.
+func (i Invocation) incumbents(dir string, settings *cliConfig) ([]Incumbent, error) {
+	installed, err := Installed(i.Engine, dir)
+	if err != nil {
+		return nil, err
+	}
+	if len(installed) == 0 {
+		i.Say("this directory uses neither hashicorp/google nor hashicorp/google-beta, so the overlay has no effect")
+	}
+	var incumbents []Incumbent
+	for _, incumbent := range installed {
+		switch {
+		case incumbent.major() < oldestMajor || incumbent.major() > modelled.Segments()[0]:
+			i.Say(incumbent.serves("every resource", fmt.Sprintf("Steady stands in for %d.x to %d.x only", oldestMajor, modelled.Segments()[0])))
+		case settings.overrides(incumbent.source()):
+			i.Say("the CLI configuration has its own dev_overrides entry for " + incumbent.source() + ", which serves every resource")
+		default:
+			if err := incumbent.verify(); err != nil {
+				return nil, fmt.Errorf("%w: run `%s init` again", err, filepath.Base(i.Engine))
+			}
+			incumbents = append(incumbents, incumbent)
+		}
+	}
+	return incumbents, nil
+}
+
+// prepare gives each incumbent a folder with this program under the provider's name, and returns
+// the CLI configuration that points at them.
+func prepare(folder string, incumbents []Incumbent, settings *cliConfig) (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	for n, incumbent := range incumbents {
+		home := filepath.Join(folder, strconv.Itoa(n))
+		if err := os.Mkdir(home, 0o700); err != nil {
+			return "", err
+		}
+		if err := errors.Join(placeProgram(self, filepath.Join(home, incumbent.programName())), store(home, incumbentFile, incumbent)); err != nil {
+			return "", err
+		}
+		settings.devOverrides[incumbent.Address] = home
+	}
+	text, err := settings.text()
+	if err != nil {
+		return "", err
+	}
+	file := filepath.Join(folder, "cli.tfrc")
+	return file, os.WriteFile(file, text, 0o600)
+}

@@ -1,0 +1,50 @@
+package overlay
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"slices"
+	"syscall"
+)
+
+// supervise runs the engine to its end and returns its status as a shell would. Each signal must
+// reach it exactly once: a second interrupt makes it quit without saving state.
+func supervise(command *exec.Cmd) (int, error) {
+	signals := make(chan os.Signal, 4)
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if !signal.Ignored(s) { // As under nohup, where the engine must inherit that.
+			signal.Notify(signals, s)
+		}
+	}
+	defer signal.Stop(signals)
+	direct := arrangeSignals(command)
+	// The thread that starts a child has to outlive it: see diesWithParent.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := command.Start(); err != nil {
+		return 0, fmt.Errorf("cannot start %s: %w", command.Path, err)
+	}
+	ended := make(chan error)
+	go func() { ended <- command.Wait() }()
+	for {
+		select {
+		case s := <-signals:
+			if !slices.Contains(direct, s) {
+				_ = command.Process.Signal(s) // It fails only if the engine has just ended.
+			}
+		case err := <-ended:
+			exit, failed := errors.AsType[*exec.ExitError](err)
+			if !failed {
+				return 0, err
+			}
+			if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+				return 128 + int(status.Signal()), nil
+			}
+			return exit.ExitCode(), nil
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package overlay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/resource"
+)
+
+// incumbentsVariables change who the incumbent is to Google, or whom it calls. Each has the values
+// with which it does nothing.
+var incumbentsVariables = map[string][]string{
+	"GOOGLE_API_CERTIFICATE_CONFIG":     nil,
+	"GOOGLE_API_USE_CLIENT_CERTIFICATE": {"false"},
+	"GOOGLE_API_USE_MTLS":               {"auto", "never"},
+	"GOOGLE_API_USE_MTLS_ENDPOINT":      {"auto", "never"},
+	"GOOGLE_CLOUD_QUOTA_PROJECT":        nil,
+	"GOOGLE_CLOUD_UNIVERSE_DOMAIN":      {"googleapis.com"},
+}
+
+// configureSteady configures Steady as the incumbent was, or says why it cannot.
+func (r *router) configureSteady() error {
+	request := r.configuration.Load()
+	if request == nil {
+		return errors.New("the engine has not configured the provider")
+	}
+	installed, err := r.schema()
+	if err != nil {
+		return err
+	}
+	if name := r.unservedSetting(installed.Settings, request.Config); name != "" {
+		return fmt.Errorf("Steady does not implement %s", name) //nolint:staticcheck // It starts with a name.
+	}
+	own := *request
+	if r.incumbent.major() < 6 {
+		own.Config = withFalse(own.Config, "add_terraform_attribution_label")
+	}
+	response, err := r.Server.ConfigureProvider(context.Background(), &own)
+	if err != nil {
+		return err
+	}
+	if d := firstError(response.Diagnostics); d != nil {
+		return fmt.Errorf("Steady cannot use the provider's settings (%s)", d.Summary) //nolint:staticcheck // It starts with a name.
+	}
+	return nil
+}
+
+// unservedSetting names a provider argument or a variable that bears on Steady's types and that
+// Steady would pass over, or returns "".
+func (r *router) unservedSetting(installed members, config *tfprotov5.DynamicValue) string {
+	implemented := slices.Concat(slices.Collect(maps.Values(resource.Variables))...)
+	for _, name := range slices.Sorted(maps.Keys(incumbentsVariables)) {
+		text := strings.ToLower(r.getenv(name))
+		if text != "" && !slices.Contains(incumbentsVariables[name], text) && !slices.Contains(implemented, name) {
+			return name
+		}
+	}
+	settings := asObject(rawOf(config))
+	given := func(setting, variable string) bool { return !isZero(settings[setting]) || r.getenv(variable) != "" }
+	const tokens = "iam_credentials_custom_endpoint"
+	impersonates := given("impersonate_service_account", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT") || !isZero(settings["external_credentials"])
+	if impersonates && given(tokens, "GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT") && catalog.Settings().Named(tokens) == nil {
+		return tokens
+	}
+	relevant := maps.Clone(installed)
+	maps.DeleteFunc(relevant, func(name string, _ member) bool { return strings.HasSuffix(name, "_custom_endpoint") })
+	b, err := newBridge(catalog.Settings(), relevant, "")
+	if err != nil {
+		return "this release's provider block: " + err.Error()
+	}
+	if name := b.unserved(rawOf(config), isUnset); name != "" {
+		return "the provider argument " + name
+	}
+	return ""
+}
+
+func firstError(diagnostics []*tfprotov5.Diagnostic) *tfprotov5.Diagnostic {
+	for _, d := range diagnostics {
+		if d.Severity == tfprotov5.DiagnosticSeverityError {
+			return d
+		}
+	}
+	return nil
+}
