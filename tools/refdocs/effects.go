@@ -1,0 +1,207 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/value"
+)
+
+// This file reads off a row what the planner does when its field is removed or changed. A test
+// holds both answers against the planner itself.
+
+// removal is what taking a configured field out of the configuration does.
+type removal uint8
+
+const (
+	refused removal = iota
+	ignored
+	cleared
+	// toConstant, toDerived and toServer go back to a default: a fixed one, one that follows from
+	// other fields, and one that Google chooses.
+	toConstant
+	toDerived
+	toServer
+	// toProvider goes back to the provider's setting.
+	toProvider
+	byMember
+)
+
+func removalOf(path plan.Path) removal {
+	f := path.Field()
+	switch {
+	case f.Presence == plan.Required:
+		return refused
+	case f.Kind == plan.Stamp || isInert(f):
+		return ignored
+	case len(path) == 1 && f.IsComputed() && (f.Kind == plan.Local || f.Immutable):
+		return toProvider
+	case isKeyedEntry(path):
+		return cleared
+	case f.Kind == plan.Group, f.Kind == plan.Defaulted && f.Type == plan.Block && !f.Moving, f.Kind == plan.Local && f.Type == plan.Block:
+		return byMember
+	case f.Moving:
+		return toServer
+	case f.Derive != nil:
+		return toDerived
+	case !f.Default.IsZero() || f.Kind == plan.Defaulted:
+		return toConstant
+	}
+	return cleared
+}
+
+// isInert holds for a key whose equality takes any value for any other.
+func isInert(f *plan.Field) bool {
+	return f.Type == plan.String && f.Equal != nil && f.Same(value.String("GA"), value.String("BETA"), nil) && f.Same(value.Null, value.String("BETA"), nil)
+}
+
+func isKeyedEntry(path plan.Path) bool {
+	return len(path) > 1 && path[len(path)-2].Field.Kind == plan.Keyed
+}
+
+// change is what giving a field another value does.
+type change uint8
+
+const (
+	nothing change = iota
+	stateOnly
+	inPlace
+	newRevision
+	replacement
+	// mixed blocks have members that replace.
+	mixed
+)
+
+func changeOf(t *catalog.Type, path plan.Path) change {
+	f := path.Field()
+	switch {
+	case isInert(f):
+		return nothing
+	case f.Kind == plan.Local, f.Kind == plan.Stamp && len(f.API) == 0:
+		return stateOnly
+	case slices.ContainsFunc(path, func(step plan.Step) bool { return step.Field.Immutable }):
+		return replacement
+	case anyImmutable(f.Fields):
+		return mixed
+	case path[0].Field.Name == "template" && t.API != catalog.Jobs:
+		return newRevision
+	}
+	return inPlace
+}
+
+func anyImmutable(fields plan.Fields) bool {
+	return slices.ContainsFunc(fields, func(f *plan.Field) bool { return f.Immutable || anyImmutable(f.Fields) })
+}
+
+// effects words both answers.
+func effects(t *catalog.Type, path plan.Path) string {
+	how, replaces := changeOf(t, path), "replaces the "+t.Noun
+	removing := removing(path)
+	switch gone := removalOf(path); {
+	case how != replacement || gone == refused || gone == ignored:
+	case gone == toProvider:
+		removing += ", which " + replaces + " if that is another"
+	default:
+		removing += ", which " + replaces
+	}
+	changing := map[change]string{
+		nothing: "changes nothing", stateOnly: "sends no request", inPlace: "updates in place",
+		newRevision: "updates in place, with a new revision", replacement: "**" + replaces + "**", mixed: "does what its members say",
+	}[how]
+	return strings.TrimSpace("*Removing it* "+removing+". "+path.Field().Cost) + " *Changing it* " + changing + "."
+}
+
+func removing(path plan.Path) string {
+	f := path.Field()
+	words := map[removal]func(*plan.Field) string{
+		refused:    func(*plan.Field) string { return "is an error" },
+		ignored:    removingAStamp,
+		cleared:    clearing,
+		toConstant: func(f *plan.Field) string { return "resets it to " + literal(f.Default) },
+		toDerived:  func(*plan.Field) string { return "resets it to what the fields beside it imply" },
+		toServer:   leavingToServer,
+		toProvider: fallingBackToProvider,
+		byMember:   removingMembers,
+	}[removalOf(path)](f)
+	switch {
+	case isKeyedEntry(path) && removalOf(path) == cleared:
+		return "removes that key"
+	case f.Type == plan.Blocks && removalOf(path) != refused && removalOf(path) != cleared:
+		return "removes that item; removing the last " + words
+	}
+	return words
+}
+
+func removingAStamp(f *plan.Field) string {
+	if f.Source != nil {
+		return "changes nothing until the template next changes"
+	}
+	return "changes nothing"
+}
+
+func clearing(f *plan.Field) string {
+	switch {
+	case f.Kind == plan.Keyed:
+		return "removes the keys that it held, and no others"
+	case f.Type == plan.Blocks:
+		return "removes that item"
+	case f.Type == plan.Bool:
+		return "sets it to `false`"
+	case f.Kind == plan.Local:
+		return "brings the default back"
+	}
+	return "clears it"
+}
+
+func leavingToServer(f *plan.Field) string {
+	const words = "resets it to what Google chooses"
+	switch {
+	case f.Quota:
+		return words + " by the project's quota, usually " + literal(f.Default)
+	case f.Derive != nil:
+		return words + " from the other fields"
+	case f.Default.Exists():
+		return words + ", usually " + literal(f.Default)
+	}
+	return words
+}
+
+func fallingBackToProvider(f *plan.Field) string {
+	if f.Default.Exists() {
+		return "falls back to the provider's, or else " + literal(f.Default)
+	}
+	return "falls back to the provider's"
+}
+
+func removingMembers(f *plan.Field) string {
+	switch {
+	case f.Type == plan.Map:
+		return "resets each key to what Google chooses"
+	case f.Default.Exists():
+		return "resets it to " + literal(f.Default)
+	}
+	return "is like removing each of its members"
+}
+
+// literal spells a default as HCL.
+func literal(v value.Value) string { return "`" + expression(v) + "`" }
+
+func expression(v value.Value) string {
+	var parts []string
+	switch v.Kind() {
+	case value.ListKind:
+		for _, item := range v.Items() {
+			parts = append(parts, expression(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case value.ObjectKind:
+		for _, name := range v.Names() {
+			parts = append(parts, name+" = "+expression(v.Get(name)))
+		}
+		return "{ " + strings.Join(parts, ", ") + " }"
+	default:
+		return v.String()
+	}
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/resource"
+)
+
+// The provider and each type that is not a grant have an example in a file. Those of grants and
+// data sources are made here, and refer to their parent's.
+
+const (
+	exampleProject = "demo"
+	exampleMember  = "user:jo@example.com"
+)
+
+func readExample(module fs.FS, name string) (string, error) {
+	text, err := fs.ReadFile(module, "examples/reference/"+name+"/main.tf")
+	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
+}
+
+// parentOf returns the type whose policy a grant edits, and any other type itself.
+func parentOf(t *catalog.Type) *catalog.Type {
+	return catalog.Named(strings.TrimSuffix(t.Name, "_iam_"+string(t.Grant)))
+}
+
+func exampleRole(t *catalog.Type) string {
+	switch t.API {
+	case catalog.Buckets:
+		return "roles/storage.objectViewer"
+	case catalog.WorkerPools:
+		return "roles/run.viewer"
+	default:
+		return "roles/run.invoker"
+	}
+}
+
+// exampleBlock points a block at the example of its type's parent.
+func exampleBlock(kind string, t *catalog.Type, fields plan.Fields, rest string) string {
+	text := fmt.Sprintf("%s %q \"example\" {\n%s = %s.example.name\n", kind, t.Name, t.NameField, parentOf(t).Name)
+	if location := fields.Named("location"); location != nil && location.Kind != plan.Output {
+		text += "location = " + parentOf(t).Name + ".example.location\n"
+	}
+	return string(hclwrite.Format([]byte(text + rest + "}\n")))
+}
+
+func grantExample(t *catalog.Type) string {
+	form := map[catalog.Grant]string{
+		catalog.Member:  "role = %q\nmember = %q\n",
+		catalog.Binding: "role = %q\nmembers = [%q, \"group:web@example.com\"]\n",
+		catalog.Policy:  "\npolicy_data = jsonencode({\nbindings = [{\nrole = %q\nmembers = [%q]\n}]\n})\n",
+	}[t.Grant]
+	return exampleBlock("resource", t, t.Fields, fmt.Sprintf(form, exampleRole(t), exampleMember))
+}
+
+func dataSourceExample(source *catalog.DataSource) string {
+	if source.Of == nil {
+		return fmt.Sprintf("data %q \"example\" {}\n", source.Name)
+	}
+	return exampleBlock("data", source.Of, source.Fields, "")
+}
+
+var placeInExample = regexp.MustCompile(`(?m)^  (name|location) += "(.*)"$`)
+
+// importExample imports what the parent's example makes, by the first of the type's forms.
+func importExample(t *catalog.Type, parentExample string) string {
+	parts := []string{"{project}", exampleProject, "{role}", exampleRole(t), "{member}", exampleMember, " [{condition title}]", ""}
+	for _, match := range placeInExample.FindAllStringSubmatch(parentExample, 2) {
+		parts = slices.Concat(parts, []string{"{" + match[1] + "}", match[2]})
+	}
+	return fmt.Sprintf("import {\n  to = %s.example\n  id = %q\n}\n", t.Name, strings.NewReplacer(parts...).Replace(resource.ImportForms(t)[0]))
+}

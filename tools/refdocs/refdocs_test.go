@@ -1,0 +1,122 @@
+package main
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/enginetest"
+	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/value"
+)
+
+func generated(t *testing.T) map[string]string {
+	t.Helper()
+	all, err := pages(os.DirFS(enginetest.Root()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+func TestPagesAreCurrent(t *testing.T) {
+	module, want := os.DirFS(enginetest.Root()), generated(t)
+	if difference := cmp.Diff(slices.Sorted(maps.Keys(want)), slices.Sorted(slices.Values(pagesOnDisk(module)))); difference != "" {
+		t.Fatalf("run make docs: -want +got\n%s", difference)
+	}
+	for name, text := range want {
+		if onDisk, _ := fs.ReadFile(module, name); strings.ReplaceAll(string(onDisk), "\r\n", "\n") != text {
+			t.Errorf("%s is stale; run make docs", name)
+		}
+	}
+}
+
+// leaves returns the path of each field that can be configured and is no block.
+func leaves(fields plan.Fields, outer plan.Path) []plan.Path {
+	var paths []plan.Path
+	for _, f := range fields {
+		if f.Kind == plan.Output {
+			continue
+		}
+		if !isBlock(f) {
+			paths = append(paths, outer.To(f))
+		}
+		paths = append(paths, leaves(f.Fields, outer.To(f))...)
+	}
+	return paths
+}
+
+// holding returns a configuration with one field, and whatever is required on the way to it.
+func holding(fields plan.Fields, path plan.Path, leaf value.Value) value.Value {
+	object, f := value.Object(value.Members{}), path[0].Field
+	for _, other := range fields {
+		if other.Presence == plan.Required && !isBlock(other) {
+			object = object.Set(sample(other, 0), other.Name)
+		}
+	}
+	if len(path) > 1 {
+		if leaf = holding(f.Fields, path[1:], leaf); f.Type == plan.Blocks {
+			leaf = value.List(leaf)
+		}
+	}
+	if f.Kind == plan.Keyed && f.All != "" {
+		object = object.Set(leaf, f.All)
+	}
+	return object.Set(leaf, f.Name)
+}
+
+// sample returns one of two values that differ. The first is not the field's default.
+func sample(f *plan.Field, which int) value.Value {
+	isDefault := func(text string) bool {
+		return text == f.DefaultIn(plan.Scope{}).Text() || f.Same(value.Null, value.String(text), nil)
+	}
+	texts := append(slices.DeleteFunc(slices.Clone(f.Choices), isDefault), "7", "9")
+	if strings.Contains(f.Name, "launch") {
+		texts = []string{"BETA", "GA"}
+	}
+	return map[plan.Type]value.Value{
+		plan.String: value.String(texts[which]), plan.Int: value.Int(int64(7 + which)), plan.Bool: value.Bool(f.Default.True() == (which == 1)),
+		plan.Strings: value.Strings(texts[which : which+1]), plan.Map: value.Object(value.Members{"key": value.String(texts[which])}),
+	}[f.Type]
+}
+
+func valueAt(object value.Value, path plan.Path) value.Value {
+	for _, step := range path {
+		if object = object.Get(step.Field.Name); step.Field.Type == plan.Blocks {
+			object = object.At(0)
+		}
+	}
+	return object
+}
+
+func TestThePlannerDoesWhatThePagesSay(t *testing.T) {
+	for _, resourceType := range catalog.Types() {
+		for _, path := range leaves(resourceType.Fields, nil) {
+			f, fields := path.Field(), resourceType.Fields
+			prior := holding(fields, path, sample(f, 0))
+			record := plan.Applied{Fields: fields, Config: prior, Planned: prior, Result: prior}.NextRecord()
+			planWith := func(leaf value.Value) plan.Result {
+				return plan.Plan(plan.Request{Fields: fields, Config: holding(fields, path, leaf), Prior: prior, Record: record})
+			}
+
+			said, changed := changeOf(resourceType, path), planWith(sample(f, 1))
+			if replaces := len(changed.Replacements()) > 0; replaces != (said == replacement) {
+				t.Errorf("%s %s: a change replaces: %v, but the page says: %s", resourceType.Name, joined(path, "."), replaces, effects(resourceType, path))
+			}
+			left := valueAt(planWith(value.Null).Planned, path)
+			holds, checked := map[removal]bool{
+				ignored: left.Equal(sample(f, 0)) || isInert(f), cleared: left.IsZero(), toConstant: left.Equal(f.Default), toServer: left.IsUnknown(),
+				toDerived: left.Exists() && !left.Equal(sample(f, 0)) || f.Type == plan.Bool,
+			}[removalOf(path)]
+			if checked && !holds {
+				t.Errorf("%s %s: a removal plans %s, but the page says: %s", resourceType.Name, joined(path, "."), left, effects(resourceType, path))
+			}
+		}
+	}
+}

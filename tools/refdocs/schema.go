@@ -1,0 +1,122 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/plan"
+)
+
+// schema writes the lists of a table's fields, then one section for each block.
+type schema struct {
+	strings.Builder
+	// remark says more about a field that can be configured.
+	remark func(plan.Path) string
+	// blocksPage describes the blocks, if this page does not.
+	blocksPage string
+}
+
+func (s *schema) render(fields plan.Fields) string {
+	s.WriteString("## Schema\n")
+	s.section(fields, nil)
+	return s.String()
+}
+
+func presenceOf(f *plan.Field) string {
+	switch {
+	case f.Kind == plan.Output:
+		return "Read-Only"
+	case f.Presence == plan.Required:
+		return "Required"
+	}
+	return "Optional"
+}
+
+func isBlock(f *plan.Field) bool { return f.Type == plan.Block || f.Type == plan.Blocks }
+
+func (s *schema) section(fields plan.Fields, outer plan.Path) {
+	fields = slices.SortedFunc(slices.Values(fields), func(a, b *plan.Field) int { return strings.Compare(a.Name, b.Name) })
+	for _, presence := range []string{"Required", "Optional", "Read-Only"} {
+		heading := "\n### " + presence + "\n\n"
+		if len(outer) > 0 {
+			heading = "\n" + presence + ":\n\n"
+		}
+		for _, f := range fields {
+			if presenceOf(f) == presence {
+				s.WriteString(heading)
+				s.item(outer.To(f))
+				heading = ""
+			}
+		}
+	}
+	for _, f := range fields {
+		if path := outer.To(f); isBlock(f) && s.blocksPage == "" {
+			fmt.Fprintf(s, "\n<a id=%q></a>\n### Nested Schema for `%s`\n", anchor(path), joined(path, "."))
+			s.section(f.Fields, path)
+		}
+	}
+}
+
+func joined(path plan.Path, separator string) string {
+	var names []string
+	for _, step := range path {
+		names = append(names, step.Field.Name)
+	}
+	return strings.Join(names, separator)
+}
+
+func anchor(path plan.Path) string { return "nestedblock--" + joined(path, "--") }
+
+func (s *schema) item(path plan.Path) {
+	f := path.Field()
+	kind := typeName(f)
+	if isBlock(f) {
+		kind = fmt.Sprintf("[%s](%s#%s)", kind, s.blocksPage, anchor(path))
+	}
+	fmt.Fprintf(s, "- `%s` (%s) %s\n", f.Name, kind, s.description(path))
+	if f.Type == plan.Map && f.Kind != plan.Output {
+		for _, key := range f.Fields {
+			fmt.Fprintf(s, "  - `%q` %s\n", key.Name, s.description(path.To(key)))
+		}
+	}
+}
+
+func (s *schema) description(path plan.Path) string {
+	f := path.Field()
+	sentences := []string{f.Doc}
+	if f.Deprecated != "" {
+		sentences = append(sentences, "**Deprecated:** "+f.Deprecated)
+	}
+	if f.Kind != plan.Output {
+		if len(f.Excludes) > 0 {
+			sentences = append(sentences, "It cannot be set with "+codeList(f.Excludes)+".")
+		}
+		sentences = append(sentences, s.remark(path))
+	}
+	return strings.TrimSpace(strings.Join(sentences, " "))
+}
+
+func codeList(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
+
+func typeName(f *plan.Field) string {
+	collection := "List"
+	if f.Set {
+		collection = "Set"
+	}
+	switch {
+	case f.Type == plan.Strings:
+		return collection + " of String"
+	case !isBlock(f):
+		return map[plan.Type]string{plan.String: "String", plan.Int: "Number", plan.Bool: "Boolean", plan.Map: "Map of String"}[f.Type]
+	case f.Kind == plan.Output:
+		return collection + " of Object"
+	case f.Bare:
+		return "Block"
+	case f.Type == plan.Block:
+		return "Block " + collection + ", Max: 1"
+	case f.Max > 0:
+		return fmt.Sprintf("Block %s, Max: %d", collection, f.Max)
+	}
+	return "Block " + collection
+}
