@@ -1,0 +1,174 @@
+// Package run emulates Cloud Run's Admin API: services, jobs and worker pools through v2, and services and domain
+// mappings through v1. A service is stored once, in v2's shape, and translated for v1.
+//
+// Comments cite Google's discovery documents ("discovery"), the HTTP logs of GoogleCloudPlatform/k8s-config-connector
+// ("Config Connector") and the conformance recordings of evanmarshall/gcp-local ("gcp-local").
+package run
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"steady.local/steady/emulator/internal/api"
+	"steady.local/steady/emulator/internal/doc"
+	"steady.local/steady/emulator/internal/iam"
+	"steady.local/steady/emulator/internal/store"
+)
+
+// kind is what tells services, jobs and worker pools apart.
+type kind struct {
+	collection, message, errorName, idParameter string
+	// instance is the path of the template that holds the containers.
+	instance string
+	// splits and statuses are the members that divide work between revisions, and splitType starts their types.
+	splits, statuses, splitType string
+}
+
+var (
+	service = &kind{"services", "Service", "SERVICE", "serviceId", "template", "traffic", "trafficStatuses", "TRAFFIC_TARGET_ALLOCATION_TYPE_"}
+	pool    = &kind{"workerPools", "WorkerPool", "WORKER_POOL", "workerPoolId", "template", "instanceSplits", "instanceSplitStatuses", "INSTANCE_SPLIT_ALLOCATION_TYPE_"}
+	job     = &kind{collection: "jobs", message: "Job", errorName: "JOB", idParameter: "jobId", instance: "template.template"}
+
+	kinds = map[string]*kind{service.collection: service, pool.collection: pool, job.collection: job}
+)
+
+// place is a project and a region.
+type place struct {
+	Project  api.Project
+	Location string
+}
+
+func placeOf(r *api.Request) place { return place{r.Project, r.Location} }
+
+// key is the parent, in the store, of a collection in this place.
+func (p place) key(collection string) string {
+	return collection + "/" + p.Project.Number + "/" + p.Location
+}
+
+// path spells the project as the client did (Config Connector, runservicebasic).
+func (p place) path() string { return "projects/" + p.Project.Called + "/locations/" + p.Location }
+
+func (p place) missing(errorName, name string) error {
+	return api.NotFound.Errorf("Resource '%s' of kind '%s' in region '%s' in project '%s' does not exist.", name, errorName, p.Location, p.Project.Called)
+}
+
+// workload is a service, a job or a worker pool. Its documents are replaced, never changed, so replies can share them.
+type workload struct {
+	place
+	Collection, Name, UID string
+	// Spec holds the v2 fields that a client can write, with the defaults filled in.
+	Spec doc.Object
+	// Knative is the same in v1's spelling, once v1 has written it, and V1Template says that v1 wrote the template.
+	Knative    doc.Object
+	V1Template bool
+
+	Generation, Observed, LastSucceeded int
+	// Version is v1's resourceVersion, which moves with the status too.
+	Created, Updated, Settled, Version, Deleted time.Time
+	// Operation is the id of the last write's operation.
+	Operation string
+	Pending   bool
+	Failure   *failure
+
+	Revisions                  int
+	LatestCreated, LatestReady string
+	// ObservedRevision is LatestCreated as the status shows it: not until its generation has settled.
+	ObservedRevision string
+	// Serving is the split in force, with each revision named, and Ingress is the ingress in force.
+	Serving []doc.Object
+	Ingress string
+
+	Executions int
+	Execution  doc.Object
+
+	Bindings      iam.Bindings
+	AuditConfigs  []doc.Object
+	PolicyWritten time.Time
+}
+
+func (w *workload) kind() *kind    { return kinds[w.Collection] }
+func (w *workload) parent() string { return w.key(w.Collection) }
+
+// revisionParent is the parent, in the store, of the workload's revisions.
+func (w *workload) revisionParent() string { return w.parent() + "/" + w.Name }
+
+// Cloud is Cloud Run, in every project and region.
+type Cloud struct {
+	*api.World
+	workloads, deleted *store.Table[workload]
+	revisions          *store.Table[revision]
+	operations         *store.Table[operation]
+	mappings           *store.Table[mapping]
+	// pending holds the work in progress, by the id of its operation.
+	pending map[string]task
+}
+
+type task struct {
+	due    time.Time
+	finish func()
+}
+
+// New returns the Cloud Run that a world's store holds. Work that a restart cut short is due at once.
+func New(world *api.World) *Cloud {
+	c := &Cloud{
+		World:      world,
+		workloads:  store.NewTable[workload](world.Store, "workloads"),
+		deleted:    store.NewTable[workload](world.Store, "deleted"),
+		revisions:  store.NewTable[revision](world.Store, "revisions"),
+		operations: store.NewTable[operation](world.Store, "operations"),
+		mappings:   store.NewTable[mapping](world.Store, "mappings"),
+		pending:    map[string]task{},
+	}
+	for _, w := range c.workloads.Under("") {
+		if w.Pending {
+			c.pending[w.Operation] = task{finish: func() { c.settle(w) }}
+		}
+	}
+	for _, m := range c.mappings.Under("") {
+		if m.Pending {
+			c.pending[m.Operation] = task{finish: func() { c.settleMapping(m) }}
+		}
+	}
+	return c
+}
+
+// Advance finishes the work that is due. Nothing runs in the background, so it precedes every request.
+func (c *Cloud) Advance() {
+	for id, work := range c.pending {
+		if !work.due.After(time.Now()) {
+			c.finish(id)
+		}
+	}
+}
+
+func (c *Cloud) schedule(id string, finish func()) {
+	c.pending[id] = task{time.Now().Add(c.Weather.OperationTime), finish}
+}
+
+func (c *Cloud) finish(id string) {
+	if work, ok := c.pending[id]; ok {
+		delete(c.pending, id)
+		work.finish()
+	}
+}
+
+func (c *Cloud) find(k *kind, r *api.Request) (*workload, error) {
+	w := c.workloads.Get(placeOf(r).key(k.collection), r.Name)
+	if w == nil {
+		return nil, placeOf(r).missing(k.errorName, r.Name)
+	}
+	return w, nil
+}
+
+// newestFirst is a sort key for the documented order of every list.
+func newestFirst(created time.Time) string {
+	return fmt.Sprintf("%019d", math.MaxInt64-created.UnixMicro())
+}
+
+func timestamp(t time.Time) string { return t.Format("2006-01-02T15:04:05.000000Z") }
+
+// stale is the answer to a write under an old version (audit log in nakamasato/cloud-run-slack-bot).
+func stale(name string, sent, current time.Time) error {
+	return api.Aborted.Errorf("Conflict for resource '%s': version '%d' was specified but current version is '%d'.", name, sent.UnixMicro(), current.UnixMicro())
+}

@@ -1,0 +1,79 @@
+package run
+
+import (
+	"maps"
+	"time"
+
+	"steady.local/steady/emulator/internal/api"
+	"steady.local/steady/emulator/internal/doc"
+	"steady.local/steady/emulator/internal/schema"
+)
+
+// longestWait is how long :wait holds a request before it returns the operation unfinished.
+const longestWait = 10 * time.Second
+
+// operation is a write, with its workload as it was when the write began or, once done, ended.
+type operation struct {
+	ID      string
+	Target  workload
+	Done    bool
+	Failure *failure
+}
+
+func (c *Cloud) record(id string, w *workload) {
+	op := &operation{ID: id, Target: *w, Done: !w.Pending}
+	if op.Done {
+		op.Failure = w.Failure
+	}
+	c.operations.Put(w.key("operations"), id, op)
+}
+
+// operationView has the whole resource as its metadata (Config Connector, runservicebasic). A failure is an error
+// member in a reply of 200 (gcp-local, run-traffic).
+func (c *Cloud) operationView(op *operation, r *api.Request) doc.Object {
+	resource := c.view(&op.Target, r.Project)
+	resource["@type"] = "type.googleapis.com/google.cloud.run.v2." + op.Target.kind().message
+	v := doc.Object{"name": placeOf(r).path() + "/operations/" + op.ID, "metadata": resource}
+	switch {
+	case op.Failure != nil:
+		maps.Copy(v, doc.Object{"done": true, "error": doc.Object{"code": op.Failure.Code, "message": op.Failure.Message}})
+	case op.Done:
+		maps.Copy(v, doc.Object{"done": true, "response": resource})
+	}
+	return v
+}
+
+func (c *Cloud) getOperation(r *api.Request) (any, error) {
+	op := c.operations.Get(placeOf(r).key("operations"), r.Name)
+	if op == nil {
+		return nil, placeOf(r).missing("OPERATION", r.Name)
+	}
+	return c.operationView(op, r), nil
+}
+
+func (c *Cloud) waitOperation(r *api.Request) (any, error) {
+	sent, err := schema.Decode("v2.GoogleLongrunningWaitOperationRequest", r.Body)
+	if err != nil {
+		return nil, err
+	}
+	if work, pending := c.pending[r.Name]; pending {
+		wait := min(time.Until(work.due), longestWait)
+		if timeout, err := time.ParseDuration(sent.Text("timeout")); err == nil {
+			wait = min(wait, timeout)
+		}
+		r.Sleep(wait)
+		c.Advance()
+	}
+	return c.getOperation(r)
+}
+
+func (c *Cloud) listOperations(r *api.Request) (any, error) {
+	if r.Query.Get("filter") != "" {
+		return nil, api.NotEmulated.Errorf("Filtering operations is not emulated.")
+	}
+	paging := v2Paging
+	paging.Maximum = 100 // discovery
+	all := c.operations.List(placeOf(r).key("operations"))
+	page, next, err := api.Page(c.World, r, paging, all, func(op *operation) string { return newestFirst(op.Target.Updated) + op.ID })
+	return v2List("operations", page, next, func(op *operation) doc.Object { return c.operationView(op, r) }), err
+}

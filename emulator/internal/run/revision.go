@@ -1,0 +1,159 @@
+package run
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"steady.local/steady/emulator/internal/api"
+	"steady.local/steady/emulator/internal/doc"
+)
+
+// revision is a template that was rolled out.
+type revision struct {
+	Name, Owner, UID string
+	Number           int
+	// Template is in v2's shape. Knative is the same as v1 spelled it, if v1 did.
+	Template, Knative doc.Object
+	Created, Settled  time.Time
+	Failure           *failure
+}
+
+func (rev *revision) key() string { return newestFirst(rev.Created) }
+
+// resolve gives a copy of a template's containers the digests and names that only a revision has (Cloud Custodian's
+// gcp-cloud-run-revision recording). No registry is asked, so a digest is made from the image's name.
+func resolve(containers []doc.Object) {
+	for i, container := range containers {
+		image := container.Text("image")
+		repository, _, pinned := strings.Cut(image, "@")
+		if colon := strings.LastIndexByte(repository, ':'); colon > strings.LastIndexByte(repository, '/') {
+			repository = repository[:colon]
+		}
+		if !pinned {
+			container["image"] = fmt.Sprintf("%s@sha256:%x", repository, sha256.Sum256([]byte(image)))
+		}
+		container.Default("name", fmt.Sprintf("%s-%d", path.Base(repository), i+1))
+	}
+}
+
+func (k *kind) revisionView(rev *revision, at place) doc.Object {
+	v := rev.Template.Clone()
+	delete(v, "revision")
+	delete(v, "healthCheckDisabled")
+	resolve(v.Objects("containers"))
+	name := at.path() + "/" + k.collection + "/" + rev.Owner + "/revisions/" + rev.Name
+	maps.Copy(v, doc.Object{
+		"name": name, "uid": rev.UID, "generation": "1", "launchStage": "GA", "etag": etag(rev.Created, name),
+		"createTime": timestamp(rev.Created), "updateTime": timestamp(rev.Created), "creator": api.Caller,
+	})
+	if k == service {
+		v["service"] = rev.Owner
+	}
+	if rev.Settled.IsZero() {
+		v["reconciling"] = true
+	} else {
+		v["observedGeneration"], v["conditions"] = "1", []any{condition("Ready", rev.Settled, rev.Failure)}
+	}
+	return v
+}
+
+// revisionsIn returns the revisions of every workload of a kind in a place.
+func (c *Cloud) revisionsIn(k *kind, at place) []*revision {
+	return c.revisions.Under(at.key(k.collection) + "/")
+}
+
+func (k *kind) listRevisions(c *Cloud, r *api.Request) (any, error) {
+	var all []*revision
+	if w, err := c.find(k, r); err == nil {
+		all = c.revisions.List(w.revisionParent())
+	} else if all = c.revisionsIn(k, placeOf(r)); r.Name != "-" {
+		return nil, err
+	}
+	page, next, err := api.Page(c.World, r, v2Paging, all, (*revision).key)
+	return v2List("revisions", page, next, func(rev *revision) doc.Object { return k.revisionView(rev, placeOf(r)) }), err
+}
+
+func (c *Cloud) findRevision(k *kind, r *api.Request) (*workload, *revision, error) {
+	if w, err := c.find(k, r); err == nil {
+		if rev := c.revisions.Get(w.revisionParent(), r.Child); rev != nil {
+			return w, rev, nil
+		}
+	}
+	return nil, nil, placeOf(r).missing("REVISION", r.Child)
+}
+
+func (k *kind) getRevision(c *Cloud, r *api.Request) (any, error) {
+	_, rev, err := c.findRevision(k, r)
+	if err != nil {
+		return nil, err
+	}
+	return k.revisionView(rev, placeOf(r)), nil
+}
+
+// deleteRevision spares the latest and those that serve (cloud.google.com/run/docs/managing/revisions).
+func (k *kind) deleteRevision(c *Cloud, r *api.Request) (any, error) {
+	w, rev, err := c.findRevision(k, r)
+	if err != nil {
+		return nil, err
+	}
+	if rev.Name == w.LatestCreated || slices.ContainsFunc(w.Serving, func(target doc.Object) bool { return target["revision"] == rev.Name }) {
+		return nil, api.FailedPrecondition.Errorf("Revision '%s' cannot be deleted: it is the latest, or it can receive traffic.", rev.Name)
+	}
+	v := k.revisionView(rev, placeOf(r))
+	if sent := r.Query.Get("etag"); sent != "" && sent != v["etag"] {
+		return nil, api.Aborted.Errorf("Conflict for resource '%s': the etag is not the current one.", rev.Name)
+	}
+	if !r.Flag("validateOnly") {
+		c.revisions.Delete(w.revisionParent(), rev.Name)
+	}
+	v["@type"], v["deleteTime"] = "type.googleapis.com/google.cloud.run.v2.Revision", timestamp(c.Now())
+	return doc.Object{"name": placeOf(r).path() + "/operations/" + uuid.NewString(), "done": true, "metadata": v, "response": v}, nil
+}
+
+func knativeRevision(rev *revision, at place) doc.Object {
+	v := rev.Knative.Clone()
+	if rev.Knative == nil {
+		v = templateToKnative(rev.Template)
+	}
+	containers := v.Objects("spec.containers")
+	resolve(containers)
+	stampKnative(v, "Revision", knativeIdentity{at, rev.Name, rev.UID, 1, rev.Created, rev.Created})
+	maps.Copy(v.Object("metadata.labels"), doc.Object{
+		"serving.knative.dev/service": rev.Owner, "serving.knative.dev/route": rev.Owner, "serving.knative.dev/configuration": rev.Owner,
+		"serving.knative.dev/configurationGeneration": strconv.Itoa(rev.Number), probeTypeLabel: probeType(rev.Template),
+	})
+	v["status"] = doc.Object{}
+	if !rev.Settled.IsZero() {
+		v["status"] = doc.Object{
+			"observedGeneration": 1, "imageDigest": containers[mainContainer(containers)]["image"],
+			"conditions": []any{knativeCondition("Ready", rev.Settled, rev.Failure)},
+		}
+	}
+	return v
+}
+
+// getKnativeRevision tries each prefix of the name as the service, with which a revision's name must start.
+func (c *Cloud) getKnativeRevision(r *api.Request) (any, error) {
+	for i, letter := range r.Name {
+		if letter != '-' {
+			continue
+		}
+		if rev := c.revisions.Get(placeOf(r).key(service.collection)+"/"+r.Name[:i], r.Name); rev != nil {
+			return knativeRevision(rev, placeOf(r)), nil
+		}
+	}
+	return nil, placeOf(r).missing("REVISION", r.Name)
+}
+
+func (c *Cloud) listKnativeRevisions(r *api.Request) (any, error) {
+	return knativeList(c, r, "Revision", c.revisionsIn(service, placeOf(r)), (*revision).key,
+		func(rev *revision) doc.Object { return knativeRevision(rev, placeOf(r)) })
+}

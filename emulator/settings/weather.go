@@ -1,0 +1,74 @@
+package settings
+
+import "time"
+
+// Fault is what goes wrong with one request.
+type Fault string
+
+// The faults. A request that meets a status has no effect, unless the fault says so.
+const (
+	NoFault         Fault = "ok"
+	TooManyRequests Fault = "429"
+	InternalError   Fault = "500"
+	BadGateway      Fault = "502"
+	Unavailable     Fault = "503"
+	GatewayTimeout  Fault = "504"
+	// LostReply takes effect, and then the connection breaks.
+	LostReply Fault = "lost-reply"
+	// LateRefusal takes effect, and is answered with 429 (magic-modules pull 11550).
+	LateRefusal Fault = "late-429"
+)
+
+// Faults returns every fault but NoFault.
+func Faults() []Fault {
+	return []Fault{TooManyRequests, InternalError, BadGateway, Unavailable, GatewayTimeout, LostReply, LateRefusal}
+}
+
+// Weather is the trouble that a cloud makes. The zero value makes none.
+type Weather struct {
+	// Latency delays every request.
+	Latency time.Duration
+	// OperationTime is how long a rollout, a deletion or a domain mapping stays pending. At zero it is done by the
+	// next request.
+	OperationTime time.Duration
+	// NameLinger is how long the name of a deleted Cloud Run resource stays taken.
+	NameLinger time.Duration
+	// Faults are met by the next writes, in order.
+	Faults []Fault
+	// ReadFaults are met by the next reads, in order. Polls and dry runs are reads.
+	ReadFaults []Fault
+	// FaultRate is the share of the other requests, from 0 to 1, that meet a fault chosen at random.
+	FaultRate float64
+	// Seed fixes that choice.
+	Seed uint64
+	// FailRollouts is how many of the next revisions fail to start, whatever their image.
+	FailRollouts int
+	// Deny lists the permissions that the caller lacks, such as run.services.list or storage.*.
+	Deny []string
+	// PageSize is the most items on a page of any list.
+	PageSize int
+	// Quotas limit the rate of requests and the number of resources.
+	Quotas Quotas
+}
+
+// Quotas are limits, each of them off at zero.
+type Quotas struct {
+	// ReadsPerMinute and WritesPerMinute limit Cloud Run requests in one project and region.
+	ReadsPerMinute, WritesPerMinute int
+	// Resources limits the services, the jobs and the worker pools in one project and region, each.
+	Resources int
+	// BucketCreateInterval is the time that a project needs to earn one bucket creation or deletion.
+	BucketCreateInterval time.Duration
+	// BucketUpdateInterval is the time that a bucket needs to earn one change of metadata or policy.
+	BucketUpdateInterval time.Duration
+	// BucketBurst is how many of either can be saved up. Zero means one.
+	BucketBurst int
+}
+
+// GoogleQuotas returns the limits at cloud.google.com/run/quotas and cloud.google.com/storage/quotas.
+func GoogleQuotas() Quotas {
+	return Quotas{
+		ReadsPerMinute: 3000, WritesPerMinute: 180, Resources: 1000,
+		BucketCreateInterval: 2 * time.Second, BucketUpdateInterval: time.Second,
+	}
+}

@@ -1,0 +1,139 @@
+package emulator
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"steady.local/steady/emulator/internal/api"
+	"steady.local/steady/emulator/settings"
+)
+
+// sky is what the weather has used up so far.
+type sky struct {
+	random  *rand.Rand
+	minutes map[string]*minute
+	buckets map[string]*rate.Limiter
+}
+
+// minute counts the requests against one Cloud Run quota.
+type minute struct {
+	start time.Time
+	used  int
+}
+
+// SetWeather replaces the weather, and refills the quotas. It panics on a Weather that New would refuse.
+func (e *Emulator) SetWeather(weather Weather) {
+	if err := checkWeather(weather); err != nil {
+		panic(err)
+	}
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	weather.Faults, weather.ReadFaults, weather.Deny = slices.Clone(weather.Faults), slices.Clone(weather.ReadFaults), slices.Clone(weather.Deny)
+	e.world.Weather = weather
+	e.sky = sky{rand.New(rand.NewPCG(weather.Seed, 0)), map[string]*minute{}, map[string]*rate.Limiter{}}
+}
+
+func checkWeather(w Weather) error {
+	for _, fault := range slices.Concat(w.Faults, w.ReadFaults) {
+		if fault != settings.NoFault && !slices.Contains(settings.Faults(), fault) {
+			return fmt.Errorf("the fault %q is not %q or one of %q", fault, settings.NoFault, settings.Faults())
+		}
+	}
+	for _, pattern := range w.Deny {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return fmt.Errorf("the denied permission %q: %w", pattern, err)
+		}
+	}
+	if !(w.FaultRate >= 0 && w.FaultRate <= 1) {
+		return fmt.Errorf("the fault rate %v is not between 0 and 1", w.FaultRate)
+	}
+	q := w.Quotas
+	if min(w.Latency, w.OperationTime, w.NameLinger, q.BucketCreateInterval, q.BucketUpdateInterval) < 0 ||
+		min(w.FailRollouts, w.PageSize, q.ReadsPerMinute, q.WritesPerMinute, q.Resources, q.BucketBurst) < 0 {
+		return fmt.Errorf("the weather has a negative time or count: %+v", w)
+	}
+	return nil
+}
+
+func (e *Emulator) nextFault(c *call) Fault {
+	weather := &e.world.Weather
+	queue := &weather.ReadFaults
+	if c.writes() {
+		queue = &weather.Faults
+	}
+	if len(*queue) > 0 {
+		fault := (*queue)[0]
+		*queue = (*queue)[1:]
+		return fault
+	}
+	if weather.FaultRate > 0 && e.sky.random.Float64() < weather.FaultRate {
+		faults := settings.Faults()
+		return faults[e.sky.random.IntN(len(faults))]
+	}
+	return settings.NoFault
+}
+
+var faultCauses = map[Fault]api.Cause{
+	settings.TooManyRequests: api.Exhausted, settings.LateRefusal: api.Exhausted, settings.InternalError: api.Internal,
+	settings.BadGateway: api.BadGateway, settings.Unavailable: api.Unavailable, settings.GatewayTimeout: api.Timeout,
+}
+
+// refusal returns the error with which a fault answers, if it answers with one.
+func refusal(fault Fault) error {
+	if cause, ok := faultCauses[fault]; ok {
+		return cause.Errorf("The service is unable to handle the request right now. Try again later.")
+	}
+	return nil
+}
+
+// spendQuota assumes the worst: polls, dry runs and policy calls all count.
+func (e *Emulator) spendQuota(c *call) error {
+	quotas := e.world.Weather.Quotas
+	switch permission := c.route.permission; permission {
+	case "storage.buckets.create", "storage.buckets.delete": // google-cloud-python issue 2161
+		project := c.Project.Number
+		if c.Name != "" {
+			project = e.storage.Owner(c.Name)
+		}
+		if !e.sky.allow("project "+project, quotas.BucketCreateInterval, quotas.BucketBurst) {
+			return api.Exhausted.Errorf("The project exceeded the rate limit for creating and deleting buckets.")
+		}
+	case "storage.buckets.update", "storage.buckets.setIamPolicy": // cloud.google.com/storage/quotas
+		if !e.sky.allow("bucket "+c.Name, quotas.BucketUpdateInterval, quotas.BucketBurst) {
+			return api.Exhausted.Errorf("The bucket %s exceeded the rate limit for bucket metadata updates.", c.Name)
+		}
+	default: // googleapis/repo-automation-bots issue 4469
+		metric, most := "Read", quotas.ReadsPerMinute
+		if c.writes() {
+			metric, most = "Write", quotas.WritesPerMinute
+		}
+		if most > 0 && strings.HasPrefix(permission, "run.") && !e.sky.count(metric+" "+c.Project.Number+" "+c.Location, most) {
+			return api.Exhausted.Errorf("Quota exceeded for quota metric '%[1]s requests' and limit '%[1]s requests per minute per region' of service 'run.googleapis.com' for consumer 'project_number:%[2]s'.", metric, c.Project.Number)
+		}
+	}
+	return nil
+}
+
+func (s sky) allow(key string, interval time.Duration, burst int) bool {
+	if interval == 0 {
+		return true
+	}
+	if s.buckets[key] == nil {
+		s.buckets[key] = rate.NewLimiter(rate.Every(interval), max(burst, 1))
+	}
+	return s.buckets[key].Allow()
+}
+
+func (s sky) count(key string, most int) bool {
+	if m := s.minutes[key]; m == nil || time.Since(m.start) >= time.Minute {
+		s.minutes[key] = &minute{start: time.Now()}
+	}
+	s.minutes[key].used++
+	return s.minutes[key].used <= most
+}
