@@ -106,7 +106,7 @@ func containerFromKnative(from, annotations doc.Object, aliases secretAliases) d
 	for _, name := range probeNames {
 		if from.Has(name) {
 			probe := from.Object(name).Clone()
-			for _, unknownToV2 := range []string{"exec", "successThreshold", "httpGet.host", "httpGet.scheme", "tcpSocket.host"} {
+			for _, unknownToV2 := range []string{"exec", "httpGet.host", "httpGet.scheme", "tcpSocket.host"} {
 				probe.Set(unknownToV2, nil)
 			}
 			container[name] = probe

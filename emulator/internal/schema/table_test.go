@@ -92,6 +92,9 @@ func TestTableMatchesTheDiscoveryDocuments(t *testing.T) {
 		if err := json.Unmarshal(text, &document); err != nil {
 			t.Fatal(err)
 		}
+		if probe := document.Schemas["GoogleCloudRunV2Probe"]; probe != nil { // hashicorp/google 7.33.0 sends it
+			probe.Properties["successThreshold"] = &discovered{Format: "int32"}
+		}
 		for root := range strings.FieldsSeq(source.roots) {
 			tabulator{source.prefix, document.Schemas, lines}.kind("", &discovered{Ref: root})
 		}
