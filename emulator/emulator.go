@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -117,6 +118,17 @@ func (e *Emulator) Close() error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	return errors.Join(err, e.world.Store.Close())
+}
+
+// Held reports whether the emulator, or an earlier one on its data folder, ever had a resource. An identity is a
+// Cloud Run uid, projects/P/locations/L/COLLECTION/NAME, buckets/NAME, or buckets/NAME@TIMECREATED.
+func (e *Emulator) Held(identity string) bool {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if parts := strings.Split(identity, "/"); len(parts) == 6 {
+		return e.run.Held(e.world.Project(parts[1]), parts[3], parts[4], parts[5])
+	}
+	return e.world.Held(identity)
 }
 
 // URL returns the emulator's address, with no trailing slash. One with no socket has a name that resolves nowhere,

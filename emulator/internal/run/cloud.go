@@ -153,6 +153,11 @@ func (c *Cloud) finish(id string) {
 	}
 }
 
+// Held reports whether a resource of that name was ever made.
+func (c *Cloud) Held(project api.Project, location, collection, name string) bool {
+	return c.World.Held(place{project, location}.key(collection) + "/" + name)
+}
+
 func (c *Cloud) find(k *kind, r *api.Request) (*workload, error) {
 	w := c.workloads.Get(placeOf(r).key(k.collection), r.Name)
 	if w == nil {

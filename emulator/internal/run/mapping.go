@@ -63,6 +63,7 @@ func (c *Cloud) createMapping(r *api.Request) (any, error) {
 	}
 	if !isDryRun(r) {
 		c.Remember(m.UID)
+		c.Remember(m.slot() + "/" + m.Name)
 		c.startMapping(m)
 	}
 	return m.view(), nil

@@ -1,0 +1,161 @@
+package stateguard
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/gohcl"
+	"github.com/hashicorp/hcl/v2/hclparse"
+)
+
+var (
+	configurationFile = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
+	overrideFile      = regexp.MustCompile(`(^|_)override\.`)
+)
+
+// backend is where a root module keeps its state.
+type backend struct {
+	Type   string
+	Config struct {
+		Path         string   `hcl:"path,optional"`
+		WorkspaceDir string   `hcl:"workspace_dir,optional" json:"workspace_dir"`
+		Rest         hcl.Body `hcl:",remain" json:"-"`
+	}
+}
+
+func (c Command) checkTerraform(directory string) error {
+	data := within(directory, cmp.Or(c.Getenv("TF_DATA_DIR"), ".terraform"))
+	configured, err := configuredBackend(directory)
+	if err != nil {
+		return err
+	}
+	initialised, err := initialisedBackend(data)
+	if err != nil {
+		return err
+	}
+	files := c.values("-state")
+	for _, b := range []backend{configured, initialised} {
+		if b.Type != "" && b.Type != "local" {
+			return fmt.Errorf("%s keeps its state in the remote backend %q", directory, b.Type)
+		}
+	}
+	// The two differ until the next init, and -backend-config shows only in the second.
+	if initialised.Type == "" {
+		initialised = configured
+	}
+	for _, b := range []backend{configured, initialised} {
+		found, err := c.stateFiles(directory, data, b)
+		if err != nil {
+			return err
+		}
+		files = append(files, found...)
+	}
+	for _, file := range slices.Concat(files, c.values("-state-out")) {
+		if err := c.checkState(within(directory, file)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stateFiles returns the selected workspace's file for the engine itself, and every workspace's for a script.
+func (c Command) stateFiles(directory, data string, b backend) ([]string, error) {
+	const file = "terraform.tfstate"
+	first, others := cmp.Or(b.Config.Path, file), within(directory, cmp.Or(b.Config.WorkspaceDir, file+".d"))
+	if !c.isEngine() {
+		workspaces, err := entries(others)
+		for i, workspace := range workspaces {
+			workspaces[i] = filepath.Join(workspace, file)
+		}
+		return append(workspaces, first), err
+	}
+	selected, err := readIfAny(filepath.Join(data, "environment"))
+	if workspace := cmp.Or(c.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default"); workspace != "default" {
+		return []string{filepath.Join(others, workspace, file)}, err
+	}
+	return []string{first}, err
+}
+
+func initialisedBackend(data string) (backend, error) {
+	path := filepath.Join(data, "terraform.tfstate")
+	text, err := readIfAny(path)
+	if len(text) == 0 {
+		return backend{}, err
+	}
+	var saved struct {
+		Backend backend
+		Store   backend `json:"state_store"`
+	}
+	if err := json.Unmarshal(text, &saved); err != nil {
+		return backend{}, fmt.Errorf("%s cannot be read: %w", path, err)
+	}
+	saved.Backend.Type = cmp.Or(saved.Store.Type, saved.Backend.Type)
+	return saved.Backend, nil
+}
+
+// configuredBackend reads the module as an engine does: an override file has the last word.
+func configuredBackend(directory string) (backend, error) {
+	paths, err := entries(directory)
+	if err != nil {
+		return backend{}, err
+	}
+	var primary, override backend
+	for _, path := range paths {
+		name := filepath.Base(path)
+		if !configurationFile.MatchString(name) {
+			continue
+		}
+		found, problems := backendIn(path)
+		switch {
+		case problems.HasErrors():
+			return backend{}, fmt.Errorf("the backend cannot be read: %w", problems)
+		case found.Type == "":
+		case overrideFile.MatchString(name):
+			override = found
+		case primary.Type == "" || found.Type != "local": // a .tf file and its .tofu twin may differ
+			primary = found
+		}
+	}
+	if override.Type != "" {
+		return override, nil
+	}
+	return primary, nil
+}
+
+func backendIn(path string) (found backend, problems hcl.Diagnostics) {
+	parse := hclparse.NewParser().ParseHCLFile
+	if strings.HasSuffix(path, ".json") {
+		parse = hclparse.NewParser().ParseJSONFile
+	}
+	file, problems := parse(path)
+	if problems.HasErrors() {
+		return found, problems
+	}
+	blocks := func(body hcl.Body, kinds ...hcl.BlockHeaderSchema) hcl.Blocks {
+		content, _, more := body.PartialContent(&hcl.BodySchema{Blocks: kinds})
+		problems = problems.Extend(more)
+		return content.Blocks
+	}
+	label := []string{"type"}
+	for _, settings := range blocks(file.Body, hcl.BlockHeaderSchema{Type: "terraform"}) {
+		for _, block := range blocks(settings.Body,
+			hcl.BlockHeaderSchema{Type: "backend", LabelNames: label},
+			hcl.BlockHeaderSchema{Type: "state_store", LabelNames: label},
+			hcl.BlockHeaderSchema{Type: "cloud"},
+		) {
+			if found.Type = block.Type; len(block.Labels) > 0 {
+				found.Type = block.Labels[0]
+			}
+			if found.Type == "local" {
+				problems = problems.Extend(gohcl.DecodeBody(block.Body, nil, &found.Config))
+			}
+		}
+	}
+	return found, problems
+}
