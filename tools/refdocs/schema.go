@@ -52,7 +52,7 @@ func (s *schema) section(fields plan.Fields, outer plan.Path) {
 	}
 	for _, f := range fields {
 		if path := outer.To(f); isBlock(f) && s.blocksPage == "" {
-			fmt.Fprintf(s, "\n<a id=%q></a>\n### Nested Schema for `%s`\n", anchor(path), joined(path, "."))
+			fmt.Fprintf(&s.Builder, "\n<a id=%q></a>\n### Nested Schema for `%s`\n", anchor(path), joined(path, "."))
 			s.section(f.Fields, path)
 		}
 	}
@@ -74,10 +74,10 @@ func (s *schema) item(path plan.Path) {
 	if isBlock(f) {
 		kind = fmt.Sprintf("[%s](%s#%s)", kind, s.blocksPage, anchor(path))
 	}
-	fmt.Fprintf(s, "- `%s` (%s) %s\n", f.Name, kind, s.description(path))
+	fmt.Fprintf(&s.Builder, "- `%s` (%s) %s\n", f.Name, kind, s.description(path))
 	if f.Type == plan.Map && f.Kind != plan.Output {
 		for _, key := range f.Fields {
-			fmt.Fprintf(s, "  - `%q` %s\n", key.Name, s.description(path.To(key)))
+			fmt.Fprintf(&s.Builder, "  - `%q` %s\n", key.Name, s.description(path.To(key)))
 		}
 	}
 }
