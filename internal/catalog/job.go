@@ -32,7 +32,7 @@ func taskTemplate() plan.Fields {
 		number("max_retries", "How often a failed task is tried again.", byDefault("3"), zeroIsValue, between(0, 10)),
 		text("execution_environment", "The sandbox to run in.", resetsTo(`"EXECUTION_ENVIRONMENT_GEN2"`), oneOf(executionEnvironments...)),
 		containers(Jobs, plan.Fields{
-			blocks("ports", "A port that the container listens on.", portFields(serverDecides("null"), optional)),
+			blocks("ports", "A port that the container listens on.", portFields(serverDecides(`"http1"`), optional)),
 			plainResources(),
 			startupProbe(usualProbeActions(), serverDecides("null")),
 		}, stamp),

@@ -21,7 +21,7 @@ var Settings = sync.OnceValue(func() plan.Fields {
 			oneOf("keep", "reset")),
 
 		text("credentials", "A credentials file's path, or its JSON.", excludes("access_token", "external_credentials")),
-		text("access_token", "An OAuth 2.0 access token. It is not renewed.", excludes("external_credentials")),
+		text("access_token", "An OAuth 2.0 access token, or the path of a file that holds one. It is not renewed.", excludes("external_credentials")),
 		blocks("external_credentials", "Workload identity federation with a token from another identity provider.", plan.Fields{
 			text("audience", "The full name of the workload identity pool provider.", required),
 			text("identity_token", "The other provider's JWT.", required),

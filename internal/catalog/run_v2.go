@@ -108,6 +108,7 @@ func instance(api API) plan.Fields {
 		block("vpc_access", "A way into a VPC network.", plan.Fields{
 			text("connector", "The full name of a Serverless VPC Access connector.", shortName, excludes("network_interfaces")),
 			text("egress", "Which traffic goes through the network.", resetsTo(`"PRIVATE_RANGES_ONLY"`), oneOf("ALL_TRAFFIC", "PRIVATE_RANGES_ONLY"),
+				follows(hasNetwork),
 				costs("Traffic to public addresses no longer goes through the network, or its NAT.")),
 			blocks("network_interfaces", "A direct attachment to a network.", plan.Fields{
 				text("network", "The network. Defaults to the subnetwork's.", serverDecides("null"), follows(field("subnetwork")), shortName),
@@ -118,6 +119,13 @@ func instance(api API) plan.Fields {
 		}),
 		volumes(api == Jobs),
 	}
+}
+
+func hasNetwork(scope plan.Scope) value.Value {
+	if scope.Find("connector").IsUnknown() || scope.Find("network_interfaces").IsUnknown() {
+		return value.Unknown
+	}
+	return value.Bool(!scope.Find("connector").IsZero() || !scope.Find("network_interfaces").IsZero())
 }
 
 func volumes(forJob bool) *plan.Field {

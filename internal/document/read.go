@@ -20,7 +20,7 @@ func (c Codec) Read(document, prior value.Value) value.Value {
 
 func (c Codec) readObject(fields plan.Fields, document, prior value.Value, scope plan.Scope) value.Value {
 	scope = scope.Enter(fields, prior)
-	members := make(value.Members, len(fields))
+	members := make(value.Members, prior.Len())
 	for _, f := range fields {
 		members.Put(f.Name, c.readField(f, document, prior.Get(f.Name), scope))
 	}
@@ -72,6 +72,8 @@ func member(f *plan.Field, parent value.Value) value.Value {
 func (c Codec) spelled(f *plan.Field, read, prior value.Value) value.Value {
 	switch {
 	case f.Kind != plan.Output && prior.Exists() && f.Same(prior, read, c.Facts):
+		return prior
+	case f.Kind == plan.Plain && prior.IsNull() && f.Default.IsNull() && f.Derive == nil && f.Same(prior, read, c.Facts):
 		return prior
 	case read.Exists() && (!read.IsZero() || f.Zero == plan.ZeroIsValue):
 		return read

@@ -86,7 +86,11 @@ func (l Login) base(client *http.Client) (*auth.Credentials, error) {
 			Scopes: l.Scopes, UniverseDomain: l.UniverseDomain, Client: client,
 		})
 	case l.AccessToken != "":
-		return auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: fixedToken(strings.TrimSpace(l.AccessToken))}), nil
+		token := l.AccessToken
+		if text, err := os.ReadFile(token); err == nil { // hashicorp/google takes a file's path too.
+			token = string(text)
+		}
+		return auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: fixedToken(strings.TrimSpace(token))}), nil
 	case l.Credentials != "":
 		return fromFile(l.Credentials, options)
 	}

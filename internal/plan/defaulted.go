@@ -152,7 +152,7 @@ func (a Applied) Stuck() (value.Value, []Note) {
 		case old.IsZero() || wasDefault || !f.Same(old, now, a.Facts) || f.Same(documented, now, a.Facts):
 			return now
 		case f.Quota:
-			left = append(left, Note{Event: LeftAlone, Path: at.path, From: now, To: value.Unknown})
+			left = append(left, Note{Event: LeftAlone, Path: at.path(), From: now, To: value.Unknown})
 			return now
 		}
 		return documented.Or(now)

@@ -78,9 +78,10 @@ func Plan(request Request) Result {
 }
 
 func (p *planner) object(fields Fields, at *spot) value.Value {
-	members := make(value.Members, len(fields))
+	members := make(value.Members, at.values[prior].Len())
 	for _, f := range fields {
-		if f.Kind != Keyed {
+		absent := f.isInert() && at.values[config].Get(f.Name).IsNull() && at.values[prior].Get(f.Name).IsNull()
+		if f.Kind != Keyed && !absent {
 			members.Put(f.Name, p.field(f, at.member(fields, f)))
 		}
 	}
@@ -131,7 +132,7 @@ func (fields Fields) anyImmutable() bool {
 }
 
 func (p *planner) note(event Event, at *spot, to value.Value) {
-	p.Notes = append(p.Notes, Note{Event: event, Path: at.path, From: at.values[prior], To: to})
+	p.Notes = append(p.Notes, Note{Event: event, Path: at.path(), From: at.values[prior], To: to})
 }
 
 func (p *planner) unconfigured(f *Field, at *spot) value.Value {

@@ -91,7 +91,7 @@ func (f *Field) holdsOwnership() bool {
 
 // itemName returns the value here if it names the item that it is in, which matching needs.
 func (at *spot) itemName(t tree) value.Value {
-	if n := len(at.path); n > 1 && at.path[n-2].Field.Key == at.path.Field().Name {
+	if around := at.outer.step.Field; around != nil && around.Key == at.step.Field.Name {
 		return at.values[t]
 	}
 	return value.Null

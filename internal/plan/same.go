@@ -12,6 +12,9 @@ func (f *Field) Same(want, have value.Value, facts Facts) bool {
 	if want.IsUnknown() || have.IsUnknown() {
 		return false
 	}
+	if want.IsNull() && have.IsNull() {
+		return true
+	}
 	want, have = f.orDefault(want), f.orDefault(have)
 	if f.Equal != nil && f.Type != Map && !want.HasUnknown() && f.Equal(want, have, facts) {
 		return true
@@ -94,6 +97,9 @@ const NoMatch = -1
 // Match finds, for each item of a Blocks value, its index in another value of that field.
 // Items pair by name, and nameless ones in order. One that gained or lost its name pairs by position.
 func (f *Field) Match(items, others value.Value) []int {
+	if items.Len() == 0 {
+		return nil
+	}
 	waiting := make(map[string][]int, others.Len())
 	for i, other := range others.Items() {
 		name := other.Get(f.Key).Text()
@@ -109,7 +115,7 @@ func (f *Field) Match(items, others value.Value) []int {
 	}
 	for i, item := range items.Items() {
 		if partners[i] == NoMatch && i < len(taken) && !taken[i] &&
-			(item.Get(f.Key).IsZero() || others.At(i).Get(f.Key).IsZero()) {
+			(item.Get(f.Key).Text() == "" || others.At(i).Get(f.Key).Text() == "") {
 			partners[i] = i
 		}
 	}

@@ -17,7 +17,7 @@ const (
 
 // spot is one place in a resource, with what each tree holds there.
 type spot struct {
-	path   Path
+	step   Step
 	values [treeCount]value.Value
 	// outer is the object that the place is a member of, and fields are that object's.
 	outer  *spot
@@ -27,18 +27,27 @@ type spot struct {
 }
 
 func (at *spot) member(fields Fields, f *Field) *spot {
-	inner := &spot{path: at.path.To(f), outer: at, fields: fields, fresh: at.fresh}
+	inner := &spot{step: Step{f, Whole}, outer: at, fields: fields, fresh: at.fresh}
 	for t := range treeCount {
-		inner.values[t] = at.values[t].Get(f.Name)
+		if !at.values[t].IsNull() {
+			inner.values[t] = at.values[t].Get(f.Name)
+		}
 	}
 	return inner
+}
+
+func (at *spot) path() Path {
+	if at.outer == nil {
+		return nil
+	}
+	return append(at.outer.path(), at.step)
 }
 
 // items returns a spot for each item that the leading tree holds, paired with the other trees'.
 func (at *spot) items(f *Field, lead tree) []*spot {
 	items := make([]*spot, at.values[lead].Len())
 	for i := range items {
-		items[i] = &spot{path: at.path.Item(i), outer: at.outer, fields: at.fields}
+		items[i] = &spot{step: Step{f, i}, outer: at.outer, fields: at.fields}
 	}
 	for t := range treeCount {
 		if at.values[t].IsNull() {
@@ -87,6 +96,9 @@ type visitor func(f *Field, at *spot, descend func() value.Value) value.Value
 func (at *spot) rewrite(fields Fields, lead tree, visit visitor) value.Value {
 	members := value.Members{}
 	for _, f := range fields {
+		if f.isInert() && at.values[lead].Get(f.Name).IsNull() {
+			continue
+		}
 		inner := at.member(fields, f)
 		members.Put(f.Name, visit(f, inner, func() value.Value { return inner.descend(f, lead, visit) }))
 	}
@@ -106,6 +118,11 @@ func (at *spot) descend(f *Field, lead tree, visit visitor) value.Value {
 	default:
 		return at.rewrite(at.members(f, lead), lead, visit)
 	}
+}
+
+// isInert reports whether nothing can come of the field where it is absent, as most fields are.
+func (f *Field) isInert() bool {
+	return f.Kind == Plain && f.Presence != Required && f.Default.IsNull() && f.Derive == nil
 }
 
 // hasMembers reports whether the field is planned member by member.

@@ -20,12 +20,12 @@ func Validate(fields Fields, configuration value.Value) []Problem {
 	root.values[config] = configuration
 	root.rewrite(fields, config, func(f *Field, at *spot, descend func() value.Value) value.Value {
 		if err := f.validate(at); err != nil {
-			problems = append(problems, Problem{at.path, err})
+			problems = append(problems, Problem{at.path(), err})
 		}
 		for _, key := range at.values[config].Names() {
 			if entry := at.values[config].Get(key); f.CheckEntry != nil && entry.Exists() {
 				if err := f.CheckEntry(key, entry.Text()); err != nil {
-					problems = append(problems, Problem{at.path.To(f.Entry(key)), err})
+					problems = append(problems, Problem{at.path().To(f.Entry(key)), err})
 				}
 			}
 		}

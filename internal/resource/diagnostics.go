@@ -110,6 +110,9 @@ func (s subject) nextStep(verb string, err error) string {
 	return "Mend the cause and run again."
 }
 
+// LeftAloneSummary ends the summary of the warning about a setting that has no record.
+const LeftAloneSummary = "not configured, and left as it is"
+
 // explain words what the planner noted.
 func explain(t *catalog.Type, note plan.Note) Diagnostic {
 	d, cost := Diagnostic{Warning: true, Path: note.Path}, note.Path.Field().Cost
@@ -126,11 +129,11 @@ func explain(t *catalog.Type, note plan.Note) Diagnostic {
 		}
 		d.Detail = fmt.Sprintf("It is not in the configuration, so it goes from %s to %s. %s", from, to, cost)
 	case plan.LeftAlone:
-		d.Summary = "not configured, and left as it is"
+		d.Summary = LeftAloneSummary
 		d.Detail = fmt.Sprintf("It is %s, which is not the default, and Steady has no record of who set it. To keep it, configure it. "+
 			"To reset it, apply once with STEADY_UNCONFIGURED=reset and -target on this resource.", from)
 	case plan.Protected:
-		d.Summary = "not configured, and left as it is"
+		d.Summary = LeftAloneSummary
 		d.Detail = fmt.Sprintf("It is %s, which is not the default, and Steady has no record of who set it. "+
 			"STEADY_UNCONFIGURED=reset spares this setting: to change it, configure the value that you want.", from)
 	}

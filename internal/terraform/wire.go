@@ -2,7 +2,7 @@ package terraform
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -80,23 +80,28 @@ func decodeObject(d *msgpack.Decoder) (value.Value, error) {
 	for ; n > 0 && err == nil; n-- {
 		name, nameErr := d.DecodeString()
 		member, memberErr := decodeValue(d)
-		members.Put(name, member)
-		err = errors.Join(nameErr, memberErr)
+		if err = cmp.Or(nameErr, memberErr); !member.IsNull() {
+			members[name] = member
+		}
 	}
 	return value.Object(members), err
 }
 
 // fromEngine takes an object in Terraform's shape into the rows': a single block comes out of its
 // list, and numbers and strings are told apart as the rows say, since old states differ in that.
+// It works in place, so the object must be freshly decoded.
 func fromEngine(fields plan.Fields, object value.Value, path plan.Path, diagnostics *resource.Diagnostics) value.Value {
 	if !object.Exists() {
 		return object
 	}
-	members := make(value.Members, object.Len())
+	members := object.Members()
 	for _, f := range fields {
 		v := object.Get(f.Name)
 		switch {
 		case !v.Exists():
+			continue
+		case f.Type == plan.Block && v.IsZero() && !f.Bare:
+			v = value.Null
 		case f.Type == plan.Block && f.Bare:
 			v = fromEngine(f.Fields, v, path.To(f), diagnostics)
 		case f.Type == plan.Block:
@@ -122,7 +127,7 @@ func fromEngine(fields plan.Fields, object value.Value, path plan.Path, diagnost
 		}
 		members.Put(f.Name, v)
 	}
-	return value.Object(members)
+	return object
 }
 
 // encoder writes to memory, which cannot fail, so it drops the errors of msgpack's methods.

@@ -1,0 +1,95 @@
+package providertest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"steady.local/steady/emulator"
+	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/value"
+)
+
+var noSettings = value.Object(nil)
+
+// Rows sets, changes, imports and removes every row of every type. After each step the plan is
+// empty, only an immutable row has replaced anything, and the cloud equals a fresh one.
+func Rows(t *testing.T, open Open) {
+	for _, resourceType := range catalog.Types() {
+		tb := tableOf(resourceType)
+		for _, s := range tb.settings {
+			t.Run(s.name, func(t *testing.T) {
+				t.Parallel()
+				if len(s.values) == 0 {
+					t.Fatal("no test value passes this row's check: add one to samples")
+				}
+				newWorld(t, open, tb, emulator.Behavior{}, noSettings).exercise(s)
+			})
+		}
+	}
+}
+
+func (w *world) exercise(s setting) {
+	f, base := s.path.Field(), w.base()
+	w.apply(base)
+	var seen []value.Value
+	for _, v := range s.values {
+		config := w.with(base, s, v)
+		w.step(s, config)
+		held := w.essence(w.live(config), "").Set(w.live(config).Get(f.API...), "stamp")
+		if slices.ContainsFunc(seen, held.Equal) && s.reachesCloud() {
+			w.t.Fatalf("the cloud is the same with %s as with %s: the argument is ignored", v, s.values[0])
+		}
+		seen = append(seen, held)
+	}
+	if f.Name == "is_locked" {
+		return // A one-way door.
+	}
+	last := w.with(base, s, s.values[0])
+	if f.Kind != plan.Stamp {
+		w.step(s, last)
+	}
+	if f.Presence != plan.Required && !slices.ContainsFunc(indispensable, func(end string) bool { return endsIn(s.name, end) }) {
+		w.step(s, w.with(base, s, value.Null))
+	}
+	w.step(s, base)
+	if f.Kind != plan.Stamp && !s.has(func(f *plan.Field) bool { return f.Resend && f.Unreported }) && !needsRevisionName(s) {
+		w.apply(last)
+		w.reimport(last)
+	}
+}
+
+func needsRevisionName(s setting) bool {
+	return s.path.Field().Name == "revision" || s.path.Field().Name == "revision_name"
+}
+
+// reachesCloud reports whether two values of the row must read back differently.
+func (s setting) reachesCloud() bool {
+	f := s.path.Field()
+	return len(f.API) > 0 && !f.Unreported && !endsIn(s.name, "launch_stage") && !strings.Contains(s.name, "_if_zero") || f.Name == "cpu" || f.Name == "memory"
+}
+
+func (w *world) step(s setting, config value.Value) {
+	w.t.Helper()
+	if w.apply(config) == Replace && !s.immutable() && s.path.Field().Name != "rpo" { // That needs a dual-region bucket.
+		w.t.Fatalf("%s replaced the resource, on the way to %s", s.name, config)
+	}
+	fresh := w.twin()
+	fresh.apply(config)
+	if f := s.path.Field(); f.Kind != plan.Stamp && !needsRevisionName(s) {
+		w.sameAs(fresh, config)
+	}
+}
+
+// reimport requires that the apply after an import writes nothing.
+func (w *world) reimport(config value.Value) Action {
+	w.t.Helper()
+	w.must(w.engine.Import(w.importID(config)))
+	w.wire.reset(0, fault{})
+	action := w.apply(config)
+	if action == Replace || len(w.wire.writes) > 0 {
+		w.t.Fatalf("after an import of %s, the plan was to %s and the apply sent %v", config, action, w.wire.writes)
+	}
+	return action
+}

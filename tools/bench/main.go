@@ -1,0 +1,158 @@
+// Command bench times a plan of many services under hashicorp/google, under Steady, and under
+// hashicorp/google through the overlay, in turn and in one run.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"steady.local/steady/emulator"
+	"steady.local/steady/internal/sandbox"
+)
+
+const config = `
+resource "google_cloud_run_v2_service" "it" {
+  count               = %d
+  name                = "app-${count.index}"
+  location            = "us-central1"
+  deletion_protection = false
+  template {
+    containers {
+      image = "example/app:1"
+      resources {
+        limits = { cpu = "1000m", memory = "1Gi" }
+      }
+      dynamic "env" {
+        for_each = range(5)
+        content {
+          name  = "SETTING_${env.value}"
+          value = env.value
+        }
+      }
+    }
+  }
+}
+`
+
+var (
+	engine  = flag.String("engine", "terraform", "Terraform or OpenTofu")
+	bin     = flag.String("bin", "bin", "the folder of Steady's programs")
+	google  = flag.String("google", "", "hashicorp/google 7.33.0's binary")
+	sizes   = flag.String("services", "1,100", "numbers of services, with commas between")
+	latency = flag.Duration("latency", 100*time.Millisecond, "added to each request of a plan")
+	runs    = flag.Int("runs", 5, "plans to take the median of")
+)
+
+// front counts and delays the requests to an emulator.
+type front struct {
+	cloud           http.Handler
+	requests, delay atomic.Int64
+}
+
+func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	f.requests.Add(1)
+	time.Sleep(time.Duration(f.delay.Load()))
+	f.cloud.ServeHTTP(w, r)
+}
+
+type contender struct {
+	name string
+	*sandbox.Workspace
+	seconds, requests []float64
+}
+
+func main() {
+	flag.Parse()
+	log.SetFlags(0)
+	for size := range strings.SplitSeq(*sizes, ",") {
+		services, err := strconv.Atoi(size)
+		if err == nil {
+			err = compare(services)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+func compare(services int) error {
+	cloud, err := emulator.Start(emulator.Options{Listen: "127.0.0.1:0"})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = cloud.Close() }()
+	f := &front{cloud: cloud}
+	server := httptest.NewServer(f)
+	defer server.Close()
+	dir, err := os.MkdirTemp("", "steady-bench")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	environment := cloud.Environment()
+	for i, variable := range environment {
+		if strings.HasPrefix(variable, "GOOGLE_") {
+			environment[i] = strings.ReplaceAll(variable, cloud.URL(), server.URL)
+		}
+	}
+	contenders, err := prepare(dir, environment, services)
+	if err != nil {
+		return err
+	}
+	f.delay.Store(int64(*latency))
+	for range *runs {
+		for _, c := range contenders {
+			f.requests.Store(0)
+			start := time.Now()
+			if _, err := c.Run("plan", "-detailed-exitcode"); err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
+			c.seconds, c.requests = append(c.seconds, time.Since(start).Seconds()), append(c.requests, float64(f.requests.Load()))
+		}
+	}
+	fmt.Printf("\n%d services, %s a request, median of %d\n%-18s%10s%10s%10s\n", services, *latency, *runs, "", "seconds", "requests", "speed")
+	for _, c := range contenders {
+		fmt.Printf("%-18s%10.2f%10.0f%9.2fx\n", c.name, median(c.seconds), median(c.requests), median(contenders[0].seconds)/median(c.seconds))
+	}
+	return nil
+}
+
+// prepare lets hashicorp/google make the services, and gives Steady a copy of its state.
+func prepare(dir string, environment []string, services int) ([]*contender, error) {
+	programs, err := filepath.Abs(*bin)
+	if err != nil {
+		return nil, err
+	}
+	theirs, theirErr := sandbox.New(filepath.Join(dir, "google"), *engine, environment)
+	ours, ourErr := sandbox.New(filepath.Join(dir, "steady"), *engine, environment)
+	text := fmt.Sprintf(config, services)
+	if err := errors.Join(theirErr, ourErr, theirs.Write("main.tf", text), ours.Write("main.tf", text), theirs.Use(sandbox.Google("7.33.0", *google))); err != nil {
+		return nil, err
+	}
+	if _, err := theirs.Run("apply", "-auto-approve"); err != nil {
+		return nil, err
+	}
+	state, err := os.ReadFile(filepath.Join(theirs.Dir, "terraform.tfstate"))
+	err = errors.Join(err, ours.Offer(sandbox.Google("7.33.0", *google)), ours.Write("terraform.tfstate", string(state)),
+		ours.Use(sandbox.Steady(filepath.Join(programs, "terraform-provider-steady"))))
+	if err == nil {
+		_, err = ours.Run("apply", "-auto-approve")
+	}
+	overlaid := *theirs
+	overlaid.Engine = []string{filepath.Join(programs, "steady"), filepath.Base(*engine)}
+	overlaid.Env = append(slices.Clone(theirs.Env), "PATH="+filepath.Dir(*engine)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return []*contender{{name: "hashicorp/google", Workspace: theirs}, {name: "steady", Workspace: ours}, {name: "the overlay", Workspace: &overlaid}}, err
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -1,0 +1,169 @@
+// Command demo runs each founding example through a real engine, against the emulator.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"steady.local/steady/emulator"
+	"steady.local/steady/internal/sandbox"
+	"steady.local/steady/internal/value"
+)
+
+// An example is applied, and then applied again with its variable changed set.
+type example struct {
+	name, change string
+	actions      map[string]string
+	// object is a path in the API. Its member at holds has the value want in the end.
+	object string
+	holds  func(value.Value) value.Value
+	want   string
+}
+
+const servicesV1 = "/apis/serving.knative.dev/v1/namespaces/demo/services/"
+
+var updatesService = map[string]string{"google_cloud_run_service.app": "update"}
+
+func container(service value.Value) value.Value {
+	return service.Get("spec", "template", "spec", "containers").At(0)
+}
+
+var examples = []example{
+	{
+		"launch-stage", "launch_stage goes from BETA to ALPHA, while Google reports GA", nil,
+		"/v2/projects/demo/locations/us-central1/services/launch-stage",
+		func(service value.Value) value.Value { return service.Get("launchStage") }, `"GA"`,
+	},
+	{
+		"add-env", "a variable is added", updatesService, servicesV1 + "add-env",
+		func(service value.Value) value.Value { return container(service).Get("env").At(1) }, `{"name":"MODE","value":"fast"}`,
+	},
+	{
+		"domain-annotations", "the provider gets a default label", updatesService,
+		"/apis/domains.cloudrun.com/v1/namespaces/demo/domainmappings/app.example.com",
+		func(mapping value.Value) value.Value { return mapping.Get("spec", "routeName") }, `"domain-annotations"`,
+	},
+	{
+		"empty-label", "a second label becomes empty", map[string]string{"google_storage_bucket.data": "update"},
+		"/storage/v1/b/steady-empty-label",
+		func(bucket value.Value) value.Value { return bucket.Get("labels") },
+		`{"goog-terraform-provisioned":"true","owner":"","team":"","unit":""}`,
+	},
+	{
+		"memory-reset", "the limit of 2Gi is taken out", updatesService, servicesV1 + "memory-reset",
+		func(service value.Value) value.Value { return container(service).Get("resources", "limits", "memory") }, `"512Mi"`,
+	},
+}
+
+type demo struct {
+	engine, provider, examples string
+	out                        *log.Logger
+}
+
+func main() {
+	d := demo{out: log.New(os.Stdout, "", 0)}
+	flag.StringVar(&d.engine, "engine", "terraform", "Terraform or OpenTofu")
+	flag.StringVar(&d.provider, "provider", "bin/terraform-provider-steady", "the provider's binary")
+	flag.StringVar(&d.examples, "examples", "examples", "the folder of examples")
+	flag.Parse()
+	log.SetFlags(0)
+	if err := d.run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (d demo) run() error {
+	cloud, err := emulator.Start(emulator.Options{Listen: "127.0.0.1:0"})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = cloud.Close() }()
+	for _, e := range examples {
+		if err := d.show(cloud, e); err != nil {
+			return fmt.Errorf("%s: %w", e.name, err)
+		}
+	}
+	d.out.Printf("\nAll %d examples came out right.", len(examples))
+	return nil
+}
+
+func (d demo) show(cloud *emulator.Emulator, e example) error {
+	dir, err := os.MkdirTemp("", "steady-demo")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	config, readErr := os.ReadFile(filepath.Join(d.examples, e.name, "main.tf"))
+	w, err := sandbox.New(dir, d.engine, cloud.Environment())
+	if err := errors.Join(readErr, err, w.Write("main.tf", string(config)), w.Use(sandbox.Steady(d.provider))); err != nil {
+		return err
+	}
+	d.out.Printf("\n==== %s ====\n\n%s", e.name, config)
+	if err := d.apply(w); err != nil {
+		return err
+	}
+	d.out.Printf("\nThe change: %s.", e.change)
+	if outcome := w.Report("plan", "-var=changed=true", "-out=saved"); outcome.Errors != "" || !maps.Equal(outcome.Actions, e.actions) {
+		return fmt.Errorf("the plan is %v, not %v\n%s", outcome.Actions, e.actions, outcome.Errors)
+	}
+	shown, err := w.Run("plan", "-var=changed=true", "-no-color")
+	d.out.Println(planOnly(shown))
+	if err := errors.Join(err, d.apply(w, "-var=changed=true")); err != nil {
+		return err
+	}
+	return d.check(cloud, e)
+}
+
+// planOnly leaves out what the engine says around every plan.
+func planOnly(shown string) string {
+	shown, _, _ = strings.Cut(shown, "─────")
+	for _, start := range []string{"  # google_", "No changes."} {
+		if i := strings.Index(shown, start); i >= 0 {
+			return "\n" + strings.TrimRight(shown[i:], "\n") + "\n"
+		}
+	}
+	return shown
+}
+
+func (d demo) apply(w *sandbox.Workspace, arguments ...string) error {
+	applied := w.Report("apply", append(arguments, "-auto-approve")...)
+	if applied.Errors != "" {
+		return errors.New(applied.Errors)
+	}
+	for address, action := range applied.Actions {
+		d.out.Printf("Applied: %s %s.", action, address)
+	}
+	if next := w.Report("plan", arguments...); next.Errors != "" || len(next.Actions) > 0 {
+		return fmt.Errorf("the next plan is not empty: %v\n%s", next.Actions, next.Errors)
+	}
+	d.out.Println("The next plan is empty.")
+	return nil
+}
+
+func (d demo) check(cloud *emulator.Emulator, e example) error {
+	request, err := http.NewRequest(http.MethodGet, cloud.URL()+e.object, nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer demo")
+	response, err := cloud.RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, readErr := io.ReadAll(response.Body)
+	object, err := value.Parse(body)
+	if held := e.holds(object).String(); held != e.want {
+		return errors.Join(readErr, err, fmt.Errorf("the cloud holds %s, not %s", held, e.want))
+	}
+	d.out.Printf("The cloud holds %s.", e.want)
+	return nil
+}
