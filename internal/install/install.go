@@ -38,9 +38,7 @@ func (h Host) Install(folder string) (Report, error) {
 			return report, fmt.Errorf("cannot install for %s: %w", p.engines, err)
 		}
 		report.Done = append(report.Done, fmt.Sprintf("Installed for %s: %s", p.engines, p.path()))
-		if p.locked {
-			report.Warnings = append(report.Warnings, h.hiddenMirror(p.mirror())...)
-		}
+		report.Warnings = append(report.Warnings, p.unseen...)
 		if p.locked && old != nil && !bytes.Equal(old, program) {
 			report.Warnings = append(report.Warnings, "this replaced another build of the same version: "+
 				"delete Steady's block from each .terraform.lock.hcl, and run init again")
@@ -79,6 +77,8 @@ type plugin struct {
 	base, below string
 	// locked is set where the engine keeps the program's checksum in a lock file.
 	locked bool
+	// unseen says why the engine would not look there, and what to do.
+	unseen []string
 }
 
 func (p plugin) path() string { return filepath.Join(p.base, p.below) }

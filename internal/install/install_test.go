@@ -50,7 +50,7 @@ func leaves(t *testing.T, dir string) []string {
 func host(t *testing.T, system string, variables map[string]string) Host {
 	home := filepath.Join(t.TempDir(), "Zoë Smith")
 	must(t, os.Mkdir(home, 0o755))
-	return Host{Home: home, OS: system, Arch: "arm64", Getenv: func(name string) string {
+	return Host{Home: home, AccountHome: home, OS: system, Arch: "arm64", Getenv: func(name string) string {
 		if variables[name] == "" {
 			return ""
 		}
@@ -134,6 +134,11 @@ func TestInstallSaysWhatIsAmiss(t *testing.T) {
 	wanted := []string{".terraformrc has provider_installation", "another build", "pulumi-resource-steady is not in"}
 	if !slices.EqualFunc(report.Warnings, wanted, strings.Contains) {
 		t.Errorf("got %q, want %q", report.Warnings, wanted)
+	}
+	h.AccountHome = t.TempDir()
+	report, err = h.Install(put(t, t.TempDir(), "pulumi-resource-steady"))
+	if err != nil || !strings.Contains(strings.Join(report.Warnings, "\n"), "set PULUMI_HOME") {
+		t.Errorf("with another HOME than the account's: %v, %q", err, report.Warnings)
 	}
 }
 

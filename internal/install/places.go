@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"runtime"
-	"strings"
 
 	"github.com/hashicorp/hcl"
 	"github.com/hashicorp/hcl/hcl/ast"
@@ -19,7 +19,9 @@ import (
 // Host is the user and the platform to install for.
 type Host struct {
 	Home, OS, Arch string
-	Getenv         func(string) string
+	// AccountHome is the home in the system's list of users, which HOME may differ from.
+	AccountHome string
+	Getenv      func(string) string
 }
 
 // ThisHost returns the user who runs the program.
@@ -28,7 +30,11 @@ func ThisHost() (Host, error) {
 	if err != nil {
 		return Host{}, fmt.Errorf("cannot find your home folder: %w; set it", err)
 	}
-	return Host{Home: home, OS: runtime.GOOS, Arch: runtime.GOARCH, Getenv: os.Getenv}, nil
+	h := Host{Home: home, AccountHome: home, OS: runtime.GOOS, Arch: runtime.GOARCH, Getenv: os.Getenv}
+	if account, err := user.Current(); err == nil {
+		h.AccountHome = account.HomeDir
+	}
+	return h, nil
 }
 
 func (h Host) program(name string) string {
@@ -82,12 +88,8 @@ func (h Host) forTerraform(base, folder string) plugin {
 	return plugin{
 		engines: "Terraform and OpenTofu", names: []string{released, h.program(name)}, locked: true,
 		base: base, below: filepath.Join(folder, "plugins", terraform.Address, version.Number, h.OS+"_"+h.Arch, released),
+		unseen: h.hiddenMirror(filepath.Join(base, folder, "plugins")),
 	}
-}
-
-// mirror is the folder above the provider's address.
-func (p plugin) mirror() string {
-	return p.path()[:strings.LastIndex(p.path(), filepath.FromSlash("/"+terraform.Address))]
 }
 
 func (h Host) forPulumi() plugin {
@@ -95,6 +97,10 @@ func (h Host) forPulumi() plugin {
 	p := plugin{engines: "Pulumi", names: []string{name}, base: h.Getenv("PULUMI_HOME"), below: filepath.Join("plugins", "resource-steady-v"+version.Number, name)}
 	if p.base == "" {
 		p.base, p.below = h.Home, filepath.Join(".pulumi", p.below)
+		if filepath.Clean(h.Home) != filepath.Clean(h.AccountHome) {
+			p.unseen = []string{fmt.Sprintf("Pulumi goes by your account's home folder, %s, and not by HOME: set PULUMI_HOME to %s when you run it",
+				h.AccountHome, filepath.Join(h.Home, ".pulumi"))}
+		}
 	}
 	return p
 }
