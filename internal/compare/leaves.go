@@ -151,21 +151,18 @@ func overlap(a, b string) bool {
 	return inside && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
-// agrees reports whether two plans may do the same to an attribute.
+// agrees reports whether two plans do the same to an attribute.
 func (l leaf) agrees(other leaf) bool {
 	if l.path != other.path {
 		return overlap(l.path, other.path)
 	}
-	return l.after.HasUnknown() || other.after.HasUnknown() || l.after.Equal(other.after) ||
-		!l.inMap && l.after.IsZero() && other.after.IsZero()
+	return l.after.Equal(other.after) || !l.inMap && l.after.IsZero() && other.after.IsZero() ||
+		l.isFaint() && l.output || other.isFaint() && other.output
 }
 
 // isFaint marks a change that any write brings, or that only respells emptiness.
 func (l leaf) isFaint() bool {
-	if l.after.IsUnknown() {
-		return l.output
-	}
-	return !l.inMap && l.before.IsZero() && isBlank(l.after)
+	return !l.inMap && (l.output && l.after.IsUnknown() || l.before.IsZero() && isBlank(l.after))
 }
 
 // isBlank is false for 0 and false, which somebody may have written.

@@ -28,13 +28,14 @@ func (r Report) Table() string {
 			{"reset", resource.Resets, ours, theirs != ours && ours != none && (ours != update || theirs == none), &reset},
 			{"both", resource.Both, ours, theirs == ours && ours != none, &both},
 		} {
-			if group.holds && (group.action != update || len(resource.Noise)+len(resource.Resets)+len(resource.Both) == 0) {
+			whole := group.holds && (group.action != update || len(resource.Noise)+len(resource.Resets)+len(resource.Both) == 0)
+			if whole {
 				line("  %s\t(the whole resource)\t%s", group.name, group.action)
 			}
 			for _, change := range group.changes {
 				line("  %s\t%s\t%s -> %s", group.name, change.Path, change.From, change.To)
 			}
-			if group.holds || len(group.changes) > 0 {
+			if whole || len(group.changes) > 0 {
 				*group.count++
 			}
 		}

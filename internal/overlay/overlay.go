@@ -61,7 +61,7 @@ func (i Invocation) Run() (int, error) {
 	if len(incumbents) == 0 {
 		return supervise(command)
 	}
-	folder, err := os.MkdirTemp("", "steady-overlay-")
+	folder, err := os.MkdirTemp("", "steady-")
 	if err != nil {
 		return 0, fmt.Errorf("cannot make a temporary folder: %w", err)
 	}

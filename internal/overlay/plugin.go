@@ -53,7 +53,11 @@ func ServePlugin() error {
 	if err != nil {
 		return fmt.Errorf("under this name steady is the plugin of `steady terraform`, which did not start it: %w", err)
 	}
-	client, err := newClient(incumbent)
+	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER")+os.Getenv("TF_LOG_SDK") == "" {
+		// Plugins trace every call unless told not to, only for the engine to throw that away.
+		_ = os.Setenv("TF_LOG_SDK", "off")
+	}
+	client, err := newClient(incumbent, filepath.Dir(home))
 	if err != nil {
 		return err
 	}
@@ -86,12 +90,15 @@ func ServePlugin() error {
 	return nil
 }
 
-func newClient(incumbent Incumbent) (*plugin.Client, error) {
+// newClient saves the keys and the handshake of TLS where the incumbent listens on a socket in a
+// folder that only the user can open. On Windows it listens on a port.
+func newClient(incumbent Incumbent, folder string) (*plugin.Client, error) {
 	program, err := incumbent.program()
 	command := exec.Command(program)
 	command.SysProcAttr = diesWithParent()
+	command.Env = append(os.Environ(), "PLUGIN_CLIENT_CERT=", plugin.EnvUnixSocketDir+"="+folder)
 	return plugin.NewClient(&plugin.ClientConfig{
-		HandshakeConfig: handshake, Plugins: plugin.PluginSet{}, Cmd: command, AutoMTLS: true,
+		HandshakeConfig: handshake, Plugins: plugin.PluginSet{}, Cmd: command, SkipHostEnv: true, AutoMTLS: runtime.GOOS == "windows",
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		// The engine reads the incumbent's log, and its stack trace after a panic, as ours.
 		Stderr: os.Stderr, SyncStdout: os.Stderr, SyncStderr: os.Stderr,

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"steady.local/steady/internal/compare"
+	"steady.local/steady/internal/enginetest"
+)
+
+func comparing(t *testing.T, plain enginetest.Workspace) enginetest.Workspace {
+	return through(plain, enginetest.Binary(t, "steady"), "compare", "--engine", plain.Engine[0])
+}
+
+func TestCompareOnTheFoundingExamples(t *testing.T) {
+	t.Parallel()
+	plain, _ := withIncumbent(t)
+	var root string
+	for _, name := range []string{"launch-stage", "empty-label", "memory-reset"} {
+		example, err := os.ReadFile(filepath.Join(enginetest.Root(), "examples", name, "main.tf"))
+		plain.Must(err)
+		plain.Must(plain.Write(name+"/main.tf", string(example)))
+		root += "module \"" + name + "\" {\nsource = \"./" + name + "\"\nchanged = var.changed\n}\n"
+	}
+	plain.Must(plain.Write("main.tf", root+`variable "changed" { default = false }`))
+	plain.MustRun("init")
+	plain.MustRun("apply", "-auto-approve")
+	state := contentOf(plain, "terraform.tfstate")
+
+	var report compare.Report
+	plain.Must(json.Unmarshal([]byte(comparing(t, plain).MustRun("--json", "--", "-var=changed=true")), &report))
+	var got []string
+	for _, resource := range report.Resources {
+		for _, change := range resource.Noise {
+			got = append(got, "noise "+change.Path)
+		}
+		for _, setting := range resource.LeftAlone {
+			got = append(got, "left "+setting.Path+" "+setting.Value)
+		}
+		// The incumbent never sends an empty label, so Steady has that one write to make.
+		if resource.SteadyAction != "none" && !strings.Contains(resource.Address, "empty-label") {
+			t.Errorf("Steady would change %+v", resource)
+		}
+	}
+	for _, want := range []string{"noise launch_stage", `noise terraform_labels["unit"]`, `left template.spec.containers[0].resources.limits["memory"] "2Gi"`} {
+		if !slices.Contains(got, want) {
+			t.Errorf("%s is not among %q", want, got)
+		}
+	}
+	if contentOf(plain, "terraform.tfstate") != state {
+		t.Error("the state changed")
+	}
+}
+
+func TestCompareShowsResetsAndHidesSecrets(t *testing.T) {
+	t.Parallel()
+	plain, overlaid := withIncumbent(t)
+	config := func(timeout, secret string) string {
+		return `
+resource "google_cloud_run_v2_service" "app" {
+  name     = "app"
+  location = "us-central1"
+  labels   = { key = sensitive("` + secret + `") }
+  template {
+    timeout = ` + timeout + `
+    containers {
+      image = "example/app:1"
+      env {
+        name  = "KEY"
+        value = sensitive("` + secret + `-too")
+      }
+    }
+  }
+  lifecycle { ignore_changes = [client, template[0].containers[0].image] }
+}`
+	}
+	overlaid.Apply(config(`"60s"`, "hush-one"), map[string]string{"google_cloud_run_v2_service.app": "create"})
+	plain.Must(plain.Write("main.tf", config("null", "hush-two")))
+	table := strings.Join(strings.Fields(comparing(t, plain).MustRun()), " ")
+	for _, want := range []string{
+		`reset template.timeout "60s" -> "300s"`, `both labels["key"] (sensitive) -> (sensitive)`, "main.tf:16 google_cloud_run_v2_service.app client Steady leaves",
+	} {
+		if !strings.Contains(table, want) {
+			t.Errorf("no %q in: %s", want, table)
+		}
+	}
+	if strings.Contains(table, "hush") || strings.Contains(table, "image") {
+		t.Errorf("a secret, or an entry that is needed: %s", table)
+	}
+
+	plain.Must(plain.Write("main.tf", "resource {"))
+	if stdout, stderr, status := streamsOf(comparing(t, plain)); status != 1 || stdout != "" || !strings.HasPrefix(stderr, "steady: main.tf:1: ") || strings.Count(stderr, "\n") != 1 {
+		t.Errorf("HCL that does not parse: status %d, %q, %q", status, stdout, stderr)
+	}
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"steady.local/steady/internal/enginetest"
+)
+
+func TestOverlayPassesEachSignalOnOnce(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	// The engine exits with 40 and the number of interrupts that it has had.
+	script := "#!/bin/sh\nn=0\ntrap 'n=$((n+1))' INT\necho \"$@\"\nwhile [ $n = 0 ]; do sleep 0.05; done\nsleep 0.3\nexit $((40+n))\n"
+	if err := os.WriteFile(filepath.Join(dir, "tofu"), []byte(script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		signal       syscall.Signal
+		toGroup      bool
+		wantedStatus int
+	}{{syscall.SIGINT, false, 41}, {syscall.SIGINT, true, 41}, {syscall.SIGTERM, false, 143}} {
+		process, output := startIn(t, dir, enginetest.Binary(t, "steady"), "tofu", "apply", "-var", "a b", "--", "--help me")
+		if line, _ := output.ReadString('\n'); line != "apply -var a b -- --help me\n" {
+			t.Errorf("the engine got %q", line)
+		}
+		target := process.Pid
+		if c.toGroup {
+			target = -target
+		}
+		if err := syscall.Kill(target, c.signal); err != nil {
+			t.Fatal(err)
+		}
+		if state, err := process.Wait(); err != nil || state.ExitCode() != c.wantedStatus {
+			t.Errorf("%+v: %v %v", c, state, err)
+		}
+	}
+}
+
+func startIn(t *testing.T, dir string, arguments ...string) (*os.Process, *bufio.Reader) {
+	t.Helper()
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = writer.Close() }()
+	process, err := os.StartProcess(arguments[0], arguments, &os.ProcAttr{
+		Dir: dir, Env: []string{"PATH=" + dir + ":" + os.Getenv("PATH")}, Files: []*os.File{nil, writer}, Sys: &syscall.SysProcAttr{Setpgid: true},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return process, bufio.NewReader(reader)
+}
+
+// descendants returns the command line of each process below one, by id.
+func descendants(pid int) map[int]string {
+	found := map[int]string{}
+	lists, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*/children")
+	for _, list := range lists {
+		text, _ := os.ReadFile(list)
+		for word := range strings.FieldsSeq(string(text)) {
+			child, _ := strconv.Atoi(word)
+			found[child] = commandLine(child)
+			for id, line := range descendants(child) {
+				found[id] = line
+			}
+		}
+	}
+	return found
+}
+
+// commandLine is empty for a process that has ended.
+func commandLine(pid int) string {
+	line, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	return string(line)
+}
+
+func TestOverlayLeavesNoProcessBehind(t *testing.T) {
+	t.Parallel()
+	_, overlaid := withIncumbent(t)
+	// The provisioner holds the apply, with the provider running, until the file go exists.
+	overlaid.Must(overlaid.Write("main.tf", `
+resource "google_storage_bucket" "data" {
+  name     = terraform.workspace
+  location = "US"
+  provisioner "local-exec" { command = "echo hol''ding; while [ ! -e go ]; do sleep 0.05; done" }
+}
+resource "google_storage_bucket_object" "next" {
+  bucket  = google_storage_bucket.data.name
+  name    = "next"
+  content = "next"
+}`))
+	for _, victim := range []string{"incumbent", "steady"} {
+		overlaid.MustRun("workspace", "new", victim)
+		var stderr strings.Builder
+		apply := overlaid.Command("apply", "-auto-approve", "-no-color")
+		apply.Stderr, apply.Env = &stderr, append(apply.Env, "TMPDIR="+shortTempDir(t))
+		stdout, err := apply.StdoutPipe()
+		overlaid.Must(err)
+		overlaid.Must(apply.Start())
+		for lines := bufio.NewScanner(stdout); !strings.Contains(lines.Text(), "holding"); {
+			if !lines.Scan() {
+				t.Fatal(apply.Wait(), stderr.String())
+			}
+		}
+		running := descendants(apply.Process.Pid)
+		for pid, line := range running {
+			if victim == "incumbent" && strings.Contains(line, ".terraform/providers") {
+				overlaid.Must(syscall.Kill(pid, syscall.SIGKILL))
+			}
+		}
+		if victim == "steady" {
+			overlaid.Must(apply.Process.Kill())
+		}
+		overlaid.Must(overlaid.Write("go", ""))
+		_, _ = io.Copy(io.Discard, stdout)
+		if err := apply.Wait(); err == nil || victim == "incumbent" && !strings.Contains(stderr.String(), "steady: hashicorp/google 7.33.0 stopped unexpectedly") {
+			t.Errorf("with the %s killed: %v\n%s", victim, err, &stderr)
+		}
+		for pid, line := range running {
+			for deadline := time.Now().Add(20 * time.Second); commandLine(pid) != ""; time.Sleep(20 * time.Millisecond) {
+				if time.Now().After(deadline) {
+					t.Fatalf("with the %s killed, %q is left", victim, line)
+				}
+			}
+		}
+		overlaid.Must(os.Remove(filepath.Join(overlaid.Dir, "go")))
+	}
+}
+
+// shortTempDir is for sockets, whose paths are limited to about 100 bytes.
+func shortTempDir(t *testing.T) string {
+	dir, err := os.MkdirTemp("", "t")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}

@@ -1,0 +1,197 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"steady.local/steady/emulator/emulatortest"
+	"steady.local/steady/internal/enginetest"
+	"steady.local/steady/internal/sandbox"
+)
+
+// withIncumbent returns an initialised workspace of hashicorp/google, plain and through the overlay.
+func withIncumbent(t *testing.T) (plain, overlaid enginetest.Workspace) {
+	t.Helper()
+	plain = enginetest.New(t, emulatortest.Start(t).Environment(), enginetest.Google(t))
+	engine := plain.Engine[0]
+	plain.Env = append(plain.Env, "PATH="+filepath.Dir(engine)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return plain, through(plain, enginetest.Binary(t, "steady"), filepath.Base(engine))
+}
+
+func through(w enginetest.Workspace, program ...string) enginetest.Workspace {
+	w.Workspace = &sandbox.Workspace{Dir: w.Dir, Engine: program, Env: slices.Clone(w.Env)}
+	return w
+}
+
+func contentOf(w enginetest.Workspace, name string) string {
+	text, err := os.ReadFile(filepath.Join(w.Dir, name))
+	w.Must(err)
+	return string(text)
+}
+
+// streamsOf runs a command that may fail.
+func streamsOf(w enginetest.Workspace, arguments ...string) (stdout, stderr string, status int) {
+	var out, err strings.Builder
+	command := w.Command(arguments...)
+	command.Stdout, command.Stderr = &out, &err
+	_ = command.Run()
+	return out.String(), err.String(), command.ProcessState.ExitCode()
+}
+
+const mixedModule = `
+terraform {
+  required_providers {
+    google = { source = "hashicorp/google", version = "7.33.0" }
+  }
+}
+variable "memory" { type = map(string) }
+
+resource "google_cloud_run_v2_service" "app" {
+  name     = "app"
+  location = "us-central1"
+  template {
+    containers {
+      image = "example/app:1"
+      resources { limits = var.memory }
+    }
+  }
+}
+data "google_iam_policy" "public" {
+  binding {
+    role    = "roles/run.invoker"
+    members = ["allUsers"]
+  }
+}
+resource "google_cloud_run_v2_service_iam_policy" "public" {
+  name        = google_cloud_run_v2_service.app.name
+  location    = "us-central1"
+  policy_data = data.google_iam_policy.public.policy_data
+}
+resource "google_storage_bucket" "data" {
+  name     = "demo-data"
+  location = "US"
+}
+resource "google_storage_bucket_object" "address" {
+  bucket  = google_storage_bucket.data.name
+  name    = "address.txt"
+  content = google_cloud_run_v2_service.app.uri
+}
+output "memory" { value = google_cloud_run_v2_service.app.template[0].containers[0].resources[0].limits.memory }
+`
+
+func TestOverlayAppliesAModuleThatPinsTheIncumbent(t *testing.T) {
+	t.Parallel()
+	plain, overlaid := withIncumbent(t)
+	root := func(limits string) string {
+		return `
+provider "google" {
+  alias          = "shop"
+  default_labels = { team = "shop" }
+}
+module "app" {
+  source    = "./app"
+  providers = { google = google.shop }
+  memory    = ` + limits + `
+}
+output "memory" { value = module.app.memory }`
+	}
+	plain.Must(plain.Write("app/main.tf", mixedModule))
+	plain.Must(plain.Write("main.tf", root(`{ cpu = "1000m", memory = "2Gi" }`)))
+	overlaid.MustRun("init")
+	lock := contentOf(plain, ".terraform.lock.hcl")
+
+	stdout, stderr, status := streamsOf(overlaid, "plan", "-json", "-detailed-exitcode", "-out=saved")
+	if status != 2 || stderr != "" {
+		t.Fatalf("status %d\n%s%s", status, stdout, stderr)
+	}
+	for line := range strings.Lines(stdout) {
+		if !json.Valid([]byte(line)) {
+			t.Errorf("not JSON: %s", line)
+		}
+	}
+	overlaid.MustRun("apply", "saved")
+	// The incumbent would keep the limit.
+	overlaid.Must(overlaid.Write("main.tf", root("null")))
+	overlaid.MustRun("apply", "-auto-approve")
+	if memory := plain.MustRun("output", "-raw", "memory"); memory != "512Mi" {
+		t.Errorf("the memory limit is %s", memory)
+	}
+
+	state := contentOf(plain, "terraform.tfstate")
+	if strings.Contains(state, "steady/steady") || !strings.Contains(state, `hashicorp/google\"].shop`) || contentOf(plain, ".terraform.lock.hcl") != lock {
+		t.Errorf("the lock file or the provider's address changed:\n%s", state)
+	}
+	plain.MustRun("plan", "-detailed-exitcode")
+}
+
+const emptyLabel = `
+resource "google_storage_bucket" "data" {
+  count    = 2
+  provider = google-beta
+  name     = "demo-data-${count.index}"
+  location = "US"
+  labels   = { owner = "" }
+}
+`
+
+func TestOverlayInAnUnusualSetup(t *testing.T) {
+	t.Parallel()
+	_, overlaid := withIncumbent(t)
+	beta := enginetest.Google(t)
+	beta.Source += "-beta"
+	overlaid.Must(overlaid.Offer(beta))
+	const dir = "zoë's infra"
+	overlaid.Must(overlaid.Write(dir+"/main.tf", "\ufeff"+strings.ReplaceAll(emptyLabel, "\n", "\r\n")))
+	overlaid.Env = append(overlaid.Env, "TF_DATA_DIR=data dir")
+	overlaid.Engine = append(overlaid.Engine, "-chdir="+dir)
+	if _, stderr, status := streamsOf(overlaid, "plan"); status != 1 || !strings.Contains(stderr, "not initialised") || strings.Count(stderr, "\n") != 1 {
+		t.Errorf("before init: status %d, %q", status, stderr)
+	}
+	overlaid.MustRun("init")
+	overlaid.MustRun("workspace", "new", "staging")
+
+	apply := overlaid.Command("apply", "-input=true")
+	apply.Stdin = strings.NewReader("yes\n")
+	apply.Env = slices.DeleteFunc(slices.Clone(apply.Env), func(entry string) bool { return entry == "TF_INPUT=0" })
+	if output, err := apply.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	// "eyJzdGVhZHki" is how Steady's private state starts, in base 64.
+	if state := contentOf(overlaid, dir+"/terraform.tfstate.d/staging/terraform.tfstate"); strings.Count(state, "eyJzdGVhZHki") != 2 {
+		t.Errorf("Steady did not make the buckets:\n%s", state)
+	}
+
+	overlaid.Must(overlaid.Write(dir+"/provider.tf", `provider "google-beta" { prefer_global_endpoints = true }`))
+	const want = "steady: hashicorp/google-beta 7.33.0 serves every resource of this provider block: " +
+		"Steady does not implement the provider argument prefer_global_endpoints\n"
+	if stdout, stderr, status := streamsOf(overlaid, "plan"); status != 0 || stderr != want || strings.Contains(stdout, "Steady does") {
+		t.Errorf("status %d\n%s%s", status, stdout, stderr)
+	}
+}
+
+func TestOverlayImportsAndDestroys(t *testing.T) {
+	t.Parallel()
+	plain, overlaid := withIncumbent(t)
+	const job = "google_cloud_run_v2_job.it"
+	plain.Apply(`
+resource "google_cloud_run_v2_job" "it" {
+  name                = "app"
+  location            = "us-central1"
+  deletion_protection = true
+  template {
+    template {
+      containers { image = "example/app:1" }
+    }
+  }
+}`, map[string]string{job: "create"})
+	overlaid.MustRun("state", "rm", job)
+	overlaid.MustRun("import", job, "demo/us-central1/app")
+	overlaid.MustRun("plan", "-detailed-exitcode")
+	if outcome := overlaid.Report("destroy", "-auto-approve"); !strings.Contains(outcome.Errors, `it forbids deleting job "app"`) {
+		t.Errorf("Steady should refuse: %+v", outcome)
+	}
+}

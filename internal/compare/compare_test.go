@@ -1,0 +1,142 @@
+package compare
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const service = "google_cloud_run_v2_service"
+
+// planOf returns a plan of one service, module.web["a.b"].TYPE.it, from the members of its change.
+func planOf(t *testing.T, change string) plannedRun {
+	t.Helper()
+	run, err := readPlan(fmt.Appendf(nil, `{"variables": {"team": {"value": "blue"}, "open": {"value": "two"}},
+		"configuration": {"root_module": {"variables": {"team": {"sensitive": true}, "open": {}}}},
+		"resource_changes": [{"address": "it", "module_address": "module.web[\"a.b\"]", "mode": "managed", "type": %q, "name": "it", "change": {%s}}]}`,
+		service, change))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+func TestTable(t *testing.T) {
+	const (
+		nothing = `"actions": ["no-op"], "before": {}, "after": {}`
+		updates = `"actions": ["update"], `
+	)
+	env := func(items string) string { return `{"template": [{"containers": [{"env": [` + items + `]}]}]}` }
+	for name, c := range map[string]struct{ theirs, ours, leftAlone, want string }{
+		"zero and empty are noise": {
+			theirs: updates + `"before": {"labels": {}, "client": ""}, "after": {"labels": {"a": ""}, "scaling": [{"min_instance_count": 0}]}`, ours: nothing,
+			want: `noise labels["a"] (unset) -> "" | noise scaling.min_instance_count (unset) -> 0`,
+		},
+		"a faint change that explains the update": {
+			theirs: updates + `"before": {"scaling": [{"min_instance_count": 0}]}, "after": {"scaling": []}`, ours: nothing,
+			want: `noise scaling.min_instance_count 0 -> (unset)`,
+		},
+		"a reset beside a shared change": {
+			theirs: updates + `"before": {"description": "one"}, "after": {"description": "two"}`,
+			ours: updates + `"before": {"description": "one", "etag": "e", "template": [{"service_account": "a"}]},
+				"after": {"description": "two", "template": [{}]}, "after_unknown": {"etag": true, "template": [{"service_account": true}]}`,
+			want: `reset template.service_account "a" -> (known after apply) | both description "one" -> "two"`,
+		},
+		"a replacement against an update": {
+			theirs: `"actions": ["delete", "create"], "before": {"ingress": "x", "description": "one"}, "after": {"description": "two"}, "after_unknown": {"ingress": true}`,
+			ours:   updates + `"before": {"description": "one"}, "after": {"description": "two"}`,
+			want:   `noise (the whole resource) replace | both description "one" -> "two"`,
+		},
+		"a set goes by names": {
+			theirs: nothing, ours: updates + `"before": ` + env(`{"name": "B", "value": "1"}`) + `, "after": ` + env(`{"name": "A"}, {"name": "B", "value": "1"}`),
+			want: `reset template.containers[0].env["A"].name (unset) -> "A"`,
+		},
+		"copies of secrets": {
+			theirs: nothing, ours: updates + `"before": {"description": "a pass word"}, "after": {"labels": {"k": "pass"}, "terraform_labels": {"k": "pass"},
+				"annotations": {"t": "blue"}}, "after_sensitive": {"labels": true}`,
+			want: `reset annotations["t"] (unset) -> (sensitive) | reset description (sensitive) -> (unset) | ` +
+				`reset labels (unset) -> (sensitive) | reset terraform_labels (unset) -> (sensitive)`,
+		},
+		"left alone": {
+			theirs: nothing, leftAlone: "template.timeout", want: `left alone template.timeout (sensitive)`,
+			ours: `"actions": ["no-op"], "before": {"template": [{"timeout": "9s", "revision": "r"}]}, "before_sensitive": {"template": [{"timeout": true}]}`,
+		},
+		"a create": {
+			theirs: `"actions": ["create"], "after": {"name": "a"}`, ours: `"actions": ["create"], "after": {"name": "a"}`, want: "both (the whole resource) create",
+		},
+	} {
+		ours := planOf(t, c.ours)
+		ours.leftAlone["it"] = strings.Fields(c.leftAlone)
+		rows, _, _ := strings.Cut(contrast(planOf(t, c.theirs), ours).Table(), "\n\n")
+		_, rows, _ = strings.Cut(rows, "\n")
+		if got := strings.Join(strings.Fields(strings.ReplaceAll(rows, "\n", " | ")), " "); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
+		}
+	}
+}
+
+func needlessIn(t *testing.T, file, text string) []string {
+	t.Helper()
+	dir := t.TempDir()
+	t.Setenv("TF_DATA_DIR", "data")
+	for name, content := range map[string]string{"data/modules/modules.json": `{"Modules": [{"Key": "web", "Dir": "w é"}]}`, "w é/" + file: text} {
+		path := filepath.Join(dir, name)
+		if os.MkdirAll(filepath.Dir(path), 0o755) != nil || os.WriteFile(path, []byte(content), 0o644) != nil {
+			t.Fatal("cannot write", path)
+		}
+	}
+	loaded, err := loadModules(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var entries []string
+	for _, ignore := range loaded.needlessIgnores(planOf(t, `"before": {"launch_stage": "GA", "labels": {"a": "1"}, "annotations": {"old": "1"},
+		"template": [{"annotations": {"run.googleapis.com/client-name": "gcloud"}, "labels": {"commit": "1"}, "containers": [{}]}]}`)) {
+		entries = append(entries, strings.TrimPrefix(ignore.Resource+" "+ignore.Entry, "module.web."+service+".it "))
+	}
+	return entries
+}
+
+func TestNeedlessIgnores(t *testing.T) {
+	text := `resource "` + service + `" "it" {
+  launch_stage = "BETA"
+  ingress      = var.ingress
+  labels       = { a = 1 }
+  dynamic "traffic" {}
+  template {
+    containers { image = "x" }
+  }
+  lifecycle {
+    ignore_changes = [
+      "client", launch_stage, scaling, labels, labels.other, template.0.revision, template[0].annotations, template[0].containers[0].resources,
+      ingress, traffic, description, labels["a"], annotations, template, template[0].labels, template[0].containers[0].image, template[3].timeout, nonsense,
+    ]
+  }
+}
+`
+	want := []string{
+		"client", "launch_stage", "scaling", "labels", `labels["other"]`, "template[0].revision", "template[0].annotations", "template[0].containers[0].resources",
+	}
+	for _, saved := range []string{text, "\ufeff" + strings.NewReplacer("\n", "\r\n", "  ", "\t").Replace(text)} {
+		if diff := cmp.Diff(want, needlessIn(t, "main.tf", saved)); diff != "" {
+			t.Error(diff)
+		}
+	}
+	asJSON := `{"resource": {"` + service + `": {"it": {"launch_stage": "${var.stage}", "template": {"timeout": "9s"},
+		"lifecycle": {"ignore_changes": ["client", "launch_stage", "template[0].timeout", "template[0].revision"]}}}}}`
+	if diff := cmp.Diff([]string{"client", "template[0].revision"}, needlessIn(t, "main.tf.json", asJSON)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestPlanArgumentsThatWriteAreRefused(t *testing.T) {
+	for _, argument := range []string{"-out=x", "--lock", "-generate-config-out=x.tf"} {
+		if err := (Options{PlanArguments: []string{"-var=out=1", argument}}).check(); err == nil || !strings.Contains(err.Error(), "leave out") {
+			t.Errorf("%s: %v", argument, err)
+		}
+	}
+}

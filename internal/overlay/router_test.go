@@ -1,0 +1,252 @@
+package overlay
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/vmihailenco/msgpack/v5"
+
+	"steady.local/steady/emulator/emulatortest"
+	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/plan"
+)
+
+// These tests stand Steady in for releases that do not exist, made by editing its own schema.
+
+const (
+	serviceType = "google_cloud_run_v2_service"
+	bucketType  = "google_storage_bucket"
+)
+
+type object = map[string]any
+
+func membersOf(fields plan.Fields) members {
+	found := members{}
+	for _, f := range fields {
+		found[f.Name] = member{Form: formOf(f), Members: membersOf(f.Fields)}
+	}
+	return found
+}
+
+type bench struct {
+	*router
+	t     *testing.T
+	notes []string
+}
+
+func newBench(t *testing.T, release string, edit func(*schema), settings object, variables ...string) *bench {
+	installed := schema{Settings: membersOf(catalog.Settings()), Types: map[string]typeSchema{}}
+	for _, known := range catalog.Types() {
+		installed.Types[known.Name] = typeSchema{known.Version, membersOf(known.Fields)}
+	}
+	edit(&installed)
+	home, b := t.TempDir(), &bench{t: t}
+	if err := store(home, schemaFile, installed); err != nil {
+		t.Fatal(err)
+	}
+	environment := slices.Concat(variables, emulatortest.Start(t).Environment(), []string{"GOOGLE_PROJECT=demo"})
+	b.router = newRouter(home, Incumbent{Address: "h/hashicorp/google", Version: release}, func(name string) string {
+		for _, entry := range environment {
+			if text, found := strings.CutPrefix(entry, name+"="); found {
+				return text
+			}
+		}
+		return ""
+	}, func(note string) { b.notes = append(b.notes, note) })
+	b.configuration.Store(&tfprotov5.ConfigureProviderRequest{Config: packed(settings)})
+	return b
+}
+
+func packed(o object) *tfprotov5.DynamicValue {
+	raw, _ := msgpack.Marshal(o)
+	return &tfprotov5.DynamicValue{MsgPack: raw}
+}
+
+// at returns a part of a value, as JSON, or "absent". It takes the first item of each list.
+func at(dynamic *tfprotov5.DynamicValue, path string) string {
+	raw := rawOf(dynamic)
+	for name := range strings.SplitSeq(path, ".") {
+		if items := asList(raw); len(items) > 0 {
+			raw = items[0]
+		}
+		if raw = asObject(raw)[name]; raw == nil {
+			return "absent"
+		}
+	}
+	var decoded any
+	_ = msgpack.Unmarshal(raw, &decoded)
+	text, _ := json.Marshal(decoded)
+	return string(text)
+}
+
+// ask returns nil if the router handed the call over.
+func ask[Request, Response any](b *bench, handler func(context.Context, *Request) (*Response, error), request *Request) *Response {
+	b.t.Helper()
+	wanted := false
+	response, err := handler(context.WithValue(b.t.Context(), incumbentWanted{}, &wanted), request)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	if wanted {
+		return nil
+	}
+	return response
+}
+
+func (b *bench) plan(typeName string, prior *tfprotov5.DynamicValue, config object) *tfprotov5.PlanResourceChangeResponse {
+	return ask(b, b.PlanResourceChange, &tfprotov5.PlanResourceChangeRequest{TypeName: typeName, PriorState: prior, Config: packed(config)})
+}
+
+func (b *bench) create(typeName string, seenByPlan, config object) *tfprotov5.ApplyResourceChangeResponse {
+	b.t.Helper()
+	planned := b.plan(typeName, packed(nil), seenByPlan)
+	applied := ask(b, b.ApplyResourceChange, &tfprotov5.ApplyResourceChangeRequest{
+		TypeName: typeName, PriorState: packed(nil), PlannedState: planned.PlannedState, PlannedPrivate: planned.PlannedPrivate, Config: packed(config),
+	})
+	if applied == nil || len(applied.Diagnostics) > 0 {
+		b.t.Fatalf("Steady did not apply its plan: %+v", applied)
+	}
+	return applied
+}
+
+func (b *bench) said(want string) {
+	b.t.Helper()
+	if !strings.Contains(strings.Join(b.notes, "\n"), want) {
+		b.t.Errorf("no note has %q: %q", want, b.notes)
+	}
+}
+
+func serviceWith(mesh any) object {
+	return object{"name": "app", "location": "us-central1", "template": []object{{"containers": []object{{"image": "app:1"}}, "mesh": mesh}}}
+}
+
+func withMesh(m member) func(*schema) {
+	return func(s *schema) { s.Types[serviceType].Members["template"].Members["mesh"] = m }
+}
+
+func TestAnExtraArgumentGoesToTheIncumbentOnlyWhereItIsUsed(t *testing.T) {
+	b := newBench(t, "7.40.0", withMesh(member{Form: flagForm}), object{})
+	state := b.create(serviceType, serviceWith(nil), serviceWith(nil))
+	if got := at(state.NewState, "template.mesh"); got != "null" || state.NewIdentity != nil || len(b.notes) > 0 {
+		t.Errorf("the extra argument is %s, the identity %v, the notes %q", got, state.NewIdentity, b.notes)
+	}
+	for _, used := range []any{true, false, msgpack.RawMessage{0xd4, 0, 0}} {
+		if b.plan(serviceType, state.NewState, serviceWith(used)) != nil {
+			t.Errorf("Steady planned mesh = %v", used)
+		}
+	}
+	b.said("hashicorp/google 7.40.0 serves each google_cloud_run_v2_service that has template.mesh")
+
+	read := func(held any) *tfprotov5.ReadResourceResponse {
+		prior := serviceWith(held)
+		prior["project"] = "demo"
+		return ask(b, b.ReadResource, &tfprotov5.ReadResourceRequest{TypeName: serviceType, CurrentState: packed(prior)})
+	}
+	if read(true) != nil {
+		t.Error("Steady read a state whose value it would drop")
+	}
+	if got := at(read(false).NewState, "template.mesh"); got != "false" {
+		t.Errorf("the incumbent's zero became %s", got)
+	}
+}
+
+func TestAnApplyGoesToTheSideThatPlanned(t *testing.T) {
+	b := newBench(t, "7.40.0", withMesh(member{Form: objectsForm, Block: true}), object{})
+	// Under ignore_changes the plan does not see what the apply does.
+	state := b.create(serviceType, serviceWith(nil), serviceWith([]object{{"name": "m"}}))
+	if _, marked := unsigned(state.Private); marked || at(state.NewState, "template.mesh") != "[]" {
+		t.Errorf("the state has %q and %s", state.Private, at(state.NewState, "template.mesh"))
+	}
+	if nil != ask(b, b.ApplyResourceChange, &tfprotov5.ApplyResourceChangeRequest{
+		TypeName: serviceType, PriorState: state.NewState, PlannedState: state.NewState, PlannedPrivate: state.Private, Config: packed(serviceWith(nil)),
+	}) {
+		t.Error("Steady applied the incumbent's plan")
+	}
+}
+
+func TestATypeThatCannotBeServedGoesToTheIncumbent(t *testing.T) {
+	for want, edit := range map[string]func(*schema){
+		"it computes template.mesh":      withMesh(member{Form: textForm, Computed: true}),
+		"its ingress is of another type": func(s *schema) { s.Types[serviceType].Members["ingress"] = member{Form: textsForm} },
+		"its state is of version 9":      func(s *schema) { s.Types[serviceType] = typeSchema{9, s.Types[serviceType].Members} },
+	} {
+		b := newBench(t, "7.40.0", edit, object{})
+		if b.plan(serviceType, packed(nil), serviceWith(nil)) != nil || b.plan(bucketType, packed(nil), object{"name": "data", "location": "US"}) == nil {
+			t.Errorf("%s: the incumbent should plan the service, and only that", want)
+		}
+		b.said(want)
+	}
+}
+
+func TestANewerReleaseKeepsItsNewValues(t *testing.T) {
+	config := serviceWith(nil)
+	config["ingress"] = "INGRESS_TRAFFIC_NEW"
+	validate := &tfprotov5.ValidateResourceTypeConfigRequest{TypeName: serviceType, Config: packed(config)}
+	if b := newBench(t, "7.33.0", func(*schema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) == nil {
+		t.Error("Steady should refuse the value")
+	}
+	if b := newBench(t, "7.40.0", func(*schema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) != nil || b.plan(serviceType, packed(nil), config) != nil {
+		t.Error("the newer release should judge the value")
+	}
+}
+
+func TestVersion5KeepsItsDefaults(t *testing.T) {
+	b := newBench(t, "5.42.0", func(s *schema) {
+		delete(s.Types[serviceType].Members, "deletion_protection")
+		delete(s.Types[serviceType].Members["template"].Members["containers"].Members, "build_info")
+	}, object{})
+	state := b.create(serviceType, serviceWith(nil), serviceWith(nil)).NewState
+	for _, path := range []string{"deletion_protection", "template.containers.build_info", "effective_labels." + catalog.AttributionLabel} {
+		if got := at(state, path); got != "absent" {
+			t.Errorf("%s is %s", path, got)
+		}
+	}
+	deleted := ask(b, b.ApplyResourceChange, &tfprotov5.ApplyResourceChangeRequest{TypeName: serviceType, PriorState: state, PlannedState: packed(nil)})
+	if len(deleted.Diagnostics) > 0 || !isUnset(rawOf(deleted.NewState)) {
+		t.Errorf("the service was not deleted: %+v", deleted)
+	}
+	if b.plan(bucketType, packed(nil), object{"name": "data", "location": "US", "lifecycle_rule": []object{{}}}) != nil {
+		t.Error("Steady planned a lifecycle rule of 5.x")
+	}
+}
+
+func TestSettingsThatSteadyWouldPassOver(t *testing.T) {
+	edit := func(s *schema) {
+		s.Settings["new_login"], s.Settings["sql_custom_endpoint"] = member{Form: textForm}, member{Form: textForm}
+	}
+	for _, c := range []struct {
+		settings       object
+		variable, want string
+	}{
+		{object{"sql_custom_endpoint": "http://127.0.0.1/"}, "GOOGLE_API_USE_CLIENT_CERTIFICATE=false", ""},
+		{object{"new_login": "someone"}, "", "the provider argument new_login"},
+		{object{}, "GOOGLE_API_USE_CLIENT_CERTIFICATE=true", "GOOGLE_API_USE_CLIENT_CERTIFICATE"},
+		{object{"impersonate_service_account": "a@b"}, "GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT=http://127.0.0.1/", "iam_credentials_custom_endpoint"},
+		{object{"credentials": "{"}, "", "Cannot sign in"},
+	} {
+		b := newBench(t, "7.40.0", edit, c.settings, c.variable)
+		if served := b.plan(serviceType, packed(nil), serviceWith(nil)) != nil; served != (c.want == "") {
+			t.Errorf("%v %s: served by Steady is %v", c.settings, c.variable, served)
+		}
+		b.said(c.want)
+	}
+}
+
+func TestNotesAreSaidOnceAcrossProcesses(t *testing.T) {
+	folder := t.TempDir()
+	var said []string
+	stop := relayNotes(folder, func(note string) { said = append(said, note) })
+	for range 2 {
+		write := noteWriter(folder)
+		write("one")
+		write(errors.Join(errors.New("two"), errors.New("lines")).Error())
+	}
+	if stop(); !slices.Equal(said, []string{"one", "two lines"}) {
+		t.Errorf("said %q", said)
+	}
+}
