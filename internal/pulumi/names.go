@@ -72,6 +72,18 @@ func (all properties) find(matches func(*property) bool) *property {
 	return nil
 }
 
+// inputs leaves out the outputs, at every depth.
+func (all properties) inputs() properties {
+	var inputs properties
+	for _, p := range all {
+		if input := *p; !p.output {
+			input.members = p.members.inputs()
+			inputs = append(inputs, &input)
+		}
+	}
+	return inputs
+}
+
 // keyedBehind returns the Keyed map whose keys an output repeats, or nil.
 func (all properties) keyedBehind(output *property) *property {
 	return all.find(func(p *property) bool { return p.Merged == output.Name || p.All == output.Name })
@@ -85,7 +97,7 @@ func (all properties) spell(path plan.Path) pulumiresource.PropertyPath {
 		if p == nil {
 			return append(spelled, step.Field.Name) // It is a map's key.
 		}
-		if spelled, all = append(spelled, p.name), p.members; step.Index != plan.Whole {
+		if spelled, all = append(spelled, p.name), p.members; step.Index != plan.Whole && p.isList() {
 			spelled = append(spelled, step.Index)
 		}
 	}

@@ -99,7 +99,7 @@ func (s *Server) Read(ctx context.Context, r *pulumirpc.ReadRequest) (*pulumirpc
 
 func (c *call) imported(ctx context.Context, id string, given marked) (*pulumirpc.ReadResponse, error) {
 	found, diagnostics := c.provider.Import(ctx, c.resource, id)
-	inputs := c.encoder.object(c.properties, programFor(c.resource.Fields, found.State, plan.Scope{}), given)
+	inputs := c.encoder.object(c.properties.inputs(), programFor(c.resource.Fields, found.State, plan.Scope{}), given)
 	inputs.Fields[importedKey] = structpb.NewBoolValue(true)
 	return &pulumirpc.ReadResponse{Id: found.State.Get("id").Text(), Inputs: inputs, Properties: c.outputs(found, false, given)}, c.report(ctx, diagnostics)
 }

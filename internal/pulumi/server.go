@@ -35,7 +35,7 @@ type Server struct {
 
 // NewServer returns a provider that is not configured yet.
 func NewServer(host resource.Host, engine Logger) *Server {
-	host.Engine = "Pulumi"
+	host.Engine, host.AttributionLabel = "Pulumi", attributionLabel
 	s := &Server{host: host, engine: engine}
 	s.running, s.cancel = context.WithCancel(context.Background())
 	return s

@@ -52,6 +52,9 @@ func generate(spec schema.PackageSpec, language, folder string) error {
 	if err != nil {
 		return err
 	}
+	if generated["README.md"] == nil {
+		generated["README.md"] = []byte(spec.Description + "\n") // Python's package does not build without one.
+	}
 	for name, contents := range generated {
 		path := filepath.Join(folder, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
