@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -54,7 +55,7 @@ type call struct {
 // parse routes a request by its path. The host matters only for naming a region.
 func parse(r *http.Request) *call {
 	c := &call{Request: api.Request{Query: r.URL.Query(), Header: r.Header}, method: r.Method, path: r.URL.EscapedPath()}
-	if region, _, found := strings.Cut(r.Host+r.URL.Host, "-run."); found {
+	if region, _, found := strings.Cut(cmp.Or(r.Host, r.URL.Host), "-run."); found {
 		c.Location = region
 	}
 	if rest, found := strings.CutPrefix(c.path, regionalPrefix); found {

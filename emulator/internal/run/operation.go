@@ -51,6 +51,28 @@ func (c *Cloud) getOperation(r *api.Request) (any, error) {
 	return c.operationView(op, r), nil
 }
 
+// inKnative turns a v2 method on operations into v1's, from whose response gcloud reads the service (gcloud's
+// source, WaitService).
+func inKnative(handle handler) handler {
+	return func(c *Cloud, r *api.Request) (any, error) {
+		reply, err := handle(c, r)
+		if err != nil {
+			return nil, err
+		}
+		target := &c.operations.Get(placeOf(r).key("operations"), r.Name).Target
+		if target.kind() != service {
+			return nil, api.NotEmulated.Errorf("Operations on %s are not emulated in v1.", target.Collection)
+		}
+		v, _ := reply.(doc.Object)
+		resource := target.knativeView()
+		resource["@type"] = "type.googleapis.com/google.cloud.run.v1.Service"
+		if v["metadata"] = resource; v.Has("response") {
+			v["response"] = resource
+		}
+		return v, nil
+	}
+}
+
 func (c *Cloud) waitOperation(r *api.Request) (any, error) {
 	sent, err := schema.Decode("v2.GoogleLongrunningWaitOperationRequest", r.Body)
 	if err != nil {

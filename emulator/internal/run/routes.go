@@ -62,6 +62,8 @@ func Routes() []route {
 		add("POST "+base+"domainmappings", "run.domainmappings.create", regional((*Cloud).createMapping))
 		add("DELETE "+base+"domainmappings/{name}", "run.domainmappings.delete", regional((*Cloud).deleteMapping))
 	}
+	add("GET /v1"+inLocation+"operations/{name}", "run.operations.get", inKnative((*Cloud).getOperation))
+	add("POST /v1"+inLocation+"operations/{name}:wait", "run.operations.get", inKnative((*Cloud).waitOperation))
 	addPolicy(service, "/v1"+inLocation+"services/{name}")
 	addPolicy(job, "/v1"+inLocation+"jobs/{name}")
 	add("GET /v1/projects/{project}/locations", "run.locations.list", (*Cloud).listLocations)

@@ -24,7 +24,7 @@ func completeKnative(sent, spec doc.Object) doc.Object {
 	derived := toKnative(spec)
 	for holder, filled := range map[string][]string{
 		"metadata.annotations":               {ingressKey, maximumKey, launchStageKey},
-		"spec.template.metadata.annotations": {templateMaximum},
+		"spec.template.metadata.annotations": {templateMaximum, redundancyKey},
 	} {
 		annotations := sent.Ensure(holder)
 		delete(annotations, launchStageKey)
@@ -39,8 +39,9 @@ func completeKnative(sent, spec doc.Object) doc.Object {
 	containers := derived.Objects("spec.template.spec.containers")
 	for i, container := range sent.Objects("spec.template.spec.containers") {
 		container.Set("resources.limits", containers[i].Get("resources.limits"))
+		stored := containers[i].Objects("env")
 		for j, variable := range container.Objects("env") {
-			variable.Set("value", containers[i].Objects("env")[j]["value"])
+			variable.Set("value", stored[j]["value"])
 		}
 	}
 	addMissing(sent.Object("spec.template.spec"), derived.Object("spec.template.spec"))
@@ -109,6 +110,9 @@ func templateToKnative(from doc.Object) doc.Object {
 	spec.Put("timeoutSeconds", int(timeout.Seconds()))
 	if accelerator := from.Get("nodeSelector.accelerator"); accelerator != nil {
 		spec["nodeSelector"] = doc.Object{runPrefix + "accelerator": accelerator}
+		if !from.Has("gpuZonalRedundancyDisabled") { // magic-modules
+			metadata.Object("annotations")[redundancyKey] = "false"
+		}
 	}
 	volumes, containers := from.Objects("volumes"), from.Objects("containers")
 	var sqlNames, instances, secrets []string

@@ -87,9 +87,6 @@ func (w *workload) knativeView() doc.Object {
 		annotations[urlsKey] = toJSON(urls)
 	}
 	v.Ensure("spec.template.metadata.labels")[probeTypeLabel] = probeType(w.Spec.Object("template"))
-	if w.Spec.Has("template.nodeSelector") && !w.Spec.Has("template.gpuZonalRedundancyDisabled") { // magic-modules
-		v.Ensure("spec.template.metadata.annotations")[redundancyKey] = "false"
-	}
 	if !w.Deleted.IsZero() {
 		v.Set("metadata.deletionTimestamp", timestamp(w.Deleted))
 	}
@@ -152,7 +149,7 @@ func knativeList[T any](c *Cloud, r *api.Request, kind string, all []T, key func
 		})
 	}
 	page, next, err := api.Page(c.World, r, v1Paging, all, key)
-	reply := doc.Object{"apiVersion": apiVersion(kind), "kind": kind + "List"}
+	reply := doc.Object{"apiVersion": apiVersion(kind), "kind": kind + "List", "metadata": doc.Object{}}
 	reply.Put("items", views(page, view))
 	reply.Put("metadata.continue", next)
 	return reply, err

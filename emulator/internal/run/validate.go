@@ -123,8 +123,8 @@ func hasDuplicates(texts []string) bool {
 
 func checkContainers(k *kind, instance doc.Object) error {
 	containers, field, ports := instance.Objects("containers"), k.instance+".containers", 0
-	if len(containers) == 0 {
-		return api.Invalid.At(field, "must contain at least one container.")
+	if len(containers) == 0 || len(containers) > 10 {
+		return api.Invalid.At(field, "must contain at least one container, and at most 10.")
 	}
 	if hasDuplicates(names(containers)) {
 		return api.Invalid.At(field, "container names must be unique.")

@@ -121,7 +121,9 @@ func (c *Cloud) respell(w *workload, ch change) bool {
 	if ch.knative != nil {
 		w.Knative = completeKnative(ch.knative, w.Spec)
 		changed := ch.current == nil || !doc.Equal(ch.current.knative().Get("spec.template"), w.Knative.Get("spec.template"))
-		w.V1Template = w.V1Template || changed
+		if w.V1Template = w.V1Template || changed; !changed {
+			w.Spec["template"] = ch.current.Spec["template"] // with whatever v1 cannot express
+		}
 		return changed
 	}
 	changed := ch.current == nil || !doc.Equal(ch.current.Spec["template"], w.Spec["template"]) ||

@@ -61,7 +61,8 @@ func Routes() []api.Route[*Cloud] {
 		{Pattern: "DELETE " + one, Permission: "storage.buckets.delete", Handle: onBucket((*Cloud).delete)},
 		{Pattern: "POST " + one + "/lockRetentionPolicy", Permission: "storage.buckets.update", Handle: onBucket((*Cloud).lock)},
 		{Pattern: "GET " + one + "/storageLayout", Permission: "storage.objects.list", Handle: onBucket((*Cloud).layout)},
-		{Pattern: "GET " + one + "/anywhereCaches", Permission: "storage.anywhereCaches.list", Handle: onBucket((*Cloud).listCaches)},
+		{Pattern: "GET " + one + "/anywhereCaches", Permission: "storage.anywhereCaches.list", Handle: listNone("anywhereCaches")},
+		{Pattern: "GET " + one + "/managedFolders", Permission: "storage.managedFolders.list", Handle: listNone("managedFolders")},
 		{Pattern: "GET " + one + "/iam", Permission: "storage.buckets.getIamPolicy", Handle: onBucket((*Cloud).getPolicy)},
 		{Pattern: "PUT " + one + "/iam", Permission: "storage.buckets.setIamPolicy", Handle: onBucket((*Cloud).setPolicy)},
 		{Pattern: "GET " + one + "/iam/testPermissions", Handle: onBucket((*Cloud).testPermissions)},
@@ -306,7 +307,9 @@ func (*Cloud) layout(b *bucket, _ *api.Request) (any, error) {
 	return v, nil
 }
 
-// listCaches finds none, since none can be made here. hashicorp/google asks before it deletes a bucket.
-func (*Cloud) listCaches(*bucket, *api.Request) (any, error) {
-	return doc.Object{"kind": "storage#anywhereCaches"}, nil
+// listNone lists what cannot be made here. hashicorp/google and gcloud ask before they delete a bucket.
+func listNone(collection string) func(*Cloud, *api.Request) (any, error) {
+	return onBucket(func(*Cloud, *bucket, *api.Request) (any, error) {
+		return doc.Object{"kind": "storage#" + collection}, nil
+	})
 }
