@@ -64,6 +64,11 @@ func annotations(keys plan.Fields, changeWithEveryWrite bool, traits ...trait) p
 	}
 }
 
+// runLabels marks labels of Cloud Run's, of which nobody knows whether it keeps the empty ones.
+func runLabels(check func(key, text string) error) trait {
+	return all(addedByGoogle, entriesCheckedBy(check), func(f *plan.Field) { f.MayDropEmpty = true })
+}
+
 // addedByGoogle recognises the keys that Cloud Run, gcloud and the console write unasked. It
 // matters only for state that Steady has not written yet.
 func addedByGoogle(f *plan.Field) {

@@ -76,10 +76,22 @@ func limits(serves bool) *plan.Field {
 		memory = serverDerives(defaultMemory)
 	}
 	return textMap("limits", "The most that the container may use: `cpu`, `memory` and `nvidia.com/gpu`.", plan.Fields{
-		key("cpu", "CPUs, such as `1` or `500m`.", serverDecides(`"1000m"`), sameQuantity, costs("The container's speed and price change with it.")),
-		key("memory", "Memory, such as `512Mi`.", memory, sameQuantity, costs("A container that needs more is killed.")),
+		key("cpu", "CPUs, such as `1` or `500m`.", serverDecides(`"1000m"`), follows(memoryIsOpen), sameQuantity,
+			costs("The container's speed and price change with it.")),
+		key("memory", "Memory, such as `512Mi`.", memory, follows(roleAndCPU), sameQuantity, costs("A container that needs more is killed.")),
 	}, group, computed, sameQuantity, entriesCheckedBy(checkQuantity))
 }
+
+// What the server fills in for memory depends on whether a CPU limit is sent, so a CPU limit that
+// it filled in goes out along with the memory, and the memory when the CPU changes.
+func memoryIsOpen(scope plan.Scope) value.Value {
+	if memory := scope.Find("memory"); memory.IsUnknown() {
+		return memory
+	}
+	return value.Null
+}
+
+func roleAndCPU(scope plan.Scope) value.Value { return value.List(isSidecar(scope), scope.Find("cpu")) }
 
 // servingPorts are the ports of a service's container, which the one that takes requests always has.
 func servingPorts(json string) trait {

@@ -14,7 +14,7 @@ func metadata(annotationKeys plan.Fields, updatable bool, namespaceIs trait) *pl
 	frozen := when(!updatable, immutable, unreported)
 	return block("metadata", "Labels, annotations and identity.", slices.Concat(
 		plan.Fields{text("namespace", "The resource's own project, by id or number.", stamp, namespaceIs, sameProject, at())},
-		labels(addedByGoogle, entriesCheckedBy(checkRunLabel), frozen),
+		labels(runLabels(checkRunLabel), frozen),
 		annotations(annotationKeys, updatable, addedByGoogle, frozen),
 		objectOutputs(updatable),
 	), group)

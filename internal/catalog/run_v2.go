@@ -42,7 +42,7 @@ func runV2Basics(api API, noun string) plan.Fields {
 		flag("deletion_protection", "Whether a destroy or a replacement fails.", local, byDefault("true"), zeroIsValue),
 		deletionPolicy(),
 		timeouts("create", "update", "delete"),
-	}, labels(entriesCheckedBy(checkV2Label), addedByGoogle), annotations(nil, false, entriesCheckedBy(checkUnreserved), addedByGoogle))
+	}, labels(runLabels(checkV2Label)), annotations(nil, false, entriesCheckedBy(checkUnreserved), addedByGoogle))
 }
 
 const runNameRule = "lower-case letters, digits and hyphens that starts with a letter and does not end in a hyphen"
@@ -93,7 +93,7 @@ func revisionName(name string, traits ...trait) *plan.Field {
 
 func templateMaps() plan.Fields {
 	return plan.Fields{
-		textMap("labels", "Labels for what the template makes.", nil, keyed, addedByGoogle, entriesCheckedBy(checkV2Label)),
+		textMap("labels", "Labels for what the template makes.", nil, keyed, runLabels(checkV2Label)),
 		textMap("annotations", "Annotations for what the template makes.", nil, keyed, addedByGoogle, entriesCheckedBy(checkUnreserved)),
 	}
 }

@@ -80,7 +80,7 @@ func revisionMetadata() *plan.Field {
 	return block("metadata", "The revision's name, labels and settings.", append(plan.Fields{
 		revisionName("name", computed),
 		text("namespace", "The revision's project.", stamp, computed, sameProject, unreported),
-		textMap("labels", "Labels for the revision.", nil, keyed, computed, addedByGoogle, entriesCheckedBy(checkRunLabel)),
+		textMap("labels", "Labels for the revision.", nil, keyed, computed, runLabels(checkRunLabel)),
 		textMap("annotations", "Annotations for the revision, which hold many of its settings.", plan.Fields{
 			key("autoscaling.knative.dev/maxScale", "The most instances.", usually(`"100"`)),
 			key("run.googleapis.com/network-interfaces", "Direct attachments to networks, as JSON.", sameJSON),

@@ -22,11 +22,16 @@ func (c Codec) readObject(fields plan.Fields, document, prior value.Value, scope
 	scope = scope.Enter(fields, prior)
 	members := make(value.Members, prior.Len())
 	for _, f := range fields {
-		members.Put(f.Name, c.readField(f, document, prior.Get(f.Name), scope))
+		if f.Kind != plan.Keyed {
+			members.Put(f.Name, c.readField(f, document, prior.Get(f.Name), scope))
+		}
 	}
 	for _, f := range fields {
+		if f.Kind == plan.Keyed {
+			members.Put(f.Name, c.readKeys(f, member(f, document), prior.Get(f.Name), prior.Get(f.All)))
+		}
 		if f.Merged != "" {
-			members.Put(f.Merged, c.readKeys(f, document.Get(f.API...), prior.Get(f.Merged)))
+			members.Put(f.Merged, c.readKeys(f, member(f, document), prior.Get(f.Merged), prior.Get(f.All)))
 		}
 	}
 	return value.Object(members)
@@ -43,8 +48,6 @@ func (c Codec) readField(f *plan.Field, parent, prior value.Value, scope plan.Sc
 		return prior
 	}
 	switch {
-	case f.Kind == plan.Keyed:
-		return c.readKeys(f, raw, prior)
 	case f.Unreported && raw.IsNull() && !prior.IsUnknown():
 		return prior
 	case f.Type == plan.Block:
@@ -85,15 +88,17 @@ func (c Codec) spelled(f *plan.Field, read, prior value.Value) value.Value {
 	return value.Null
 }
 
-// readKeys returns what the cloud holds under the keys of the prior map.
-func (c Codec) readKeys(f *plan.Field, cloud, prior value.Value) value.Value {
+// readKeys returns what the cloud holds under the keys of the prior map. Seen is all that it held before.
+func (c Codec) readKeys(f *plan.Field, cloud, prior, seen value.Value) value.Value {
 	if !prior.Exists() {
 		return value.Null
 	}
 	keys := value.Members{}
 	for key, held := range prior.Members() {
 		live := cloud.Get(key)
-		if f.Unreported && live.IsNull() || f.Entry(key).Same(held, live, c.Facts) {
+		// An empty value that was never seen in a reply has not drifted: it is just not reported.
+		unreported := f.Unreported || f.MayDropEmpty && held.IsZero() && !seen.Get(key).Exists()
+		if unreported && live.IsNull() || f.Entry(key).Same(held, live, c.Facts) {
 			live = held
 		}
 		keys.Put(key, live)

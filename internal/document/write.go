@@ -25,7 +25,7 @@ func (c Codec) writeObject(fields plan.Fields, prior, planned, live value.Value)
 				before, next = prior.Get(f.Merged).Or(before), planned.Get(f.Merged)
 			}
 			document = document.Set(c.writeEntries(f, before, next, document.Get(f.API...)), f.API...)
-		case f.Same(next, before, c.Facts) && (live.Exists() && prior.Exists() || next.IsNull()):
+		case f.Same(next, before, c.Facts) && (next.IsNull() || live.Exists() && (prior.Exists() || member(f, live).IsNull())):
 		case f.Write != nil:
 			document = f.Write(document, planned)
 		default:

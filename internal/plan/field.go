@@ -139,6 +139,8 @@ type Wire struct {
 	Quoted, Listed bool
 	// Unreported fields may be missing from replies although they are in force.
 	Unreported bool
+	// MayDropEmpty marks a Keyed map whose replies may leave out keys with an empty value.
+	MayDropEmpty bool
 	// Resend fields may be missing from a reply, and would then be lost by sending it back.
 	Resend bool
 	// Read and Write stand in for API where a field is not simply a member of its parent.

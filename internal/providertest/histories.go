@@ -68,6 +68,8 @@ type history struct {
 	// unrecorded holds from an import to the next update. forgotten holds for good once a defaulted
 	// setting has been taken out in that time, which is an exception to promise 3.
 	unrecorded, forgotten bool
+	// imported holds once the record of what the server filled in has been lost.
+	imported bool
 }
 
 func (h *history) play() {
@@ -151,7 +153,11 @@ func (h *history) noteOwnership(config value.Value, sidecar int) {
 	dropped := func(s setting) bool {
 		return s.has(func(f *plan.Field) bool { return f.Kind == plan.Defaulted }) && s.in(h.config).Exists() && s.in(config).IsNull()
 	}
-	h.forgotten = h.forgotten || h.unrecorded && (h.differs(config, dropped) || sidecar != h.sidecar)
+	unseen := func(s setting) bool { return s.path.Field().Name == "force_override" }
+	h.forgotten = h.forgotten || h.unrecorded && (h.differs(config, dropped) || h.differs(config, unseen) || sidecar != h.sidecar)
+	// With no record, a default that is not the documented one passes for someone's choice.
+	resized := sidecar != h.sidecar || h.differs(config, func(s setting) bool { return endsIn(s.name, "limits.cpu") })
+	h.forgotten = h.forgotten || h.imported && h.behavior.DefaultMemory != "" && resized
 	// A container with a new name is a new container, and what others did to the old one goes.
 	if name, ok := h.setting("containers.name"); ok && !name.in(config).Equal(name.in(h.config)) {
 		h.forgotten = h.forgotten || slices.ContainsFunc(h.others, func(o outsider) bool { return o.inContainer })
@@ -221,8 +227,10 @@ func (h *history) drift() {
 	h.forgetsHistory(fresh)
 }
 
+// importAgain is left out where the cloud hides a part of the configuration from an import.
 func (h *history) importAgain() {
-	if !h.differs(h.base(), func(s setting) bool { return s.path.Field().Resend && s.path.Field().Unreported }) {
-		h.unrecorded = h.reimport(h.config) == Nothing
+	hidden := h.behavior.DropEmptyRunLabels && h.API != catalog.Buckets || h.behavior.MappingDropsMetadata && h.API == catalog.DomainMappings
+	if !hidden && !h.differs(h.base(), func(s setting) bool { return s.path.Field().Resend && s.path.Field().Unreported }) {
+		h.unrecorded, h.imported = h.reimport(h.config) == Nothing, true
 	}
 }

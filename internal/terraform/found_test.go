@@ -1,0 +1,74 @@
+package terraform
+
+import (
+	"testing"
+
+	"steady.local/steady/emulator"
+	"steady.local/steady/internal/value"
+)
+
+const v1URL = "https://us-central1-run.googleapis.com/apis/serving.knative.dev/v1/namespaces/demo/services/app"
+
+func containersV1(json string) string { return `{"template": {"spec": {"containers": [` + json + `]}}}` }
+
+func TestWhatRandomHistoriesFound(t *testing.T) {
+	first := func(service value.Value) value.Value {
+		return service.Get("spec", "template", "spec").Or(service.Get("template")).Get("containers").At(0)
+	}
+	memory := func(service value.Value) value.Value { return first(service).Get("resources", "limits", "memory") }
+	for name, c := range map[string]struct {
+		behavior      emulator.Behavior
+		typeName, url string
+		configs       []string
+		look          func(value.Value) value.Value
+		want          string
+	}{
+		"a container whose name is reset is still the same container": {
+			emulator.Behavior{}, v1, v1URL, []string{containersV1(`{"name": "main", "ports": [{"container_port": 3000}]}`), `{}`},
+			func(s value.Value) value.Value { return first(s).Get("startupProbe", "tcpSocket", "port") }, `8080`,
+		},
+		"a filled-in CPU limit does not keep memory from being filled in": {
+			emulator.Behavior{NoMemoryFill: true}, v1, v1URL, []string{containersV1(`{"resources": {"limits": {"memory": "2Gi"}}}`), `{}`}, memory, `"512Mi"`,
+		},
+		"a container that becomes a sidecar gets a sidecar's memory": {
+			emulator.Behavior{DefaultMemory: "1Gi"}, v1, v1URL, []string{
+				`{}`, containersV1(`{"resources": {"requests": {"cpu": "1"}}}`),
+				containersV1(`{"name": "side", "image": "side"}, {"name": "main", "image": "main", "ports": [{"container_port": 3000}]}`),
+			}, memory, `"256Mi"`,
+		},
+		"an empty label that is not returned settles": {
+			emulator.Behavior{DropEmptyRunLabels: true}, service, serviceURL, []string{`{"labels": {"owner": ""}, "template": {"labels": {"owner": ""}}}`},
+			func(s value.Value) value.Value { return s.Get("generation") }, `"1"`,
+		},
+		"the default egress goes with the network": {
+			emulator.Behavior{}, service, serviceURL,
+			[]string{`{"template": {"vpc_access": {"connector": "projects/demo/locations/us-central1/connectors/one"}}}`, `{"template": {"vpc_access": {}}}`},
+			func(s value.Value) value.Value { return s.Get("template", "vpcAccess") }, `null`,
+		},
+		"no instances under manual scaling is sent": {
+			emulator.Behavior{}, service, serviceURL, []string{`{}`, `{"scaling": {"scaling_mode": "MANUAL", "manual_instance_count": 0}}`},
+			func(s value.Value) value.Value { return s.Get("scaling", "manualInstanceCount") }, `0`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, emulator.Options{Behavior: c.behavior})
+			e := r.engine(c.typeName)
+			for _, config := range c.configs {
+				r.apply(e, config)
+			}
+			r.equal(c.look(r.live(c.url)), c.want)
+		})
+	}
+}
+
+func TestAFalseFlagIsNotWrittenAfterAnImport(t *testing.T) {
+	r := newRig(t)
+	e := r.engine(bucket)
+	r.apply(e, `{"ip_filter": {"mode": "Disabled"}}`)
+	if err := e.Import("data"); err != nil {
+		t.Fatal(err)
+	}
+	if r.apply(e, `{"ip_filter": {"mode": "Disabled", "allow_cross_org_vpcs": false}}`); r.count("^PATCH") > 0 {
+		t.Error("it wrote")
+	}
+}
