@@ -115,7 +115,7 @@ func (c *call) admit(r *http.Request) (err error) {
 	switch {
 	case r.Method == http.MethodConnect:
 		return api.Forbidden.Errorf("The emulator forwards nothing, to %s or any other host.", r.Host)
-	case strings.HasPrefix(c.path, "/computeMetadata") || c.path == "/":
+	case strings.HasPrefix(c.path, "/computeMetadata"): // clients would retry a 501
 		return api.Forbidden.Errorf("The metadata server is not emulated.")
 	case len(c.path)+len(r.URL.RawQuery) > maxTarget:
 		return api.Invalid.Errorf("The request's path and query exceed the limit: %d bytes.", maxTarget)

@@ -105,6 +105,7 @@ func outlive(child *exec.Cmd) error {
 	signals, ended := make(chan os.Signal, 2), make(chan error, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(signals)
+	onTerminal := term.IsTerminal(int(os.Stdin.Fd())) || term.IsTerminal(int(os.Stderr.Fd()))
 	if err := child.Start(); err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func outlive(child *exec.Cmd) error {
 		select {
 		case received := <-signals:
 			// A terminal has interrupted the child already, and an engine takes a second interrupt as an order to quit.
-			if received != os.Interrupt || !term.IsTerminal(int(os.Stdin.Fd())) {
+			if received != os.Interrupt || !onTerminal {
 				_ = child.Process.Signal(received) // it may just have ended
 			}
 		case err := <-ended:

@@ -77,7 +77,7 @@ func (c Client) Get(url string) Reply {
 	return c.Call(http.MethodGet, url, nil).OK()
 }
 
-// Until reads until the reply is as wanted, for at most ten minutes' worth of pauses and one second.
+// Until reads until the reply is as wanted, and gives up after 300 pauses.
 func (c Client) Until(url string, wanted func(Reply) bool) Reply {
 	c.T.Helper()
 	for deadline := time.Now().Add(300*c.Pause + time.Second); ; time.Sleep(c.Pause) {

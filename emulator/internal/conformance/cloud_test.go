@@ -56,7 +56,7 @@ func TestMain(m *testing.M) {
 			os.Exit(1) //nolint:gocritic // nothing has been made yet
 		}
 		fmt.Printf("In project %s, region %s, this creates and then deletes about 20 private Cloud Run services, 2 jobs that never run,\n"+
-			"a worker pool with no instances and 10 empty buckets, all named %s-*. It starts in 10 seconds; interrupt it at any time.\n",
+			"a worker pool with no instances and about 10 empty buckets, all named %s-*. It starts in 10 seconds; interrupt it at any time.\n",
 			google.project, region, prefix)
 		select {
 		case <-stopped.Done():

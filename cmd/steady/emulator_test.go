@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bufio"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/spf13/cobra"
+
+	"steady.local/steady/emulator"
+	"steady.local/steady/emulator/emulatortest"
+	"steady.local/steady/internal/enginetest"
+)
+
+func TestEmulatorFlags(t *testing.T) {
+	parse := func(line string) (options emulator.Options, err error) {
+		command := &cobra.Command{}
+		addCloudFlags(command, &options)
+		err = command.ParseFlags(strings.Fields(line))
+		return options, err
+	}
+	got, err := parse("--behavior moved-defaults,hide-nonce,default-maximum=7 --behavior default-memory=2Gi --faults 429,lost-reply --quotas --writes-per-minute 5")
+	want := emulator.Options{
+		Behavior: emulator.Behavior{MaximumInTemplate: true, HideNonce: true, DefaultMaximum: 7, DefaultMemory: "2Gi"},
+		Weather: emulator.Weather{Faults: []emulator.Fault{"429", "lost-reply"}, Quotas: emulator.Quotas{
+			ReadsPerMinute: 3000, WritesPerMinute: 5, Resources: 1000, BucketCreateInterval: 2 * time.Second, BucketUpdateInterval: time.Second,
+		}},
+	}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Error(diff, err)
+	}
+	for line, text := range map[string]string{"--behavior odd": "keep-omitted", "--behavior default-maximum": "needs a value", "--behavior hide-nonce,sticky": "before any setting"} {
+		if _, err := parse(line); err == nil || !strings.Contains(err.Error(), text) {
+			t.Errorf("%s: got %v", line, err)
+		}
+	}
+}
+
+// startEmulatorProcess returns a ready emulator and its storage endpoint.
+func startEmulatorProcess(t *testing.T, folder string) (process *exec.Cmd, endpoint string) {
+	process = exec.CommandContext(t.Context(), enginetest.Binary(t, "steady"), "emulator", "--data", folder)
+	output, _ := process.StdoutPipe()
+	if err := process.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = process.Wait() })
+	for lines := bufio.NewScanner(output); lines.Scan() && lines.Text() != "# ready"; {
+		if value, found := strings.CutPrefix(lines.Text(), "export GOOGLE_STORAGE_CUSTOM_ENDPOINT="); found {
+			endpoint = strings.Trim(value, "'")
+		}
+	}
+	return process, endpoint
+}
+
+func TestAnAcknowledgedWriteSurvivesAKill(t *testing.T) {
+	folder := t.TempDir()
+	for _, want := range []int{http.StatusOK, http.StatusConflict} {
+		process, endpoint := startEmulatorProcess(t, folder)
+		response, err := http.Post(endpoint+"b?project=demo", "", strings.NewReader(`{"name":"data"}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _, _ = response.Body.Close(), process.Process.Kill(), process.Wait()
+		if response.StatusCode != want {
+			t.Errorf("got status %d, want %d", response.StatusCode, want)
+		}
+	}
+}
+
+func TestEmulatorRunsACommand(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("it needs sh")
+	}
+	folder := t.TempDir()
+	expect := func(status int, text string, arguments ...string) {
+		t.Helper()
+		command := exec.Command(enginetest.Binary(t, "steady"), append([]string{"emulator"}, arguments...)...)
+		command.Dir, command.Env = folder, append(os.Environ(), "GOOGLE_CREDENTIALS=mine")
+		if output, _ := command.CombinedOutput(); command.ProcessState.ExitCode() != status || !strings.Contains(string(output), text) {
+			t.Errorf("%v: status %d, output %s", arguments, command.ProcessState.ExitCode(), output)
+		}
+	}
+	expect(7, "demo [] http://127.0.0.1:", "--", "sh", "-c", `echo "$GOOGLE_PROJECT [$GOOGLE_CREDENTIALS] $HTTPS_PROXY"; exit 7`)
+	expect(exitUsage, "put -- before", "sh")
+	expect(exitFailed, "not found", "--", "no-such-program")
+	if err := os.WriteFile(filepath.Join(folder, "main.tf"), []byte("terraform {\n backend \"gcs\" {}\n}"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	expect(exitFailed, "remote backend", "--", "sh", "-c", "exit 0")
+	expect(0, "ran", "--force", "--", "sh", "-c", "echo ran")
+}
+
+func TestGcloudDeploysBesideSteady(t *testing.T) {
+	if _, err := exec.LookPath("gcloud"); err != nil {
+		t.Skip("it needs gcloud")
+	}
+	cloud, settings := emulatortest.Start(t), t.TempDir()
+	gcloud := func(line, want string) {
+		t.Helper()
+		command := exec.Command("gcloud", strings.Fields(line)...)
+		command.Env = append(append(os.Environ(), cloud.Environment()...), "CLOUDSDK_CONFIG="+settings, "CLOUDSDK_CORE_DISABLE_PROMPTS=1", "CLOUDSDK_RUN_REGION=us-central1")
+		if output, err := command.CombinedOutput(); err != nil || !strings.Contains(string(output), want) {
+			t.Fatalf("gcloud %s: %v, want %q in\n%s", line, err, want, output)
+		}
+	}
+	w := enginetest.New(t, cloud.Environment(), enginetest.Steady(t))
+	w.Apply(`
+resource "google_cloud_run_v2_service" "it" {
+  name     = "app"
+  location = "us-central1"
+  template {
+    containers {
+      image = "example/app:1"
+    }
+  }
+  lifecycle {
+    ignore_changes = [template[0].containers[0].image]
+  }
+}
+
+resource "google_storage_bucket" "it" {
+  name     = "demo-data"
+  location = "US"
+}`, map[string]string{"google_cloud_run_v2_service.it": "create", "google_storage_bucket.it": "create"})
+	gcloud("run deploy app --image example/app:2", "app-00002-")
+	gcloud("run services update app --update-labels release=two", "app-00003-")
+	gcloud("run services describe app", "example/app:2")
+	gcloud("storage buckets update gs://demo-data --versioning --update-labels audit=on", "demo-data")
+	gcloud("storage buckets describe gs://demo-data", "audit")
+	w.Settled()
+}

@@ -1,0 +1,159 @@
+package emulator_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"steady.local/steady/emulator/emulatortest"
+	"steady.local/steady/emulator/internal/apitest"
+	"steady.local/steady/emulator/internal/doc"
+)
+
+func TestBadBodiesGetGooglesErrors(t *testing.T) {
+	c := open(t)
+	for body, text := range map[string]string{
+		`{"template":`: "Invalid JSON payload", `[]`: "Invalid JSON payload", `{} {}`: "Invalid JSON payload", ``: "at least one container",
+		`{"template":{"containers":[{"imag":"a"}]}}`: `Unknown name \"imag\" at 'template.containers[0]'`,
+		`{"template":{"containers":{}}}`:             "template.containers", `{"labels":{"a":1}}`: "labels.a", `{"ingress":"SOME"}`: "ingress",
+		`{"template":{"timeout":"5m"}}`: "template.timeout", `{"scaling":{"minInstanceCount":1.5}}`: "scaling.minInstanceCount",
+		`{"scaling":{"minInstanceCount":3000000000}}`: "scaling.minInstanceCount", strings.Repeat(`{"a":`, 1000): "too deep",
+	} {
+		c.Call("POST", c.V2("services?serviceId=app"), body).Refused(400, text)
+	}
+	c.Call("POST", c.V2("services?serviceId=app"), `{"description":"`+strings.Repeat("a", 4<<20)+`"}`).Refused(413, "4194304 bytes")
+	c.Call("POST", buckets+"?project=demo", `{"name"`).Refused(400, "parseError")
+	for _, name := range []string{"", "App", "app-", "..%2F..%2Fetc", "a%00b", strings.Repeat("a", 50)} {
+		c.Call("POST", c.V2("services?serviceId="+name), app).Refused(400, "serviceId")
+	}
+	for _, name := range []string{"ab", "../up", "Data", "a..b", "10.0.0.1", strings.Repeat("a", 64)} {
+		c.Call("POST", buckets+"?project=demo", `{"name":"`+name+`"}`).Refused(400, "Invalid bucket name")
+	}
+	c.Get(c.V2("services")).Expect(`services = null`)
+}
+
+func TestWhatIsNotEmulatedSaysSo(t *testing.T) {
+	c := open(t)
+	c.makeBucket("").OK()
+	for _, call := range [][2]string{
+		{"POST", c.V2("jobs/j:run")}, {"GET", c.V1("configurations")}, {"GET", data + "/notificationConfigs"}, {"GET", data + "/o?matchGlob=*"},
+		{"GET", "https://pubsub.googleapis.com/v1/projects/demo/topics"}, {"POST", "https://storage.googleapis.com/upload/storage/v1/b/data/o?uploadType=resumable"},
+	} {
+		c.Call(call[0], call[1], nil).Refused(501, "not emulated")
+	}
+}
+
+func TestAsAProxyItForwardsNothing(t *testing.T) {
+	reached := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request was forwarded") })
+	plain, secure := httptest.NewServer(reached), httptest.NewTLSServer(reached)
+	defer plain.Close()
+	defer secure.Close()
+	proxy, _ := url.Parse(emulatortest.Start(t).URL())
+	c := apitest.Client{T: t, Transport: &http.Transport{Proxy: http.ProxyURL(proxy)}}
+	c.Call("GET", plain.URL+"/anything", nil).Refused(501, "not emulated")
+	c.Call("GET", "http://europe-west1-run.emulator.invalid/apis/serving.knative.dev/v1/namespaces/demo/services/app", nil).Refused(404, "region 'europe-west1'")
+	if response, err := (&http.Client{Transport: c.Transport}).Get(secure.URL); err == nil {
+		t.Errorf("a tunnel was opened, and closed with %v", response.Body.Close())
+	} else if !strings.Contains(err.Error(), "Forbidden") {
+		t.Error(err)
+	}
+}
+
+// mutate replaces or removes one value somewhere in a document.
+func mutate(random *rand.Rand, value any) any {
+	odd := []any{nil, "", "-", "a/b", "1e999", 0, -1, 1 << 30, true, doc.Object{}, []any{}, []any{doc.Object{}}, []any{nil}}
+	switch v := value.(type) {
+	case doc.Object:
+		if len(v) > 0 && random.IntN(8) > 0 {
+			key := v.Keys()[random.IntN(len(v))]
+			v[key] = mutate(random, v[key])
+			return v
+		}
+	case []any:
+		if len(v) > 0 && random.IntN(8) > 0 {
+			i := random.IntN(len(v))
+			v[i] = mutate(random, v[i])
+			return v
+		}
+	}
+	return odd[random.IntN(len(odd))]
+}
+
+func TestDamagedBodiesNeverBreakTheCloud(t *testing.T) {
+	c, random := open(t), rand.New(rand.NewPCG(1, 2))
+	c.deploy("app", richService)
+	c.makeBucket(`,"autoclass":{"enabled":true},"retentionPolicy":{"retentionPeriod":"9"},"cors":[{"origin":["*"]}],"labels":{"a":"b"},
+		"lifecycle":{"rule":[{"action":{"type":"Delete"},"condition":{"age":1}}]}`).OK()
+	targets := [][2]string{{"PATCH", c.V2("services/app")}, {"PUT", c.V1("services/app")}, {"PATCH", data}, {"PUT", data + "/iam"}}
+	var originals []doc.Object
+	for _, target := range targets {
+		body := c.Get(target[1]).Body
+		body.Set("etag", nil)
+		body.Set("metadata.resourceVersion", nil)
+		originals = append(originals, body)
+	}
+	for i := range 2000 {
+		target := targets[i%len(targets)]
+		body := apitest.JSON(mutate(random, mutate(random, originals[i%len(targets)].Clone())))
+		if reply := c.Call(target[0], target[1], body); reply.Status >= 500 {
+			t.Fatalf("%s gave %d", body, reply.Status)
+		}
+		c.Get(targets[(i+1)%len(targets)][1])
+	}
+}
+
+func TestConcurrentWritersLoseNothing(t *testing.T) {
+	c := open(t)
+	c.deploy("two", app)
+	c.deploy("one", app)
+	c.makeBucket("").OK()
+	const writers, each = 8, 20
+	for _, target := range []struct{ method, url, counter string }{
+		{"PATCH", c.V2("services/two"), "labels.n"}, {"PUT", c.V1("services/one"), "metadata.labels.n"}, {"PATCH", data, "labels.n"},
+	} {
+		var group sync.WaitGroup
+		for range writers {
+			group.Go(func() {
+				for done := 0; done < each; {
+					switch status := increment(c.cloud, target.method, target.url, target.counter); status {
+					case http.StatusOK:
+						done++
+					case http.StatusConflict, http.StatusPreconditionFailed:
+					default:
+						t.Errorf("%s gave %d", target.url, status)
+						return
+					}
+				}
+			})
+		}
+		group.Wait()
+		c.Get(target.url).Expect(fmt.Sprintf(`%s = "%d"`, target.counter, writers*each))
+	}
+}
+
+// increment reads a counter and writes it back one higher, under the version that it read.
+func increment(cloud http.Handler, method, url, counter string) int {
+	send := func(method, url string, body io.Reader) *httptest.ResponseRecorder {
+		recorder := httptest.NewRecorder()
+		cloud.ServeHTTP(recorder, httptest.NewRequest(method, url, body))
+		return recorder
+	}
+	var object doc.Object
+	if json.Unmarshal(send("GET", url, nil).Body.Bytes(), &object) != nil {
+		return 0
+	}
+	n, _ := strconv.Atoi(object.Text(counter))
+	object.Set(counter, strconv.Itoa(n+1))
+	if object.Has("metageneration") {
+		url += "?ifMetagenerationMatch=" + object.Text("metageneration")
+	}
+	return send(method, url, strings.NewReader(apitest.JSON(object))).Code
+}

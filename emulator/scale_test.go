@@ -1,0 +1,52 @@
+package emulator_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"steady.local/steady/emulator"
+)
+
+func BenchmarkNew(b *testing.B) {
+	for b.Loop() {
+		must(emulator.New(emulator.Options{}))
+	}
+}
+
+// BenchmarkScale reports what a request costs among 10,000 resources, as a multiple of its cost among 100.
+// The two clouds take turns, so that both meet the same load on the machine.
+func BenchmarkScale(b *testing.B) {
+	sizes := [2]int{100, 10_000}
+	var clouds [2]client
+	for i, size := range sizes {
+		clouds[i] = open(b)
+		for n := range size / 2 {
+			clouds[i].deploy(fmt.Sprint("s", n), app)
+			clouds[i].Call("POST", buckets+"?project=demo", fmt.Sprintf(`{"name":"data-%d"}`, n)).OK()
+		}
+	}
+	for name, request := range map[string]func(c client, resource, round int){
+		"read-service": func(c client, n, _ int) { c.Get(c.V2(fmt.Sprint("services/s", n))) },
+		"read-bucket":  func(c client, n, _ int) { c.Get(fmt.Sprint(data, "-", n)) },
+		"write-service": func(c client, n, round int) {
+			c.deploy(fmt.Sprint("s", n), fmt.Sprintf(`{"template":{"containers":[{"image":"example/app:%d"}]}}`, round))
+		},
+		"write-bucket": func(c client, n, round int) {
+			c.Call("PATCH", fmt.Sprint(data, "-", n), fmt.Sprintf(`{"labels":{"round":"%d"}}`, round)).OK()
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			var spent [2]time.Duration
+			for round := 0; b.Loop(); round++ {
+				for i, c := range clouds {
+					c.T = b
+					start := time.Now()
+					request(c, round*7919%(sizes[i]/2), round)
+					spent[i] += time.Since(start)
+				}
+			}
+			b.ReportMetric(float64(spent[1])/float64(spent[0]), "times-the-cost")
+		})
+	}
+}

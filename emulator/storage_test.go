@@ -1,0 +1,79 @@
+package emulator_test
+
+import "testing"
+
+func TestALockedRetentionPolicyOnlyGrows(t *testing.T) {
+	c := open(t)
+	c.makeBucket(`,"retentionPolicy":{"retentionPeriod":3600,"isLocked":true}`).Expect(`retentionPolicy.retentionPeriod = "3600"`, `retentionPolicy.isLocked = null`)
+	const lock = data + "/lockRetentionPolicy"
+	c.Call("POST", lock, nil).Refused(400, "required")
+	c.Call("POST", lock+"?ifMetagenerationMatch=7", nil).Refused(412, "conditionNotMet")
+	c.Call("POST", lock+"?ifMetagenerationMatch=1", nil).Expect(`retentionPolicy.isLocked = true`)
+	c.Call("POST", lock+"?ifMetagenerationMatch=2", nil).Refused(400, "invalid")
+	c.Call("PATCH", data, `{"retentionPolicy":null}`).Refused(403, "retentionPolicyNotMet")
+	c.Call("PUT", data, `{}`).Refused(403, "retentionPolicyNotMet")
+	c.Call("PATCH", data, `{"retentionPolicy":{"retentionPeriod":"60"}}`).Refused(403, "forbidden")
+	c.Call("PATCH", data, `{"retentionPolicy":{"retentionPeriod":"7200","isLocked":false}}`).Expect(`retentionPolicy.isLocked = true`)
+	c.upload("kept").OK()
+	c.Call("DELETE", data+"/o/kept", nil).Refused(403, "retentionPolicyNotMet")
+}
+
+func TestNoncurrentVersionsAndHoldsKeepABucket(t *testing.T) {
+	c := open(t)
+	c.makeBucket(`,"versioning":{"enabled":true}`).OK()
+	c.upload("a%2Fb").Expect(`name = "a/b"`, `size = "7"`)
+	c.upload("a%2Fb&ifGenerationMatch=0").Refused(412, "conditionNotMet")
+	c.upload("a%2Fb").OK()
+	c.Get(data+"/o?delimiter=/").Expect(`prefixes = ["a/"]`, `items = null`)
+	c.Call("PATCH", data+"/o/a%2Fb", `{"temporaryHold":true}`).OK()
+	c.Call("DELETE", data+"/o/a%2Fb", nil).Refused(403, "hold")
+	c.Call("PATCH", data+"/o/a%2Fb", `{"temporaryHold":false}`).OK()
+	c.Call("DELETE", data+"/o/a%2Fb", nil).OK()
+	c.Get(data + "/o").Expect(`items = null`)
+	for _, version := range c.Get(data + "/o?versions=true").Expect(`items.1.timeDeleted has T`).Body.Objects("items") {
+		c.Call("DELETE", data, nil).Refused(409, "not empty")
+		c.Call("DELETE", data+"/o/a%2Fb?generation="+version.Text("generation"), nil).OK()
+	}
+	if status := c.Call("DELETE", data, nil).Status; status != 204 {
+		t.Errorf("deleting gave %d", status)
+	}
+}
+
+func TestBucketSettings(t *testing.T) {
+	for members, want := range map[string][]string{
+		`,"location":"us","customPlacementConfig":{"dataLocations":["us-east1","us-central1"]},"rpo":"ASYNC_TURBO"`: {
+			`location = "US"`, `locationType = "dual-region"`, `customPlacementConfig.dataLocations = ["US-EAST1","US-CENTRAL1"]`, `rpo = "ASYNC_TURBO"`},
+		`,"autoclass":{"enabled":true}`:                                 {`autoclass.terminalStorageClass = "NEARLINE"`, `autoclass.toggleTime has T`},
+		`,"iamConfiguration":{"bucketPolicyOnly":{"enabled":true}}`:     {`iamConfiguration.uniformBucketLevelAccess.lockedTime has T`},
+		`,"encryption":{"defaultKmsKeyName":""},"website":{},"cors":[]`: {`encryption = null`, `website = null`, `cors = null`},
+		`,"logging":{"logBucket":"logs"}`:                               {`logging.logObjectPrefix = "data"`},
+	} {
+		open(t).makeBucket(members).OK().Expect(want...)
+	}
+	for members, text := range map[string]string{
+		`,"location":"nowhere"`: "location", `,"labels":{"Team":"a"}`: "Team", `,"storageClass":"WARM"`: "WARM", `,"rpo":"ASYNC_TURBO"`: "dual-region",
+		`,"hierarchicalNamespace":{"enabled":true}`: "uniform", `,"versioning":{"enabled":"yes"}`: "versioning.enabled",
+	} {
+		open(t).makeBucket(members).Refused(400, text)
+	}
+}
+
+func TestBucketNamesAreGlobal(t *testing.T) {
+	c := open(t)
+	c.makeBucket("").OK()
+	c.Project = "other"
+	c.makeBucket("").Refused(409, "not available")
+	c.Get(buckets + "?project=other").Expect(`items = null`)
+}
+
+func TestBucketPoliciesRespectTheBucket(t *testing.T) {
+	c := open(t)
+	c.makeBucket(`,"iamConfiguration":{"publicAccessPrevention":"enforced"}`).OK()
+	const conditional = `"bindings":[{"role":"roles/storage.admin","members":["user:a@example.com"],"condition":{"title":"t","expression":"true"}}]}`
+	c.Call("PUT", data+"/iam", `{"bindings":[{"role":"roles/storage.objectViewer","members":["allUsers"]}]}`).Refused(412, "public access prevention")
+	c.Call("PUT", data+"/iam", `{"version":3,`+conditional).Refused(412, "uniform")
+	c.Call("PATCH", data, `{"iamConfiguration":{"uniformBucketLevelAccess":{"enabled":true}}}`).Expect(`iamConfiguration.publicAccessPrevention = "enforced"`)
+	c.Call("PUT", data+"/iam", `{"version":1,`+conditional).Refused(400, "version")
+	c.Call("PUT", data+"/iam", `{"version":3,`+conditional).Expect(`version = 3`)
+	c.Call("PATCH", data, `{"iamConfiguration":{"uniformBucketLevelAccess":{"enabled":false}}}`).Refused(400, "conditions")
+}
