@@ -99,6 +99,19 @@ func TestImportOwnsNothing(t *testing.T) {
 	f.equal(f.container().Get("resources", "limits", "memory"), `"2Gi"`)
 }
 
+func TestAKeyTakenUpAfterAnImportIsOwned(t *testing.T) {
+	f := newFixture(t, "steady:cloudrun/service:Service")
+	const rest = `"name": "app", "location": "us-central1", "template": {"spec": {"containers": [{"image": "example/app:1"}]}}}`
+	const internal = `{"metadata": {"annotations": {"run.googleapis.com/ingress": "internal"}}, ` + rest
+	f.up("create", internal)
+	f.id, f.inputs, f.outputs = "", nil, nil
+	f.must(f.read("us-central1/app"))
+	f.up("same", internal)
+	f.plans("same", internal)
+	f.up("update", `{`+rest)
+	f.equal(f.live(serviceURL).Get("ingress"), `"INGRESS_TRAFFIC_ALL"`)
+}
+
 // load takes one resource of an exported stack for the fixture's state, and returns its program.
 func (f *fixture) load(file string, index int) value.Value {
 	text, err := os.ReadFile(file)

@@ -111,7 +111,7 @@ func TestSecretsStaySecret(t *testing.T) {
 	s.contains(shown, "example/app:1", "hush-two")
 	shown = strings.ReplaceAll(shown, "hush-two", "")
 	s.edit("value: hush-two", "value: {'fn::secret': hush-two}")
-	s.up(changes{"update": 1})
+	s.up(changes{"update": 1}) // Pulumi shows the value that state held in the clear once more.
 	s.edit("hush-one", "hush-three")
 	shown += s.up(changes{"update": 1})
 	s.equal(container(s.service("app")).Get("env").At(0).Get("value"), `"hush-three"`)
@@ -169,6 +169,19 @@ outputs:
 	s.edit("${generated.", "${renamed.")
 	s.up(changes{})
 	s.equal(s.output("name"), second.String())
+}
+
+func TestVerbatimNamesAreDeletedFirst(t *testing.T) {
+	s := yamlStack(t, `name: test
+runtime: yaml
+resources:
+  steady-verbatim: {type: "steady:storage:Bucket", properties: {location: US}}
+`)
+	s.must("config", "set", "--path", "pulumi:autonaming.mode", "verbatim")
+	s.up(changes{"create": 2})
+	s.edit("US", "EU")
+	s.up(changes{"replace": 1})
+	s.equal(s.bucket("steady-verbatim").Get("location"), `"EU"`)
 }
 
 func TestImport(t *testing.T) {
