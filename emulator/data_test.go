@@ -76,9 +76,13 @@ func TestAFolderThatCannotBeUsedIsRefused(t *testing.T) {
 		}
 	}
 	for text, prepare := range map[string]func(string) error{
-		"another emulator": func(folder string) error { open(t, emulator.Options{DataDir: folder}); return nil },
-		"format 2":         edit("meta", "format", "2"),
-		"record":           edit("buckets", "\x00data", "{"),
+		"another emulator": func(folder string) error {
+			first, err := emulator.New(emulator.Options{DataDir: folder})
+			t.Cleanup(func() { _ = first.Close() })
+			return err
+		},
+		"format 2": edit("meta", "format", "2"),
+		"record":   edit("buckets", "\x00data", "{"),
 		"cloud.db": func(folder string) error {
 			return os.WriteFile(filepath.Join(folder, "cloud.db"), []byte("text"), 0o600)
 		},

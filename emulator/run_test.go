@@ -98,7 +98,7 @@ func TestTrafficStatusesMergeAndRevisionsThatServeStay(t *testing.T) {
 	c.Call("DELETE", c.V2("services/app/revisions/app-a"), nil).Refused(400, "FAILED_PRECONDITION")
 	c.Call("DELETE", c.V2("services/app/revisions/app-b"), nil).OK()
 	c.Call("GET", c.V1("revisions/app-b"), nil).Refused(404, "REVISION")
-	c.Get(c.V1("revisions?labelSelector=serving.knative.dev/service%3Dapp")).Expect(`items.0.metadata.name = "app-c"`, `items.2 = null`)
+	c.Get(c.V1("revisions?labelSelector=serving.knative.dev/service%3Dapp")).Expect(`items.0.metadata.name = "app-c"`, `items.0.status.conditions.1.status = "True"`, `items.2 = null`)
 }
 
 func TestAJobExecutesOncePerToken(t *testing.T) {

@@ -2,6 +2,7 @@ package emulator_test
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -12,6 +13,17 @@ func BenchmarkNew(b *testing.B) {
 	for b.Loop() {
 		must(emulator.New(emulator.Options{}))
 	}
+}
+
+// timed adds up the time spent in a cloud, which leaves out the client's.
+type timed struct {
+	cloud http.RoundTripper
+	spent *time.Duration
+}
+
+func (t timed) RoundTrip(r *http.Request) (*http.Response, error) {
+	defer func(start time.Time) { *t.spent += time.Since(start) }(time.Now())
+	return t.cloud.RoundTrip(r)
 }
 
 // BenchmarkScale reports what a request costs among 10,000 resources, as a multiple of its cost among 100.
@@ -40,10 +52,8 @@ func BenchmarkScale(b *testing.B) {
 			var spent [2]time.Duration
 			for round := 0; b.Loop(); round++ {
 				for i, c := range clouds {
-					c.T = b
-					start := time.Now()
+					c.T, c.Transport = b, timed{c.cloud, &spent[i]}
 					request(c, round*7919%(sizes[i]/2), round)
-					spent[i] += time.Since(start)
 				}
 			}
 			b.ReportMetric(float64(spent[1])/float64(spent[0]), "times-the-cost")

@@ -12,7 +12,7 @@ import (
 
 	"steady.local/steady/emulator/internal/api"
 	"steady.local/steady/emulator/internal/doc"
-	"steady.local/steady/emulator/internal/iam"
+	"steady.local/steady/emulator/internal/iampolicy"
 	"steady.local/steady/emulator/internal/store"
 )
 
@@ -82,7 +82,7 @@ type workload struct {
 	Executions int
 	Execution  doc.Object
 
-	Bindings      iam.Bindings
+	Bindings      iampolicy.Bindings
 	AuditConfigs  []doc.Object
 	PolicyWritten time.Time
 }

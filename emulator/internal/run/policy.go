@@ -8,7 +8,7 @@ import (
 
 	"steady.local/steady/emulator/internal/api"
 	"steady.local/steady/emulator/internal/doc"
-	"steady.local/steady/emulator/internal/iam"
+	"steady.local/steady/emulator/internal/iampolicy"
 	"steady.local/steady/emulator/internal/schema"
 )
 
@@ -57,7 +57,7 @@ func (k *kind) setPolicy(c *Cloud, r *api.Request) (any, error) {
 	if !sent.Has("policy") {
 		return nil, api.Required.At("policy", "must be specified.")
 	}
-	bindings, err := iam.Normalize(sent.Object("policy"), c.Behavior.KeepMemberCase)
+	bindings, err := iampolicy.Normalize(sent.Object("policy"), c.Behavior.KeepMemberCase)
 	if err != nil {
 		return nil, err
 	}

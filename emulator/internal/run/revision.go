@@ -28,6 +28,10 @@ type revision struct {
 
 func (rev *revision) key() string { return newestFirst(rev.Created) }
 
+func (w *workload) serves(rev *revision) bool {
+	return slices.ContainsFunc(w.Serving, func(target doc.Object) bool { return target["revision"] == rev.Name })
+}
+
 // resolve gives a copy of a template's containers the digests and names that only a revision has (Cloud Custodian's
 // gcp-cloud-run-revision recording). No registry is asked, so a digest is made from the image's name.
 func resolve(containers []doc.Object) {
@@ -104,7 +108,7 @@ func (k *kind) deleteRevision(c *Cloud, r *api.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if rev.Name == w.LatestCreated || slices.ContainsFunc(w.Serving, func(target doc.Object) bool { return target["revision"] == rev.Name }) {
+	if rev.Name == w.LatestCreated || w.serves(rev) {
 		return nil, api.FailedPrecondition.Errorf("Revision '%s' cannot be deleted: it is the latest, or it can receive traffic.", rev.Name)
 	}
 	v := k.revisionView(rev, placeOf(r))
@@ -118,7 +122,7 @@ func (k *kind) deleteRevision(c *Cloud, r *api.Request) (any, error) {
 	return doc.Object{"name": placeOf(r).path() + "/operations/" + uuid.NewString(), "done": true, "metadata": v, "response": v}, nil
 }
 
-func knativeRevision(rev *revision, at place) doc.Object {
+func (c *Cloud) knativeRevision(rev *revision, at place) doc.Object {
 	v := rev.Knative.Clone()
 	if rev.Knative == nil {
 		v = templateToKnative(rev.Template)
@@ -132,9 +136,13 @@ func knativeRevision(rev *revision, at place) doc.Object {
 	})
 	v["status"] = doc.Object{}
 	if !rev.Settled.IsZero() {
+		active := knativeCondition("Active", rev.Settled, nil)
+		if active["severity"] = "Info"; !c.workloads.Get(at.key(service.collection), rev.Owner).serves(rev) {
+			active["status"], active["reason"] = "False", "Retired"
+		}
 		v["status"] = doc.Object{
 			"observedGeneration": 1, "imageDigest": containers[mainContainer(containers)]["image"],
-			"conditions": []any{knativeCondition("Ready", rev.Settled, rev.Failure)},
+			"conditions": []any{knativeCondition("Ready", rev.Settled, rev.Failure), active},
 		}
 	}
 	return v
@@ -147,7 +155,7 @@ func (c *Cloud) getKnativeRevision(r *api.Request) (any, error) {
 			continue
 		}
 		if rev := c.revisions.Get(placeOf(r).key(service.collection)+"/"+r.Name[:i], r.Name); rev != nil {
-			return knativeRevision(rev, placeOf(r)), nil
+			return c.knativeRevision(rev, placeOf(r)), nil
 		}
 	}
 	return nil, placeOf(r).missing("REVISION", r.Name)
@@ -155,5 +163,5 @@ func (c *Cloud) getKnativeRevision(r *api.Request) (any, error) {
 
 func (c *Cloud) listKnativeRevisions(r *api.Request) (any, error) {
 	return knativeList(c, r, "Revision", c.revisionsIn(service, placeOf(r)), (*revision).key,
-		func(rev *revision) doc.Object { return knativeRevision(rev, placeOf(r)) })
+		func(rev *revision) doc.Object { return c.knativeRevision(rev, placeOf(r)) })
 }

@@ -7,10 +7,7 @@ import (
 	"steady.local/steady/emulator/internal/doc"
 )
 
-type (
-	route   = api.Route[*Cloud]
-	handler = func(*Cloud, *api.Request) (any, error)
-)
+type handler = func(*Cloud, *api.Request) (any, error)
 
 const inLocation = "/projects/{project}/locations/{location}/"
 
@@ -19,10 +16,10 @@ func (k *kind) permission(verb string) string {
 }
 
 // Routes returns the methods that are emulated.
-func Routes() []route {
-	var routes []route
+func Routes() []api.Route[*Cloud] {
+	var routes []api.Route[*Cloud]
 	add := func(pattern, permission string, handle handler) {
-		routes = append(routes, route{Pattern: pattern, Permission: permission, Handle: handle})
+		routes = append(routes, api.Route[*Cloud]{Pattern: pattern, Permission: permission, Handle: handle})
 	}
 	addPolicy := func(k *kind, path string) {
 		add("GET "+path+":getIamPolicy", k.permission("getIamPolicy"), k.getPolicy)

@@ -17,7 +17,7 @@ import (
 
 	"steady.local/steady/emulator/internal/api"
 	"steady.local/steady/emulator/internal/doc"
-	"steady.local/steady/emulator/internal/iam"
+	"steady.local/steady/emulator/internal/iampolicy"
 	"steady.local/steady/emulator/internal/schema"
 	"steady.local/steady/emulator/internal/store"
 )
@@ -33,7 +33,7 @@ type bucket struct {
 	Settings         doc.Object
 	Metageneration   int
 	Created, Updated time.Time
-	Bindings         iam.Bindings
+	Bindings         iampolicy.Bindings
 }
 
 // Cloud is Cloud Storage, in every project.

@@ -5,16 +5,16 @@ import (
 
 	"steady.local/steady/emulator/internal/api"
 	"steady.local/steady/emulator/internal/doc"
-	"steady.local/steady/emulator/internal/iam"
+	"steady.local/steady/emulator/internal/iampolicy"
 	"steady.local/steady/emulator/internal/schema"
 )
 
 // legacyBindings is a new bucket's policy (Cloud Custodian's bucket-set-iam-policy recordings). The object roles
 // of a uniform bucket are assumed.
-func (b *bucket) legacyBindings() iam.Bindings {
+func (b *bucket) legacyBindings() iampolicy.Bindings {
 	project := cmp.Or(b.Project.ID, b.Project.Number)
-	grant := func(scope string) iam.Bindings {
-		return iam.Bindings{
+	grant := func(scope string) iampolicy.Bindings {
+		return iampolicy.Bindings{
 			{"role": "roles/storage.legacy" + scope + "Owner", "members": []any{"projectEditor:" + project, "projectOwner:" + project}},
 			{"role": "roles/storage.legacy" + scope + "Reader", "members": []any{"projectViewer:" + project}},
 		}
@@ -45,7 +45,7 @@ func (c *Cloud) setPolicy(b *bucket, r *api.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	bindings, err := iam.Normalize(sent, c.Behavior.KeepMemberCase)
+	bindings, err := iampolicy.Normalize(sent, c.Behavior.KeepMemberCase)
 	switch etag := sent.Text("etag"); {
 	case err != nil:
 		return nil, err

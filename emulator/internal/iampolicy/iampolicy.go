@@ -1,5 +1,5 @@
-// Package iam checks, stores and shows the bindings of an allow policy, for Cloud Run and Storage alike.
-package iam
+// Package iampolicy checks, stores and shows the bindings of an allow policy, for Cloud Run and Storage alike.
+package iampolicy
 
 import (
 	"fmt"
