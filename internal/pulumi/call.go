@@ -70,13 +70,16 @@ func (c *call) inputs(object *structpb.Struct) marked {
 	return inputs
 }
 
-// reason words a diagnostic, without its path.
-func (c *call) reason(d resource.Diagnostic) string {
+// message words a diagnostic in Pulumi's terms, with no secret in it.
+func (c *call) message(d resource.Diagnostic) string {
 	text := d.Summary
 	if d.Detail != "" {
 		text += ". " + d.Detail
 	}
 	text = reword(c.encoder.texts.redact(text))
+	if len(d.Path) > 0 {
+		text = c.place(c.properties.spell(d.Path)) + ": " + text
+	}
 	if d.ImportID != "" && c.urn != "" {
 		text += fmt.Sprintf("\n\n  pulumi import %s %s %s", c.token(), shellQuoted(c.urn.Name()), shellQuoted(c.encoder.texts.redact(d.ImportID)))
 	}
@@ -91,13 +94,6 @@ func (c *call) place(path pulumiresource.PropertyPath) string {
 		path = path[:len(path)-1]
 	}
 	return path.String()
-}
-
-func (c *call) message(d resource.Diagnostic) string {
-	if len(d.Path) == 0 {
-		return c.reason(d)
-	}
-	return c.place(c.properties.spell(d.Path)) + ": " + c.reason(d)
 }
 
 // warn shows a warning beside the resource. One that cannot be delivered must not fail a write.
@@ -128,10 +124,11 @@ func (c *call) failure(diagnostics resource.Diagnostics) error {
 
 // refusals gives the faults of some inputs as Check reports them, and shows the warnings. What
 // validation finds is held back until the inputs fit, since a misfit would also count as missing.
+// The path goes into the reason: given a Property, the engine prints its value, even a secret.
 func (c *call) refusals(ctx context.Context, misfits []misfit, diagnostics resource.Diagnostics) []*pulumirpc.CheckFailure {
 	var failures []*pulumirpc.CheckFailure
 	for _, m := range misfits {
-		failures = append(failures, &pulumirpc.CheckFailure{Property: c.place(m.path), Reason: m.reason})
+		failures = append(failures, &pulumirpc.CheckFailure{Reason: c.place(m.path) + ": " + m.reason})
 	}
 	if len(failures) > 0 {
 		return failures
@@ -140,7 +137,7 @@ func (c *call) refusals(ctx context.Context, misfits []misfit, diagnostics resou
 		if d.Warning {
 			c.warn(ctx, c.message(d))
 		} else {
-			failures = append(failures, &pulumirpc.CheckFailure{Property: c.place(c.properties.spell(d.Path)), Reason: c.reason(d)})
+			failures = append(failures, &pulumirpc.CheckFailure{Reason: c.message(d)})
 		}
 	}
 	return failures

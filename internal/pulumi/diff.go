@@ -77,12 +77,15 @@ func collides(t *catalog.Type, planned resource.Planned, prior value.Value) bool
 type differ struct {
 	changes []change
 	// explained has the paths that the plan's warnings are about.
-	explained []pulumiresource.PropertyPath
+	explained      []pulumiresource.PropertyPath
+	secretDefaults bool
 }
 
 type change struct {
 	path pulumiresource.PropertyPath
 	kind pulumirpc.PropertyDiff_Kind
+	// inNoInputs keeps the engine from comparing an output with the inputs, and showing it as deleted.
+	inNoInputs bool
 }
 
 // sides are one place in the three values that a diff looks at.
@@ -110,7 +113,7 @@ func overlap(a pulumiresource.PropertyPath) func(pulumiresource.PropertyPath) bo
 
 func (c *call) describe(prior stored, config marked, planned resource.Planned, diagnostics resource.Diagnostics) *pulumirpc.DiffResponse {
 	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE, HasDetailedDiff: true, DetailedDiff: map[string]*pulumirpc.PropertyDiff{}}
-	var d differ
+	d := differ{secretDefaults: c.encoder.secretDefaults}
 	for _, diagnostic := range diagnostics {
 		if len(diagnostic.Path) > 0 {
 			d.explained = append(d.explained, c.properties.spell(diagnostic.Path))
@@ -126,7 +129,7 @@ func (c *call) describe(prior stored, config marked, planned resource.Planned, d
 		if slices.ContainsFunc(replaced, overlap(change.path)) {
 			change.kind = replacing[change.kind]
 		}
-		response.DetailedDiff[change.path.String()] = &pulumirpc.PropertyDiff{Kind: change.kind}
+		response.DetailedDiff[change.path.String()] = &pulumirpc.PropertyDiff{Kind: change.kind, InputDiff: change.inNoInputs}
 		response.Changes, response.Diffs = pulumirpc.DiffResponse_DIFF_SOME, append(response.Diffs, change.path[:1].String())
 	}
 	response.Diffs, response.Replaces = slices.Compact(response.Diffs), slices.Compact(response.Replaces)
@@ -137,15 +140,30 @@ func (d *differ) object(all properties, path pulumiresource.PropertyPath, at sid
 	for _, p := range all {
 		if !p.output {
 			d.property(p, below(path, p.name), at.get(p.Name))
-		} else if keyed := all.keyedBehind(p); keyed != nil && keyed.Merged == p.Name && inheritedChange(at.get(p.Name), at.get(keyed.Name)) {
-			d.changes = append(d.changes, change{below(path, p.name), pulumirpc.PropertyDiff_UPDATE})
+		} else if keyed := all.keyedBehind(p); keyed != nil && keyed.Merged == p.Name {
+			d.inherited(below(path, p.name), at.get(p.Name), at.get(keyed.Name))
 		}
 	}
 }
 
-// inheritedChange reports whether merged labels change for a reason other than the resource's own.
-func inheritedChange(merged, own sides) bool {
-	return !own.planned.IsUnknown() && slices.ContainsFunc(merged.keys(), func(key string) bool { return merged.get(key).differ() && !own.get(key).differ() })
+// inherited notes the merged labels that change for a reason other than the resource's own.
+func (d *differ) inherited(path pulumiresource.PropertyPath, merged, own sides) {
+	for _, key := range merged.keys() {
+		entry := merged.get(key)
+		if !entry.differ() || own.get(key).differ() {
+			continue
+		}
+		next := change{path: below(path, key), kind: pulumirpc.PropertyDiff_UPDATE, inNoInputs: true}
+		switch {
+		case merged.opaque() || d.secretDefaults:
+			next.path = path
+		case entry.old.plain.IsNull():
+			next.kind = pulumirpc.PropertyDiff_ADD
+		case entry.planned.IsNull():
+			next.kind = pulumirpc.PropertyDiff_DELETE
+		}
+		d.changes = append(d.changes, next)
+	}
 }
 
 func (s sides) differ() bool { return !s.planned.Equal(s.old.plain) }
@@ -185,7 +203,7 @@ func (d *differ) whole(f *plan.Field, path pulumiresource.PropertyPath, at sides
 	case unconfigured:
 		kind = pulumirpc.PropertyDiff_DELETE
 	}
-	d.changes = append(d.changes, change{path, kind})
+	d.changes = append(d.changes, change{path: path, kind: kind})
 }
 
 // items compares by position, but where order means nothing it passes over items that only moved.
@@ -204,7 +222,7 @@ func (d *differ) items(p *property, path pulumiresource.PropertyPath, at sides) 
 		switch item := (sides{before.at(i), at.config.at(i), after.At(i)}); {
 		case !item.differ():
 		case item.planned.IsNull():
-			d.changes = append(d.changes, change{below(path, i), pulumirpc.PropertyDiff_DELETE})
+			d.changes = append(d.changes, change{path: below(path, i), kind: pulumirpc.PropertyDiff_DELETE})
 		case item.old.plain.IsNull() || item.opaque():
 			d.whole(p.Field, below(path, i), item)
 		default:

@@ -45,7 +45,7 @@ func TestDefaultLabelsShowInTheDiff(t *testing.T) {
 	f := newFixture(t, bucketToken)
 	f.up("create", bucket(``))
 	f.must(f.configure(`{"defaultLabels": {"unit": ""}}`))
-	f.shows(f.up("update", bucket(``)), `{"pulumiLabels": "UPDATE"}`)
+	f.shows(f.up("update", bucket(``)), `{"pulumiLabels.unit": "ADD"}`)
 	f.equal(f.live(bucketURL).Get("labels"), `{"unit": "", "goog-pulumi-provisioned": "true"}`)
 }
 

@@ -3,7 +3,6 @@ package pulumi
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -52,7 +51,7 @@ func (e *engine) start(host resource.Host, settings *structpb.Struct) error {
 func refused(failures []*pulumirpc.CheckFailure) error {
 	var all []error
 	for _, failure := range failures {
-		all = append(all, fmt.Errorf("%s: %s", failure.Property, failure.Reason))
+		all = append(all, errors.New(failure.Reason))
 	}
 	return errors.Join(all...)
 }

@@ -62,7 +62,12 @@ type fixture struct {
 
 func newFixture(t *testing.T, token string) *fixture {
 	t.Helper()
-	cloud, err := emulator.New(emulator.Options{})
+	return newFixtureOn(t, token, emulator.Options{})
+}
+
+func newFixtureOn(t *testing.T, token string, options emulator.Options) *fixture {
+	t.Helper()
+	cloud, err := emulator.New(options)
 	f := &fixture{engine: &engine{urn: urnOf(token)}, T: t, cloud: cloud}
 	f.must(err)
 	f.must(f.configure(`{}`))

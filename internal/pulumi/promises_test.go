@@ -81,7 +81,7 @@ func (e *rowEngine) Import(id string) error {
 	delete(printed.Fields, importedKey)
 	s, err := e.preview(printed)
 	for path := range s.diff.GetDetailedDiff() {
-		if !strings.HasSuffix(path, "pulumiLabels") {
+		if !strings.Contains(path, "pulumiLabels") {
 			return fmt.Errorf("the imported program %s changes %s", plainOf(printed), path)
 		}
 	}

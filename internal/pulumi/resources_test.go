@@ -6,9 +6,11 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"steady.local/steady/emulator"
 	"steady.local/steady/internal/value"
 )
 
@@ -41,32 +43,29 @@ func TestHalfFailedUpdateIsUndone(t *testing.T) {
 	f.equal(f.container().Get("resources", "limits", "memory"), `"512Mi"`)
 }
 
-// stallPolls makes every look at an operation last until the call is given up.
-func (f *fixture) stallPolls(onPoll func()) {
-	f.intercept = func(r *http.Request) error {
-		if !strings.Contains(r.URL.Path, "/operations/") {
-			return nil
-		}
-		onPoll()
-		<-r.Context().Done()
-		return r.Context().Err()
-	}
-}
+// endless is a cloud in which no rollout ends.
+var endless = emulator.Options{Weather: emulator.Weather{OperationTime: time.Hour}}
 
 func TestCancelKeepsWhatWasMade(t *testing.T) {
-	f := newFixture(t, serviceToken)
-	f.stallPolls(func() { _, _ = f.server.Cancel(context.Background(), nil) })
+	f := newFixtureOn(t, serviceToken, endless)
+	created := false
+	f.intercept = func(r *http.Request) (err error) {
+		if created {
+			_, err = f.server.Cancel(context.Background(), nil)
+		}
+		created = created || r.Method == http.MethodPost
+		return err
+	}
 	f.fails(f.apply(f.plans("create", service(``, ``))), "interrupted")
 	f.intercept = nil
 	f.must(f.configure(`{}`))
-	f.up("update", service(``, ``))
-	f.settled(service(``, ``))
+	f.must(f.read(f.id))
+	f.plans("update", service(``, ``))
 }
 
 func TestCustomTimeouts(t *testing.T) {
-	f := newFixture(t, serviceToken)
-	f.timeout = 0.2
-	f.stallPolls(func() {})
+	f := newFixtureOn(t, serviceToken, endless)
+	f.timeout = 0.5
 	f.fails(f.apply(f.plans("create", service(``, ``))), "Cannot create", "The time ran out")
 	f.fails(f.apply(f.plans("update", service(`"description": "x",`, ``))), "Cannot update", "The time ran out")
 	f.fails(f.destroy(), "Cannot delete", "The time ran out")

@@ -56,9 +56,11 @@ func TestAValueThatBecomesSecretLeavesState(t *testing.T) {
 
 func TestSecretDefaultLabels(t *testing.T) {
 	f := newFixture(t, bucketToken)
-	f.must(f.configure(`{"defaultLabels": SECRET("{\"hush\": \"hush1\"}")}`))
 	f.up("create", bucket(``))
-	f.keepsQuiet()
+	f.must(f.configure(`{"defaultLabels": SECRET("{\"hush\": \"hush1\"}")}`))
+	f.keepsQuiet(f.up("update", bucket(``)).diff)
+	f.must(f.configure(`{}`))
+	f.keepsQuiet(f.up("update", bucket(``)).diff)
 }
 
 func TestMessagesHideSecrets(t *testing.T) {

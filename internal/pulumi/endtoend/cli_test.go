@@ -26,7 +26,7 @@ func TestEmptyLabelsSettle(t *testing.T) {
 	s.equal(s.output("labels"), `{"owner": "", "team": "data", "unit": "", "goog-pulumi-provisioned": "true"}`)
 	s.settled()
 	s.edit(`unit: ""`, `site: ""`)
-	s.up(changes{"update": 2})
+	s.contains(s.up(changes{"update": 2}), "+ site", "- unit")
 	s.equal(s.output("labels"), `{"owner": "", "team": "data", "site": "", "goog-pulumi-provisioned": "true"}`)
 	s.settled()
 }
@@ -117,8 +117,9 @@ func TestSecretsStaySecret(t *testing.T) {
 	s.equal(container(s.service("app")).Get("env").At(0).Get("value"), `"hush-three"`)
 	s.settled()
 	s.edit("memory: 2Gi", "memory: {'fn::secret': hush-four}")
+	s.edit("      template:", "      ingress: {'fn::secret': hush-five}\n      labels: {A: a, b: {'fn::secret': hush-six}}\n      template:")
 	refusal := s.mustFail("preview")
-	s.contains(refusal, "template.containers[0].resources.limits.memory", "is not a quantity")
+	s.contains(refusal, "ingress: invalid", "labels.A: invalid", "template.containers[0].resources.limits.memory", "is not a quantity")
 	if all := shown + refusal + s.must("stack", "export"); strings.Contains(all, "hush-") {
 		t.Fatalf("a secret shows:\n%s", all)
 	}
