@@ -13,7 +13,7 @@ var executionEnvironments = []string{"EXECUTION_ENVIRONMENT_GEN1", "EXECUTION_EN
 
 func service() *Type {
 	t := runV2(Services, "google_cloud_run_v2_service", "service", "A Cloud Run service, through the v2 API.", revisioned(), plan.Fields{
-		text("ingress", "Where requests may come from.", resetsTo(`"INGRESS_TRAFFIC_ALL"`), protection, resent, opensToInternet,
+		text("ingress", "Where requests may come from.", resetsTo(`"INGRESS_TRAFFIC_ALL"`), protection, unreported, resent, opensToInternet,
 			oneOf("INGRESS_TRAFFIC_ALL", "INGRESS_TRAFFIC_INTERNAL_ONLY", "INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER")),
 		flag("invoker_iam_disabled", "Whether anyone may call it, with no IAM check."),
 		flag("iap_enabled", "Whether Identity-Aware Proxy stands in front of it."),

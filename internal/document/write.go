@@ -19,7 +19,7 @@ func (c Codec) writeObject(fields plan.Fields, prior, planned, live value.Value)
 		before, next := prior.Get(f.Name), planned.Get(f.Name)
 		switch {
 		case f.Kind == plan.Output || f.Kind == plan.Local || len(f.API) == 0 && f.Write == nil:
-		case next.IsUnknown() && before.IsNull():
+		case next.IsUnknown() && f.Same(value.Null, before, c.Facts):
 		case f.Kind == plan.Keyed:
 			if f.Merged != "" {
 				before, next = prior.Get(f.Merged).Or(before), planned.Get(f.Merged)

@@ -44,8 +44,8 @@ type Status struct {
 type Collection struct {
 	client  *Client
 	dialect dialect
-	// lingers marks a name that can still be taken after the object is gone.
-	lingers bool
+	// rollsOut marks writes that take time: even a deleted object's name can stay taken for a while.
+	rollsOut bool
 }
 
 // Status reads an object's standing from its document.
@@ -94,7 +94,7 @@ func (c Collection) Create(ctx context.Context, ref Ref, document value.Value, m
 func (c Collection) explainConflict(ctx context.Context, ref Ref, conflict error, mayBeOurs bool, matches func(value.Value) bool) error {
 	found, err := c.Get(ctx, ref)
 	switch {
-	case IsNotFound(err) && c.lingers:
+	case IsNotFound(err) && c.rollsOut:
 		return fmt.Errorf("%w: %w", errAgain, conflict)
 	case err != nil:
 		return conflict
@@ -153,10 +153,16 @@ func (c Collection) Update(ctx context.Context, ref Ref, update Update) (value.V
 
 func (c Collection) finish(ctx context.Context, ref Ref, desired, reply value.Value) (value.Value, error) {
 	document, err := c.dialect.finish(ctx, ref, desired, reply)
-	if err != nil && document.IsNull() {
-		document = c.lastLook(ctx, ref).Or(desired)
+	if _, failed := errors.AsType[*RolloutError](err); err == nil || failed && document.Exists() {
+		return document, err
 	}
-	return document, err
+	// Losing sight of a rollout is no failure if it has ended well.
+	last := c.lastLook(ctx, ref)
+	if status := c.Status(ref, last); c.rollsOut && last.Exists() && status.Settled && status.Failure == nil &&
+		status.Generation >= reply.Get("metadata", "generation").Int() {
+		return last, nil
+	}
+	return last.Or(document).Or(desired), err
 }
 
 // lastLook reads an object once more, briefly, even after an interrupt. It is null if that fails.

@@ -11,12 +11,12 @@ import (
 
 // ServicesV1 returns the services of the Knative-style API.
 func (c *Client) ServicesV1() Collection {
-	return Collection{client: c, dialect: runV1{run{c}, "serving.knative.dev", "Service"}, lingers: true}
+	return Collection{client: c, dialect: runV1{run{c}, "serving.knative.dev", "Service"}, rollsOut: true}
 }
 
 // DomainMappings returns the domain mappings, which have no update and no policy.
 func (c *Client) DomainMappings() Collection {
-	return Collection{client: c, dialect: runV1{run{c}, "domains.cloudrun.com", "DomainMapping"}, lingers: true}
+	return Collection{client: c, dialect: runV1{run{c}, "domains.cloudrun.com", "DomainMapping"}, rollsOut: true}
 }
 
 type runV1 struct {

@@ -51,7 +51,7 @@ func rolloutError(ref Ref, message, revision string) *RolloutError {
 
 // RunV2 returns the services, jobs or workerPools of the v2 API.
 func (c *Client) RunV2(plural string) Collection {
-	return Collection{client: c, dialect: runV2{run{c}, plural}, lingers: true}
+	return Collection{client: c, dialect: runV2{run{c}, plural}, rollsOut: true}
 }
 
 type runV2 struct {

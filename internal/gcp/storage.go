@@ -65,6 +65,9 @@ func (d storage) update(ref Ref, live, desired value.Value, _ bool) request {
 		// A setting is sent whole, since Google may require its parts together. These two hold several.
 		patch[name] = mergePatch(live.Get(name), desired.Get(name), name != "labels" && name != "iamConfiguration")
 	}
+	if len(patch) == 0 {
+		return d.get(ref)
+	}
 	return d.change(http.MethodPatch, ref, ifUnchanged(live), value.Object(patch))
 }
 

@@ -74,7 +74,7 @@ func (p *planner) resetMembers(f *Field, at *spot) value.Value {
 	if f.Same(next, at.values[prior], p.Facts) {
 		return at.values[prior]
 	}
-	if f.Default.IsNull() && f.Same(next, value.Null, p.Facts) {
+	if f.Default.IsNull() && !slices.ContainsFunc(f.Fields, (*Field).holdsOwnership) && f.Same(next, value.Null, p.Facts) {
 		next = value.Null
 	}
 	if len(p.Notes) == said {
@@ -109,6 +109,8 @@ func (p *planner) follow(f *Field, at *spot, descend func() value.Value) value.V
 		return value.Null
 	case f.Kind == Defaulted && moved && len(p.wouldReset(f, at)) == 0:
 		return value.Unknown
+	case f.Kind == Defaulted && p.Retry && at.values[planned].IsZero():
+		return value.Unknown // The server may not have got as far as filling it in.
 	case !at.values[planned].Equal(at.values[prior]):
 		return descend()
 	}

@@ -44,8 +44,8 @@ func (p *planner) ownKeys(f *Field, at *spot, cloud value.Value) value.Value {
 		case wanted.IsNull():
 		case held.Exists() && entry.Same(wanted, held, p.Facts):
 			keys[key] = held
-		case held.IsNull() && p.looksForeign(f, key) && cloud.Get(key).Equal(wanted):
-			// An upgrade took it out of state, and putting it back would only be book-keeping.
+		case held.IsNull() && !p.keepBooks && p.looksForeign(f, key) && cloud.Get(key).Equal(wanted):
+			p.behindOnBooks = true // An upgrade took it out of state, and that alone is worth no update.
 		default:
 			keys[key] = wanted
 		}

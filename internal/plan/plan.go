@@ -60,21 +60,30 @@ func (r Result) Replacements() []Note {
 type planner struct {
 	Request
 	Result
+	// keepBooks puts configured keys into state even where nothing else would need an update.
+	keepBooks, behindOnBooks bool
 }
 
 // Plan works out the state that the configuration asks for. Planning again with some unknowns
 // resolved changes no value that was known, as engines require.
 func Plan(request Request) Result {
 	p := &planner{Request: request}
-	root := &spot{fresh: request.Prior.IsNull()}
-	root.values[config], root.values[prior] = request.Config, request.Prior
-	request.Record.attach(root)
-	p.Planned = p.object(request.Fields, root)
-	p.Writes = p.Writes || request.Retry || root.fresh
+	if p.run(); p.behindOnBooks && !p.Planned.Equal(p.Prior) {
+		p = &planner{Request: request, keepBooks: true}
+		p.run()
+	}
+	return p.Result
+}
+
+func (p *planner) run() {
+	root := &spot{fresh: p.Prior.IsNull()}
+	root.values[config], root.values[prior] = p.Config, p.Prior
+	p.Record.attach(root)
+	p.Planned = p.object(p.Fields, root)
+	p.Writes = p.Writes || p.Retry || root.fresh
 	if p.Writes && !root.fresh {
 		p.followSources(root)
 	}
-	return p.Result
 }
 
 func (p *planner) object(fields Fields, at *spot) value.Value {

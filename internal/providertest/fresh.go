@@ -64,6 +64,10 @@ func (w *world) essence(v value.Value, name string) value.Value {
 			members[key] = member
 		}
 	}
+	// Spelling out the default CPU is no change, though only then is memory not filled in.
+	if memory := v.Get("memory").Text(); w.behavior.NoMemoryFill && v.Get("cpu").Text() == "1000m" && (memory == "512Mi" || memory == "256Mi") {
+		delete(members, "memory")
+	}
 	if name == "autoclass" && !v.Get("enabled").True() || name == "ipFilter" && v.Get("mode").Text() == "Disabled" {
 		return value.Null
 	}

@@ -230,7 +230,7 @@ func (h *history) drift() {
 // importAgain is left out where the cloud hides a part of the configuration from an import.
 func (h *history) importAgain() {
 	hidden := h.behavior.DropEmptyRunLabels && h.API != catalog.Buckets || h.behavior.MappingDropsMetadata && h.API == catalog.DomainMappings
-	if !hidden && !h.differs(h.base(), func(s setting) bool { return s.path.Field().Resend && s.path.Field().Unreported }) {
+	if !hidden && !h.differs(h.base(), setting.hiddenFromImport) {
 		h.unrecorded, h.imported = h.reimport(h.config) == Nothing, true
 	}
 }

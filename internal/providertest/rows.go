@@ -54,10 +54,16 @@ func (w *world) exercise(s setting) {
 		w.step(s, w.with(base, s, value.Null))
 	}
 	w.step(s, base)
-	if f.Kind != plan.Stamp && !s.has(func(f *plan.Field) bool { return f.Resend && f.Unreported }) && !needsRevisionName(s) {
+	if f.Kind != plan.Stamp && !s.hiddenFromImport() && !needsRevisionName(s) {
 		w.apply(last)
 		w.reimport(last)
 	}
+}
+
+// hiddenFromImport reports whether Google takes the row's value and never returns it.
+func (s setting) hiddenFromImport() bool {
+	f := s.path.Field()
+	return f.Resend && f.Kind == plan.Plain
 }
 
 func needsRevisionName(s setting) bool {
@@ -67,7 +73,7 @@ func needsRevisionName(s setting) bool {
 // reachesCloud reports whether two values of the row must read back differently.
 func (s setting) reachesCloud() bool {
 	f := s.path.Field()
-	return len(f.API) > 0 && !f.Unreported && !endsIn(s.name, "launch_stage") && !strings.Contains(s.name, "_if_zero") || f.Name == "cpu" || f.Name == "memory"
+	return len(f.API) > 0 && (!f.Unreported || f.Kind == plan.Defaulted) && !endsIn(s.name, "launch_stage") && !strings.Contains(s.name, "_if_zero") || f.Name == "cpu" || f.Name == "memory"
 }
 
 func (w *world) step(s setting, config value.Value) {

@@ -18,7 +18,7 @@ var samples = map[string]string{
 	"metadata.namespace":                    `["demo", "123456789012"]`,
 	"image":                                 `["example/app:1", "example/app:2"]`,
 	"launch_stage":                          `["BETA", "ALPHA"]`,
-	"limits.cpu":                            `["2", "4"]`,
+	"limits.cpu":                            `["2", "1000m"]`,
 	"limits.memory":                         `["2Gi", "3Gi"]`,
 	"resources.requests":                    `[{"memory": "256Mi"}, {"memory": "300Mi", "cpu": "1"}]`,
 	"spec.node_selector":                    `[{"run.googleapis.com/accelerator": "nvidia-l4"}, {"run.googleapis.com/accelerator": "nvidia-rtx-pro-6000"}]`,

@@ -6,7 +6,12 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"steady.local/steady/emulator"
+	"steady.local/steady/internal/catalog"
 	"steady.local/steady/internal/providertest"
 	"steady.local/steady/internal/value"
 )
@@ -142,7 +147,7 @@ func TestAStaleEtagIsReadAgain(t *testing.T) {
 }
 
 func TestAnInterruptedCreateIsFinishedNotReplaced(t *testing.T) {
-	r := newRig(t)
+	r := newRig(t, emulator.Options{Weather: emulator.Weather{OperationTime: time.Second}})
 	e := r.engine(service)
 	ctx, interrupt := context.WithCancel(t.Context())
 	e.ctx, r.intercept = ctx, func(line string) int {
@@ -163,10 +168,10 @@ func TestAnInterruptedCreateIsFinishedNotReplaced(t *testing.T) {
 }
 
 func TestATimeoutKeepsWhatExists(t *testing.T) {
-	r := newRig(t)
+	r := newRig(t, emulator.Options{Weather: emulator.Weather{OperationTime: time.Hour}})
 	r.intercept = when("/operations/", http.StatusServiceUnavailable)
 	e := r.engine(service)
-	if r.fails(e.try(`{"timeouts": {"create": "300ms"}}`), `503.*time ran out`); e.value(e.state).Get("uid").IsZero() {
+	if r.fails(e.try(`{"timeouts": {"create": "2s"}}`), `503.*time ran out`); e.value(e.state).Get("uid").IsZero() {
 		t.Errorf("state is %s", e.value(e.state))
 	}
 }
@@ -203,5 +208,24 @@ func TestLargeRefreshesComeFromLists(t *testing.T) {
 	r.intercept = when("/services?", http.StatusForbidden)
 	if refresh(engines); r.count(list) != 1 {
 		t.Error("a refused list must be asked for once")
+	}
+}
+
+func TestManyCreatesFinishInsideTheQuota(t *testing.T) {
+	const second = 2 * time.Millisecond
+	r := newRig(t, emulator.Options{Weather: emulator.Weather{Quotas: emulator.Quotas{BucketCreateInterval: 2 * second}}})
+	host := providertest.Host(r.cloud)
+	host.Second = second
+	first := newEngine(catalog.Named(bucket), value.Object(nil), host)
+	var creates errgroup.Group
+	creates.SetLimit(10)
+	for i := range 50 {
+		creates.Go(func() error { return first.beside(bucket).try(fmt.Sprintf(`{"name": "data-%d"}`, i)) })
+	}
+	if err := creates.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	if made := r.live("https://storage.googleapis.com/storage/v1/b?project=demo").Get("items").Len(); made != 50 {
+		t.Errorf("%d buckets", made)
 	}
 }

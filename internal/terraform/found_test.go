@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"strings"
 	"testing"
 
 	"steady.local/steady/emulator"
@@ -9,7 +10,9 @@ import (
 
 const v1URL = "https://us-central1-run.googleapis.com/apis/serving.knative.dev/v1/namespaces/demo/services/app"
 
-func containersV1(json string) string { return `{"template": {"spec": {"containers": [` + json + `]}}}` }
+func containersV1(json string) string {
+	return `{"template": {"spec": {"containers": [` + json + `]}}}`
+}
 
 func TestWhatRandomHistoriesFound(t *testing.T) {
 	first := func(service value.Value) value.Value {
@@ -45,6 +48,10 @@ func TestWhatRandomHistoriesFound(t *testing.T) {
 			[]string{`{"template": {"vpc_access": {"connector": "projects/demo/locations/us-central1/connectors/one"}}}`, `{"template": {"vpc_access": {}}}`},
 			func(s value.Value) value.Value { return s.Get("template", "vpcAccess") }, `null`,
 		},
+		"a pool that leaves automatic scaling gets its default count": {
+			emulator.Behavior{}, pool, strings.Replace(serviceURL, "services", "workerPools", 1), []string{`{"scaling": {"scaling_mode": "AUTOMATIC"}}`, `{}`},
+			func(s value.Value) value.Value { return s.Get("scaling", "manualInstanceCount") }, `1`,
+		},
 		"no instances under manual scaling is sent": {
 			emulator.Behavior{}, service, serviceURL, []string{`{}`, `{"scaling": {"scaling_mode": "MANUAL", "manual_instance_count": 0}}`},
 			func(s value.Value) value.Value { return s.Get("scaling", "manualInstanceCount") }, `0`,
@@ -71,4 +78,15 @@ func TestAFalseFlagIsNotWrittenAfterAnImport(t *testing.T) {
 	if r.apply(e, `{"ip_filter": {"mode": "Disabled", "allow_cross_org_vpcs": false}}`); r.count("^PATCH") > 0 {
 		t.Error("it wrote")
 	}
+}
+
+func TestTheFirstUpdateAfterAnImportTakesEveryKey(t *testing.T) {
+	const config = `{"metadata": {"annotations": {"run.googleapis.com/ingress": "internal"}, "labels": {"team": "a"}}}`
+	r := newRig(t)
+	e := r.engine(v1)
+	r.apply(e, config)
+	if err := e.Import("us-central1/app"); err != nil {
+		t.Fatal(err)
+	}
+	r.apply(e, config)
 }

@@ -16,6 +16,7 @@ import (
 
 const (
 	service = "google_cloud_run_v2_service"
+	pool    = "google_cloud_run_v2_worker_pool"
 	v1      = "google_cloud_run_service"
 	mapping = "google_cloud_run_domain_mapping"
 	bucket  = "google_storage_bucket"
@@ -26,6 +27,7 @@ const (
 
 var bases = map[string]string{
 	service: `{"name": "app", "location": "us-central1", "deletion_protection": false, "template": {"containers": [{"image": "example/app:1"}]}}`,
+	pool:    `{"name": "app", "location": "us-central1", "template": {"containers": [{"image": "example/app:1"}]}}`,
 	v1:      `{"name": "app", "location": "us-central1", "template": {"spec": {"containers": [{"image": "example/app:1"}]}}}`,
 	mapping: `{"name": "app.example.com", "location": "us-central1", "metadata": {"namespace": "demo"}, "spec": {"route_name": "app"}}`,
 	bucket:  `{"name": "data", "location": "US"}`,
