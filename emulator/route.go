@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"steady.local/steady/emulator/internal/api"
 	"steady.local/steady/emulator/internal/run"
@@ -48,8 +49,9 @@ type call struct {
 	api.Request
 	method, path, project string
 	// route is nil for a method that is not emulated.
-	route     *route
-	isStorage bool
+	route      *route
+	isStorage  bool
+	retryAfter time.Duration
 }
 
 // parse routes a request by its path. The host matters only for naming a region.

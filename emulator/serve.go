@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -29,9 +30,13 @@ var errLostReply = fmt.Errorf("the emulator lost the reply: %w", io.ErrUnexpecte
 type reply struct {
 	status int
 	api.Media
+	retryAfter time.Duration
 }
 
 func (r reply) describe(header http.Header) {
+	if r.status == http.StatusTooManyRequests && r.retryAfter > 0 {
+		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(r.retryAfter.Seconds()))))
+	}
 	if r.status != http.StatusNoContent {
 		header.Set("Content-Type", r.ContentType)
 		header.Set("Content-Length", strconv.Itoa(len(r.Content)))
@@ -80,6 +85,7 @@ func (e *Emulator) answer(r *http.Request) (reply, error) {
 	if err := r.Context().Err(); err != nil {
 		return reply{}, err
 	}
+	c.retryAfter = e.world.Weather.RetryAfter
 	fault := e.nextFault(c)
 	if err := refusal(fault); err != nil && fault != settings.LateRefusal {
 		return c.encode(nil, err), nil
@@ -172,11 +178,11 @@ func (c *call) encode(value any, err error) reply {
 	case nil:
 		return reply{status: http.StatusNoContent}
 	case api.Media:
-		return reply{status, v}
+		return reply{status: status, Media: v}
 	}
 	text, err := json.Marshal(value)
 	if err != nil {
 		return c.encode(nil, err)
 	}
-	return reply{status, api.Media{ContentType: "application/json; charset=UTF-8", Content: text}}
+	return reply{status, api.Media{ContentType: "application/json; charset=UTF-8", Content: text}, c.retryAfter}
 }

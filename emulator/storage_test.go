@@ -71,6 +71,7 @@ func TestBucketPoliciesRespectTheBucket(t *testing.T) {
 	c.makeBucket(`,"iamConfiguration":{"publicAccessPrevention":"enforced"}`).OK()
 	const conditional = `"bindings":[{"role":"roles/storage.admin","members":["user:a@example.com"],"condition":{"title":"t","expression":"true"}}]}`
 	c.Call("PUT", data+"/iam", `{"bindings":[{"role":"roles/storage.objectViewer","members":["allUsers"]}]}`).Refused(412, "public access prevention")
+	c.Call("PUT", data+"/iam", `{"bindings":[{"role":"roles/storage.admin","members":["group:not-found@example.com"]}]}`).Refused(400, "does not exist")
 	c.Call("PUT", data+"/iam", `{"version":3,`+conditional).Refused(412, "uniform")
 	c.Call("PATCH", data, `{"iamConfiguration":{"uniformBucketLevelAccess":{"enabled":true}}}`).Expect(`iamConfiguration.publicAccessPrevention = "enforced"`)
 	c.Call("PUT", data+"/iam", `{"version":1,`+conditional).Refused(400, "version")

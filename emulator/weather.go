@@ -35,6 +35,7 @@ func (e *Emulator) SetWeather(weather Weather) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	weather.Faults, weather.ReadFaults, weather.Deny = slices.Clone(weather.Faults), slices.Clone(weather.ReadFaults), slices.Clone(weather.Deny)
+	weather.Unreachable = slices.Clone(weather.Unreachable)
 	e.world.Weather = weather
 	e.sky = sky{rand.New(rand.NewPCG(weather.Seed, 0)), map[string]*minute{}, map[string]*rate.Limiter{}}
 }
@@ -54,7 +55,7 @@ func checkWeather(w Weather) error {
 		return fmt.Errorf("the fault rate %v is not between 0 and 1", w.FaultRate)
 	}
 	q := w.Quotas
-	if min(w.Latency, w.OperationTime, w.NameLinger, q.BucketCreateInterval, q.BucketUpdateInterval) < 0 ||
+	if min(w.Latency, w.OperationTime, w.NameLinger, w.RetryAfter, q.BucketCreateInterval, q.BucketUpdateInterval) < 0 ||
 		min(w.FailRollouts, w.PageSize, q.ReadsPerMinute, q.WritesPerMinute, q.Resources, q.BucketBurst) < 0 {
 		return fmt.Errorf("the weather has a negative time or count: %+v", w)
 	}

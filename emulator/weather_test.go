@@ -3,6 +3,7 @@ package emulator_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -138,6 +139,25 @@ func TestPagesSkipNothingWhenItemsGo(t *testing.T) {
 	c.Get(c.V1("services?continue=" + v1.Body.Text("metadata.continue"))).Expect(`items.0.metadata.name = "bbb"`)
 	c.Get(buckets + "?project=demo&pageToken=" + storage.Body.Text("nextPageToken")).Expect(`items.0.name = "ccc"`)
 	c.Get(buckets + "?project=demo&pageToken=nonsense").Expect(`items = null`)
+}
+
+func TestAListCanMissABucketThatExists(t *testing.T) {
+	c := open(t, emulator.Options{Weather: emulator.Weather{Unreachable: []string{"eu"}}})
+	c.makeBucket(`,"location":"EU"`).OK()
+	c.Call("GET", buckets+"?project=demo", nil).Refused(503, "cannot be reached")
+	c.Get(buckets+"?project=demo&returnPartialSuccess=true").Expect(`items = null`, `unreachable = ["projects/_/buckets/data"]`)
+	c.Get(data)
+}
+
+func TestARefusalCanSayWhenToRetry(t *testing.T) {
+	cloud := open(t, emulator.Options{Weather: emulator.Weather{ReadFaults: []emulator.Fault{"429"}, RetryAfter: 1500 * time.Millisecond}}).cloud
+	for _, want := range []string{"2", ""} {
+		recorder := httptest.NewRecorder()
+		cloud.ServeHTTP(recorder, httptest.NewRequest("GET", data, nil))
+		if got := recorder.Header().Get("Retry-After"); got != want {
+			t.Errorf("status %d has Retry-After %q", recorder.Code, got)
+		}
+	}
 }
 
 func TestBadOptionsAreRefused(t *testing.T) {

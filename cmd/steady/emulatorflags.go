@@ -46,6 +46,8 @@ func addCloudFlags(command *cobra.Command, options *emulator.Options) {
 	flags.IntVar(&weather.FailRollouts, "fail-rollouts", 0, "fail this `number` of rollouts, whatever their image")
 	flags.StringSliceVar(&weather.Deny, "deny", nil, "a `list` of permissions to deny, such as run.services.list,storage.*")
 	flags.IntVar(&weather.PageSize, "page-size", 0, "the largest `number` of items on a page")
+	flags.StringSliceVar(&weather.Unreachable, "unreachable", nil, "a `list` of locations whose buckets cannot be listed")
+	flags.DurationVar(&weather.RetryAfter, "retry-after", 0, "send this `time` as Retry-After with every 429")
 	flags.BoolFunc("quotas", "enforce Google's published quotas; the flags after it change them", func(text string) error {
 		on, err := strconv.ParseBool(text)
 		if weather.Quotas = (emulator.Quotas{}); on {

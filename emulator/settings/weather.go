@@ -47,6 +47,10 @@ type Weather struct {
 	Deny []string
 	// PageSize is the most items on a page of any list.
 	PageSize int
+	// Unreachable lists the locations whose buckets a list cannot see, as in an outage. They can still be read.
+	Unreachable []string
+	// RetryAfter is sent in that header with every 429, in whole seconds.
+	RetryAfter time.Duration
 	// Quotas limit the rate of requests and the number of resources.
 	Quotas Quotas
 }

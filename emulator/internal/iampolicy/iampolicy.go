@@ -16,6 +16,9 @@ import (
 // maxPrincipals is from cloud.google.com/iam/docs/allow-policies.
 const maxPrincipals = 1500
 
+// missingMember is the word in an address that makes it nobody's.
+const missingMember = "not-found"
+
 var rolePattern = regexp.MustCompile(`^((projects|organizations)/[^/]+/)?roles/[\w.]+$`)
 
 // Bindings are a policy's grants.
@@ -88,6 +91,8 @@ func addMembers(members, added []string, keepCase bool) ([]string, error) {
 		kind, address, _ := strings.Cut(member, ":")
 		identity := member
 		switch {
+		case strings.Contains(address, missingMember): // gcp-local, storage-iam-directory
+			return nil, api.Invalid.Errorf("The member %s does not exist.", member)
 		case member == "allUsers" || member == "allAuthenticatedUsers":
 		case address != "" && (kind == "principal" || kind == "principalSet" || kind == "principalHierarchy" || kind == "deleted"):
 		case address != "" && slices.Contains([]string{"user", "serviceAccount", "group", "domain", "projectOwner", "projectEditor", "projectViewer"}, kind):

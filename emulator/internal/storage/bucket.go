@@ -181,10 +181,18 @@ func (c *Cloud) list(r *api.Request) (any, error) {
 		return b.Project.Number != r.Project.Number || !strings.HasPrefix(b.Name, prefix)
 	})
 	page, reply, err := pageOf(c, r, "storage#buckets", all, func(b *bucket) string { return b.Name })
-	var items []any
+	var items, unreachable []any
 	for _, b := range page {
-		items = append(items, b.view(r, "noAcl"))
+		if slices.ContainsFunc(c.Weather.Unreachable, func(down string) bool { return strings.EqualFold(down, b.Settings.Text("location")) }) {
+			unreachable = append(unreachable, "projects/_/buckets/"+b.Name)
+		} else {
+			items = append(items, b.view(r, "noAcl"))
+		}
 	}
+	if len(unreachable) > 0 && !r.Flag("returnPartialSuccess") { // discovery
+		return nil, api.Unavailable.Errorf("Some of the project's buckets cannot be reached.")
+	}
+	reply.Put("unreachable", unreachable)
 	reply.Put("items", items)
 	return reply, err
 }
