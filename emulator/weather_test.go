@@ -153,7 +153,7 @@ func TestARefusalCanSayWhenToRetry(t *testing.T) {
 	cloud := open(t, emulator.Options{Weather: emulator.Weather{ReadFaults: []emulator.Fault{"429"}, RetryAfter: 1500 * time.Millisecond}}).cloud
 	for _, want := range []string{"2", ""} {
 		recorder := httptest.NewRecorder()
-		cloud.ServeHTTP(recorder, httptest.NewRequest("GET", data, nil))
+		cloud.ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, data, nil))
 		if got := recorder.Header().Get("Retry-After"); got != want {
 			t.Errorf("status %d has Retry-After %q", recorder.Code, got)
 		}
