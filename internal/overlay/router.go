@@ -68,27 +68,27 @@ func (r *router) serving(typeName string, config, state *tfprotov5.DynamicValue)
 	return s, true
 }
 
-func handOver[Response any](ctx context.Context) (*Response, error) {
+func handOver[Response any](ctx context.Context) *Response {
 	askIncumbent(ctx)
-	return new(Response), nil
+	return new(Response)
 }
 
 // ConfigureProvider only keeps the request for Steady, since signing in may take a request.
 func (r *router) ConfigureProvider(ctx context.Context, request *tfprotov5.ConfigureProviderRequest) (*tfprotov5.ConfigureProviderResponse, error) {
 	r.configuration.Store(request)
-	return handOver[tfprotov5.ConfigureProviderResponse](ctx)
+	return handOver[tfprotov5.ConfigureProviderResponse](ctx), nil
 }
 
 // StopProvider stops the incumbent. The protocol library cancels Steady's calls.
 func (*router) StopProvider(ctx context.Context, _ *tfprotov5.StopProviderRequest) (*tfprotov5.StopProviderResponse, error) {
-	return handOver[tfprotov5.StopProviderResponse](ctx)
+	return handOver[tfprotov5.StopProviderResponse](ctx), nil
 }
 
 // ValidateResourceTypeConfig asks both, so that whatever is applied also plans without the overlay.
 func (r *router) ValidateResourceTypeConfig(ctx context.Context, request *tfprotov5.ValidateResourceTypeConfigRequest) (*tfprotov5.ValidateResourceTypeConfigResponse, error) {
 	s, unfit := r.standIns()[request.TypeName]()
 	if unfit != nil || s.objection(request.Config, nil) != "" {
-		return handOver[tfprotov5.ValidateResourceTypeConfigResponse](ctx)
+		return handOver[tfprotov5.ValidateResourceTypeConfigResponse](ctx), nil
 	}
 	response, err := r.Server.ValidateResourceTypeConfig(ctx, request)
 	switch {
@@ -96,7 +96,7 @@ func (r *router) ValidateResourceTypeConfig(ctx context.Context, request *tfprot
 	case firstError(response.Diagnostics) == nil:
 		askIncumbent(ctx)
 	case r.incumbent.isAhead():
-		return handOver[tfprotov5.ValidateResourceTypeConfigResponse](ctx)
+		return handOver[tfprotov5.ValidateResourceTypeConfigResponse](ctx), nil
 	}
 	return response, err
 }
@@ -123,14 +123,14 @@ func (r *router) UpgradeResourceState(ctx context.Context, request *tfprotov5.Up
 			return response, nil
 		}
 	}
-	return handOver[tfprotov5.UpgradeResourceStateResponse](ctx)
+	return handOver[tfprotov5.UpgradeResourceStateResponse](ctx), nil
 }
 
 // ReadResource implements tfprotov5.ProviderServer.
 func (r *router) ReadResource(ctx context.Context, request *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
 	s, ours := r.serving(request.TypeName, nil, request.CurrentState)
 	if !ours {
-		return handOver[tfprotov5.ReadResourceResponse](ctx)
+		return handOver[tfprotov5.ReadResourceResponse](ctx), nil
 	}
 	request.CurrentState = s.inward(request.CurrentState)
 	response, err := r.Server.ReadResource(ctx, request)
@@ -144,7 +144,7 @@ func (r *router) ReadResource(ctx context.Context, request *tfprotov5.ReadResour
 func (r *router) PlanResourceChange(ctx context.Context, request *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
 	s, ours := r.serving(request.TypeName, request.Config, request.PriorState)
 	if !ours || !r.accepts(ctx, request.TypeName, request.Config) {
-		return handOver[tfprotov5.PlanResourceChangeResponse](ctx)
+		return handOver[tfprotov5.PlanResourceChangeResponse](ctx), nil
 	}
 	request.PriorState, request.Config = s.inward(request.PriorState), s.inward(request.Config)
 	response, err := r.Server.PlanResourceChange(ctx, request)
@@ -163,11 +163,11 @@ func (r *router) PlanResourceChange(ctx context.Context, request *tfprotov5.Plan
 func (r *router) ApplyResourceChange(ctx context.Context, request *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {
 	private, plannedBySteady := unsigned(request.PlannedPrivate)
 	if !plannedBySteady && !isUnset(rawOf(request.PlannedState)) {
-		return handOver[tfprotov5.ApplyResourceChangeResponse](ctx)
+		return handOver[tfprotov5.ApplyResourceChangeResponse](ctx), nil
 	}
 	s, ours := r.serving(request.TypeName, nil, request.PriorState)
 	if !ours {
-		return handOver[tfprotov5.ApplyResourceChangeResponse](ctx)
+		return handOver[tfprotov5.ApplyResourceChangeResponse](ctx), nil
 	}
 	request.PriorState, request.PlannedState, request.Config = s.inward(request.PriorState), s.inward(request.PlannedState), s.inward(request.Config)
 	request.PlannedPrivate = private
@@ -182,7 +182,7 @@ func (r *router) ApplyResourceChange(ctx context.Context, request *tfprotov5.App
 func (r *router) ImportResourceState(ctx context.Context, request *tfprotov5.ImportResourceStateRequest) (*tfprotov5.ImportResourceStateResponse, error) {
 	s, ours := r.serving(request.TypeName, nil, nil)
 	if !ours || request.ID == "" && !s.sharesIdentity {
-		return handOver[tfprotov5.ImportResourceStateResponse](ctx)
+		return handOver[tfprotov5.ImportResourceStateResponse](ctx), nil
 	}
 	response, err := r.Server.ImportResourceState(ctx, request)
 	if err != nil {
