@@ -13,6 +13,7 @@ import (
 const (
 	day                = 24 * 60 * 60
 	defaultSoftDeletes = 7 * day
+	maxLabels          = 64
 )
 
 var storageClass = oneOfAnyCase("STANDARD", "NEARLINE", "COLDLINE", "ARCHIVE", "RAPID", "MULTI_REGIONAL", "REGIONAL", "DURABLE_REDUCED_AVAILABILITY")
@@ -169,6 +170,9 @@ func checkBucket(c Change) []Finding {
 	var findings []Finding
 	if c.changed("hierarchical_namespace.enabled").True() && c.planned("uniform_bucket_level_access").Equal(value.Bool(false)) {
 		findings = refuse("uniform_bucket_level_access", "a hierarchical namespace needs uniform access", "Set it to true.")
+	}
+	if n := c.changed("terraform_labels").Len(); n > maxLabels {
+		findings = append(findings, refuse("labels", "too many", fmt.Sprintf("With the provider's there are %d, and a bucket takes %d.", n, maxLabels))...)
 	}
 	was, next := c.Prior.Get("retention_policy"), c.planned("retention_policy")
 	locked, period := next.Get("is_locked"), next.Get("retention_period")

@@ -139,6 +139,9 @@ func defaultMemory(scope plan.Scope) value.Value {
 }
 
 func defaultConcurrency(scope plan.Scope) value.Value {
+	if scope.Find("containers").IsUnknown() {
+		return value.Unknown
+	}
 	for _, container := range scope.Find("containers").Items() {
 		if scope.Find("containers").Len() > 1 && !hasPorts(container.Get("ports")) {
 			continue

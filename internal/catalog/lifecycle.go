@@ -69,8 +69,10 @@ func counterFields(name, doc string) plan.Fields {
 		number(name, doc, count, write),
 		flag(zeroFlag(name), "Whether `"+name+"` is sent when it is zero or unset.", at(member), write,
 			readBy(func(condition, prior value.Value) value.Value {
-				if condition.Get(member).Int() != 0 {
-					return prior
+				// Older providers sent an age of zero unasked. Beside another condition it means nothing.
+				idle := name == "age" && condition.Get(member).Exists() && condition.Len() > 1 && prior.Exists()
+				if idle || condition.Get(member).Int() != 0 {
+					return prior.Get(zeroFlag(name))
 				}
 				return value.Bool(condition.Get(member).Exists())
 			})),

@@ -174,7 +174,7 @@ func listed(f *plan.Field)     { f.Listed = true }
 func unreported(f *plan.Field) { f.Unreported = true }
 func resent(f *plan.Field)     { f.Resend = true }
 
-func readBy(read func(document, prior value.Value) value.Value) trait {
+func readBy(read func(document, parent value.Value) value.Value) trait {
 	return func(f *plan.Field) { f.Read = read }
 }
 

@@ -35,6 +35,10 @@ func checkService(c Change) []Finding {
 		c.checkContainers("template"), c.checkServing("template", "max_instance_request_concurrency"),
 		c.checkInstanceRange("scaling"), c.checkInstanceRange("template.scaling"),
 	)
+	if sole := c.changed("template").Get("containers"); sole.Len() == 1 && c.planned("template.execution_environment").Text() == executionEnvironments[1] &&
+		below(sole.At(0).Get("resources", "limits", "memory"), "512M") {
+		findings = append(findings, refuse("template.execution_environment", "too little memory for it", "The second generation needs at least 512Mi.")...)
+	}
 	containers, before := c.changed("template.containers"), c.Prior.Get("template", "containers")
 	for i, partner := range c.Fields.Path("template.containers").Field().Match(containers, before) {
 		const field = "template.containers.resources.cpu_idle"
@@ -153,8 +157,14 @@ func (c Change) checkInstanceRange(field string) []Finding {
 	return nil
 }
 
-// memoryByCPU gives, for up to so many CPUs, the least and the most memory that Cloud Run allows.
-var memoryByCPU = []struct{ cpu, least, most string }{
+// size gives, for up to so many CPUs, the least and the most memory that Cloud Run allows.
+type size struct{ cpu, least, most string }
+
+func (s size) is(cpu value.Value) bool {
+	return !below(cpu, s.cpu) && !below(value.String(s.cpu), cpu.Text())
+}
+
+var memoryByCPU = []size{
 	{"1", "128Mi", "4Gi"}, {"2", "128Mi", "8Gi"}, {"4", "2Gi", "16Gi"}, {"6", "4Gi", "24Gi"}, {"8", "4Gi", "32Gi"},
 }
 
@@ -169,8 +179,12 @@ func (c Change) checkContainers(template string) []Finding {
 	containers := c.changed(field)
 	limits := containers.At(0).Get("resources", "limits")
 	cpu, memory := limits.Get("cpu"), limits.Get("memory")
-	if containers.Len() != 1 || !cpu.Exists() || !memory.Exists() || limits.Get("nvidia.com/gpu").Exists() {
+	if containers.Len() != 1 || !cpu.Exists() || limits.Get("nvidia.com/gpu").Exists() {
 		return nil
+	}
+	// Above the largest size that is documented, Google decides.
+	if below(cpu, "80m") || below(value.String("1"), cpu.Text()) && below(cpu, "8") && !slices.ContainsFunc(memoryByCPU, func(s size) bool { return s.is(cpu) }) {
+		return refuse(field+".resources.limits", "no such CPU limit", fmt.Sprintf("It is %s, and must be 0.08 to 1, or 2, 4, 6 or 8.", cpu), 0)
 	}
 	for _, size := range memoryByCPU {
 		if below(value.String(size.cpu), cpu.Text()) {

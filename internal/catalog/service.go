@@ -58,10 +58,11 @@ var (
 
 // addressSource is unknown until the service has been ready once, since only then has it an address.
 func addressSource(scope plan.Scope) value.Value {
-	if scope.Find("latest_ready_revision").Equal(value.String("")) || scope.Find("uri").Equal(value.String("")) && !scope.Find("default_uri_disabled").True() {
+	disabled := scope.Find("default_uri_disabled")
+	if disabled.IsUnknown() || scope.Find("uri").IsZero() && !disabled.True() {
 		return value.Unknown
 	}
-	return value.Bool(scope.Find("default_uri_disabled").True())
+	return value.Bool(disabled.True())
 }
 
 func trafficTag() *plan.Field {

@@ -23,7 +23,7 @@ func (c Codec) readObject(fields plan.Fields, document, prior value.Value, scope
 	members := make(value.Members, prior.Len())
 	for _, f := range fields {
 		if f.Kind != plan.Keyed {
-			members.Put(f.Name, c.readField(f, document, prior.Get(f.Name), scope))
+			members.Put(f.Name, c.readField(f, document, prior, scope))
 		}
 	}
 	for _, f := range fields {
@@ -37,11 +37,11 @@ func (c Codec) readObject(fields plan.Fields, document, prior value.Value, scope
 	return value.Object(members)
 }
 
-func (c Codec) readField(f *plan.Field, parent, prior value.Value, scope plan.Scope) value.Value {
-	var raw value.Value
+func (c Codec) readField(f *plan.Field, parent, priorParent value.Value, scope plan.Scope) value.Value {
+	raw, prior := value.Null, priorParent.Get(f.Name)
 	switch {
 	case f.Read != nil:
-		raw = f.Read(parent, prior)
+		raw = f.Read(parent, priorParent)
 	case len(f.API) > 0:
 		raw = member(f, parent)
 	case prior.Exists():

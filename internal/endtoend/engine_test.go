@@ -13,6 +13,8 @@ import (
 	"steady.local/steady/internal/value"
 )
 
+const namedSteady = "terraform {\n  required_providers {\n    steady = { source = \"terraform.local/steady/steady\" }\n  }\n}\n"
+
 type actions = map[string]string
 
 func read(t *testing.T, path ...string) string {
@@ -98,7 +100,7 @@ func TestAMovedBlockTakesAResourceOver(t *testing.T) {
 	w := enginetest.New(t, emulatortest.Start(t).Environment(), enginetest.Google(t))
 	w.Apply(fmt.Sprintf(bucket, "old", "google"), actions{"google_storage_bucket.old": "create"})
 	w.Must(w.Offer(enginetest.Steady(t)))
-	w.Must(w.Write("versions.tf", "terraform {\n  required_providers {\n    steady = { source = \"terraform.local/steady/steady\" }\n  }\n}\n"))
+	w.Must(w.Write("versions.tf", namedSteady))
 	moved := fmt.Sprintf(bucket, "new", "steady") + "moved {\n  from = google_storage_bucket.old\n  to = google_storage_bucket.new\n}\n"
 	w.Must(w.Write("main.tf", moved))
 	w.MustRun("init")
@@ -118,11 +120,12 @@ func TestGeneratedConfigurationPlansNothing(t *testing.T) {
 		"google_storage_bucket.it": "data", "google_cloud_run_domain_mapping.it": "us-central1/app.example.com",
 		"google_storage_bucket_iam_member.it": "b/data roles/storage.objectViewer user:jo@example.com",
 	} {
-		imports += fmt.Sprintf("import {\n  to = %s\n  id = %q\n  provider = google\n}\n", address, id)
+		imports += fmt.Sprintf("import {\n  to = %s\n  id = %q\n  provider = steady\n}\n", address, id)
 	}
+	w.Must(w.Write("versions.tf", namedSteady))
 	w.Must(w.Write("main.tf", imports))
 	w.MustRun("plan", "-no-color", "-generate-config-out=generated.tf")
-	w.Apply(imports, nil)
+	w.Apply(strings.ReplaceAll(imports, "provider = steady", ""), nil)
 	w.Settled()
 	made.Settled()
 }

@@ -144,8 +144,8 @@ type Wire struct {
 	// Resend fields may be missing from a reply, and would then be lost by sending it back.
 	Resend bool
 	// Read and Write stand in for API where a field is not simply a member of its parent.
-	Read  func(document, prior value.Value) value.Value
-	Write func(document, parent value.Value) value.Value
+	// Each gets the parent's document, and the parent's prior or planned value.
+	Read, Write func(document, parent value.Value) value.Value
 	// Order sorts the documents of a list that is about to be sent.
 	Order func([]value.Value) []value.Value
 }

@@ -117,6 +117,9 @@ func (h *history) reconfigure() {
 		}
 	}
 	config, fresh := h.compose(chosen, sidecar), h.twin()
+	if h.unrecorded && config.Get("project").IsNull() && h.config.Get("project").Exists() {
+		return // It would stay in its project, where this history could not follow it.
+	}
 	if _, err := fresh.try(config); err != nil {
 		return // The rows do not go together.
 	}
@@ -158,6 +161,10 @@ func (h *history) noteOwnership(config value.Value, sidecar int) {
 	// With no record, a default that is not the documented one passes for someone's choice.
 	resized := sidecar != h.sidecar || h.differs(config, func(s setting) bool { return endsIn(s.name, "limits.cpu") })
 	h.forgotten = h.forgotten || h.imported && h.behavior.DefaultMemory != "" && resized
+	// The mount that the server added for Cloud SQL stays in its container, wherever that moves.
+	if sql, ok := h.setting("cloud_sql_instance.instances"); ok && sidecar != h.sidecar {
+		h.forgotten = h.forgotten || sql.in(h.config).Exists() && sql.in(config).Exists()
+	}
 	// A container with a new name is a new container, and what others did to the old one goes.
 	if name, ok := h.setting("containers.name"); ok && !name.in(config).Equal(name.in(h.config)) {
 		h.forgotten = h.forgotten || slices.ContainsFunc(h.others, func(o outsider) bool { return o.inContainer })
@@ -215,13 +222,15 @@ func (h *history) drift() {
 	drifted[s.name] = s.values[(slices.IndexFunc(s.values, h.chosen[s.name].Equal)+1)%len(s.values)]
 	codec, before := document.Codec{Fields: h.Fields}, h.live(h.config)
 	err := h.edit(h.config, func(live value.Value) value.Value { return codec.Write(h.config, h.compose(drifted, h.sidecar), live) })
-	if err != nil || h.essence(before, "").Equal(h.essence(h.live(h.config), "")) {
+	if err != nil {
 		return
 	}
-	if action := h.apply(h.config); action != Update {
+	matters := !h.essence(before, "").Equal(h.essence(h.live(h.config), ""))
+	action := h.apply(h.config)
+	if matters && action != Update {
 		h.t.Fatalf("after %s drifted to %s, the plan was to %s", s.name, drifted[s.name], action)
 	}
-	h.unrecorded = false
+	h.unrecorded = h.unrecorded && action == Nothing
 	fresh := h.twin()
 	fresh.apply(h.config)
 	h.forgetsHistory(fresh)
@@ -230,6 +239,9 @@ func (h *history) drift() {
 // importAgain is left out where the cloud hides a part of the configuration from an import.
 func (h *history) importAgain() {
 	hidden := h.behavior.DropEmptyRunLabels && h.API != catalog.Buckets || h.behavior.MappingDropsMetadata && h.API == catalog.DomainMappings
+	// So is a maximum that the server put into a configured block: it cannot be told from one taken out.
+	scaling := h.config.Get("template", "scaling")
+	hidden = hidden || h.behavior.MaximumInTemplate && scaling.Exists() && scaling.Get("max_instance_count").IsNull()
 	if !hidden && !h.differs(h.base(), setting.hiddenFromImport) {
 		h.unrecorded, h.imported = h.reimport(h.config) == Nothing, true
 	}

@@ -99,3 +99,24 @@ func (w *world) reimport(config value.Value) Action {
 	}
 	return action
 }
+
+// EachUnknown visits every row of a type, in a resource with the row set and one without, with a
+// configuration in which the row is unknown and each that it might resolve to.
+func EachUnknown(t *testing.T, open Open, resourceType *catalog.Type, visit func(e Engine, vague, resolved value.Value)) {
+	tb := tableOf(resourceType)
+	base := tb.base()
+	for _, s := range tb.settings {
+		for _, applied := range []value.Value{base, tb.with(base, s, s.values[0])} {
+			w := newWorld(t, open, tb, emulator.Behavior{}, noSettings)
+			_, err := w.try(applied)
+			w.must(err)
+			outcomes := slices.Clone(s.values)
+			if f := s.path.Field(); f.Presence != plan.Required && (len(s.path) < 2 || s.path[len(s.path)-2].Field.Type != plan.Map) {
+				outcomes = append(outcomes, value.Null)
+			}
+			for _, v := range outcomes {
+				visit(w.engine, tb.with(base, s, value.Unknown), tb.with(base, s, v))
+			}
+		}
+	}
+}

@@ -61,6 +61,11 @@ func TestBadInputNamesTheAttribute(t *testing.T) {
 		{service, container(`{"resources": {"limits": {"memory": "1GB"}}}`), `limits\["memory"\]: .*512Mi`},
 		{service, container(`{"resources": {"limits": {"memory": "256Mi"}}}`), `cpu_idle: too small`},
 		{service, container(`{"resources": {"limits": {"memory": "8Gi", "cpu": "1"}}}`), `limits: .*between 128Mi and 4Gi`},
+		{service, container(`{"resources": {"limits": {"cpu": "3"}}}`), `limits: no such CPU`},
+		{
+			service, `{"template": {"execution_environment": "EXECUTION_ENVIRONMENT_GEN2", "containers": [{"resources": {"cpu_idle": true, "limits": {"memory": "256Mi"}}}]}}`,
+			`execution_environment: .*512Mi`,
+		},
 		{service, container(`{"env": [{"name": "PORT", "value": "1"}]}`), `env: .*PORT`},
 		{service, container(`{"ports": {"container_port": "80.5"}}`), `container_port: .*whole number`},
 		{service, `{"traffic": [{"percent": 60}, {"percent": 60, "revision": "app-a"}]}`, `^traffic: .*120`},

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"net/http"
 	"os"
 	"testing"
 
@@ -78,4 +79,15 @@ func TestPrivateStateOfFormat1Opens(t *testing.T) {
 	r.apply(e, `{}`)
 	template := r.live(serviceURL).Get("template")
 	r.equal(value.List(template.Get("timeout"), template.Get("maxInstanceRequestConcurrency")), `["300s", 5]`)
+}
+
+func TestAnAgeOfZeroThatAnOldProviderSentIsNoChange(t *testing.T) {
+	const rule = `{"lifecycle_rule": [{"action": {"type": "Delete"}, "condition": {"num_newer_versions": 3}}]}`
+	r := newRig(t)
+	e := r.engine(bucket)
+	r.apply(e, rule)
+	r.other(http.MethodPatch, bucketURL, `{"lifecycle": {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 0, "numNewerVersions": 3}}]}}`)
+	r.plans(e, rule, providertest.Nothing)
+	r.other(http.MethodPatch, bucketURL, `{"lifecycle": {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 1, "numNewerVersions": 3}}]}}`)
+	r.plans(e, rule, providertest.Update)
 }

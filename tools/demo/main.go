@@ -22,13 +22,17 @@ import (
 type example struct {
 	name, change string
 	actions      map[string]string
-	// object is a path in the API. Its member at holds has the value want in the end.
+	// object is an address of Google's, which the emulator answers in process. In the end, what
+	// holds finds in it is want.
 	object string
 	holds  func(value.Value) value.Value
 	want   string
 }
 
-const servicesV1 = "/apis/serving.knative.dev/v1/namespaces/demo/services/"
+const (
+	regional   = "https://us-central1-run.googleapis.com"
+	servicesV1 = regional + "/apis/serving.knative.dev/v1/namespaces/demo/services/"
+)
 
 var updatesService = map[string]string{"google_cloud_run_service.app": "update"}
 
@@ -39,7 +43,7 @@ func container(service value.Value) value.Value {
 var examples = []example{
 	{
 		"launch-stage", "launch_stage goes from BETA to ALPHA, while Google reports GA", nil,
-		"/v2/projects/demo/locations/us-central1/services/launch-stage",
+		regional + "/v2/projects/demo/locations/us-central1/services/launch-stage",
 		func(service value.Value) value.Value { return service.Get("launchStage") }, `"GA"`,
 	},
 	{
@@ -48,12 +52,12 @@ var examples = []example{
 	},
 	{
 		"domain-annotations", "the provider gets a default label", updatesService,
-		"/apis/domains.cloudrun.com/v1/namespaces/demo/domainmappings/app.example.com",
+		regional + "/apis/domains.cloudrun.com/v1/namespaces/demo/domainmappings/app.example.com",
 		func(mapping value.Value) value.Value { return mapping.Get("spec", "routeName") }, `"domain-annotations"`,
 	},
 	{
 		"empty-label", "a second label becomes empty", map[string]string{"google_storage_bucket.data": "update"},
-		"/storage/v1/b/steady-empty-label",
+		"https://storage.googleapis.com/storage/v1/b/steady-empty-label",
 		func(bucket value.Value) value.Value { return bucket.Get("labels") },
 		`{"goog-terraform-provisioned":"true","owner":"","team":"","unit":""}`,
 	},
@@ -149,7 +153,7 @@ func (d demo) apply(w *sandbox.Workspace, arguments ...string) error {
 }
 
 func (d demo) check(cloud *emulator.Emulator, e example) error {
-	request, err := http.NewRequest(http.MethodGet, cloud.URL()+e.object, nil)
+	request, err := http.NewRequest(http.MethodGet, e.object, nil)
 	if err != nil {
 		return err
 	}
