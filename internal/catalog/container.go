@@ -159,7 +159,7 @@ func defaultConcurrency(scope plan.Scope) value.Value {
 
 func concurrency(name string) *plan.Field {
 	return number(name, "The most requests that one instance handles at once.", serverDerives(defaultConcurrency), zeroIsDefault,
-		between(0, 1000), costs("Each instance takes another number of requests at once."))
+		upTo(1000), costs("Each instance takes another number of requests at once."))
 }
 
 func serviceAccount(name string) *plan.Field {
@@ -183,4 +183,4 @@ func emptyDir(medium trait) *plan.Field {
 	}, zeroIsValue)
 }
 
-func fileMode(name, doc string) *plan.Field { return number(name, doc, between(0, 0o777)) }
+func fileMode(name, doc string) *plan.Field { return number(name, doc, upTo(0o777)) }

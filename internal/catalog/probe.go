@@ -18,7 +18,7 @@ func probeTimings() plan.Fields {
 
 func probePort(traits ...trait) *plan.Field {
 	return number("port", "The port to probe. Defaults to the container's.", serverDerives(containerPort), zeroIsDefault,
-		between(0, 65535), all(traits...))
+		upTo(65535), all(traits...))
 }
 
 func tcpProbe(port ...trait) *plan.Field {

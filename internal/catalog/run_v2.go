@@ -179,7 +179,7 @@ func splits(name, doc, prefix string, fields ...*plan.Field) *plan.Field {
 		text("type", "Whether the share follows the latest revision or a named one.", oneOf(latest.Text(), revision.Text()),
 			derivedBy(func(scope plan.Scope) value.Value { return unlessNamed(scope.Find("revision"), latest, revision) }), unsaidIsImplied),
 		text("revision", "The revision's name.", lastSegment),
-		number("percent", "The share. Defaults to 100 for a sole one, and else to 0.", computed, between(0, 100),
+		number("percent", "The share. Defaults to 100 for a sole one, and else to 0.", computed, upTo(100),
 			derivedBy(func(scope plan.Scope) value.Value {
 				if scope.Find(name).Len() == 1 {
 					return value.Int(100)

@@ -108,6 +108,6 @@ func serviceTemplate() plan.Fields {
 func portFields(nameIs ...trait) plan.Fields {
 	return plan.Fields{
 		text("name", "The protocol: `http1`, or `h2c` for HTTP/2.", resetsTo(`"http1"`), all(nameIs...)),
-		number("container_port", "The port's number.", resetsTo("8080"), optional, zeroIsDefault, between(0, 65535)),
+		number("container_port", "The port's number.", resetsTo("8080"), optional, zeroIsDefault, upTo(65535)),
 	}
 }

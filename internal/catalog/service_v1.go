@@ -35,7 +35,7 @@ func serviceV1() *Type {
 			metadata(serviceAnnotationKeys(), true, computed),
 			block("template", "What each revision runs.", plan.Fields{revisionMetadata(), revisionSpec()}, group, at("spec", "template")),
 			blocks("traffic", "A share of the requests.", plan.Fields{
-				number("percent", "The share.", required, between(0, 100)),
+				number("percent", "The share.", required, upTo(100)),
 				text("revision_name", "The revision's name."),
 				flag("latest_revision", "Whether the share follows the latest revision.", derivedBy(func(scope plan.Scope) value.Value {
 					return unlessNamed(scope.Find("revision_name"), value.Bool(true), value.Bool(false))
@@ -99,7 +99,7 @@ func revisionSpec() *plan.Field {
 	return block("spec", "The revision's containers and how they run.", plan.Fields{
 		serviceAccount("service_account_name"),
 		concurrency("container_concurrency"),
-		number("timeout_seconds", "How long a request may take.", resetsTo("300"), zeroIsDefault, between(0, 3600), requestsCutOff),
+		number("timeout_seconds", "How long a request may take.", resetsTo("300"), zeroIsDefault, upTo(3600), requestsCutOff),
 		textMap("node_selector", "The hardware to run on, under `run.googleapis.com/accelerator`.", nil),
 		text("serving_state", "Always empty.", output, at(), deprecated("Cloud Run no longer reports it.")),
 		blocks("containers", "A container.", containerV1(), stamp, byName),

@@ -34,16 +34,16 @@ func oneOfAnyCase(allowed ...string) trait {
 	})
 }
 
-func between(least, most int64) trait {
+func upTo(most int64) trait {
 	return checkedBy(func(v value.Value) error {
-		if v.Int() < least || v.Int() > most {
-			return fmt.Errorf("%s is not between %d and %d", v, least, most)
+		if v.Int() < 0 || v.Int() > most {
+			return fmt.Errorf("%s is not between 0 and %d", v, most)
 		}
 		return nil
 	})
 }
 
-var count = between(0, 1<<31-1)
+var count = upTo(1<<31-1)
 
 // lazyPattern compiles on first use: counted repetitions are slow to compile at every start.
 func lazyPattern(pattern string) func(string) bool {

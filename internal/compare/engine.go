@@ -11,11 +11,12 @@ import (
 	"strings"
 
 	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/resource"
 	"steady.local/steady/internal/value"
 )
 
 // leftAloneSummary follows the path in Steady's warning of a setting that it leaves alone.
-const leftAloneSummary = ": not configured, and left as it is"
+const leftAloneSummary = ": " + resource.LeftAloneSummary
 
 // plannedRun is one plan of the whole configuration.
 type plannedRun struct {

@@ -151,11 +151,12 @@ func (c Codec) writeByName(f *plan.Field, prior, planned, live value.Value) []va
 	}
 	for i, inPrior := range f.Match(planned, prior) {
 		before, next, inLive := prior.At(inPrior), planned.At(i), plannedInLive[i]
-		if inPrior != plan.NoMatch {
+		switch {
+		case inPrior != plan.NoMatch:
 			inLive = priorInLive[inPrior]
-		} else if spokenFor[inLive+1] {
+		case spokenFor[inLive+1]:
 			inLive = plan.NoMatch
-		} else {
+		default:
 			before = c.reader(f)(live.At(inLive))
 		}
 		spokenFor[inLive+1] = true

@@ -145,12 +145,11 @@ func TestValidateNeedsNoCredentialsAndPlanAsksForThem(t *testing.T) {
 	t.Parallel()
 	w := enginetest.New(t, emulatortest.Start(t).Environment(), enginetest.Steady(t))
 	w.Must(w.Write("main.tf", estate(t, `"1"`)))
-	environment := w.Env
-	w.Env = append(environment, "GOOGLE_PROJECT=", "CLOUDSDK_CORE_PROJECT=", "GOOGLE_CLOUD_PROJECT=")
+	w.Env = append(w.Env, "GOOGLE_PROJECT=", "CLOUDSDK_CORE_PROJECT=", "GOOGLE_CLOUD_PROJECT=")
 	if said := w.Report("plan").Errors; !strings.Contains(said, "set GOOGLE_PROJECT") {
 		t.Errorf("with no project it said %q", said)
 	}
-	w.Env = append(environment, "GOOGLE_OAUTH_ACCESS_TOKEN=", "GOOGLE_APPLICATION_CREDENTIALS="+filepath.Join(w.Dir, "missing.json"))
+	w.Env = append(w.Env, "GOOGLE_OAUTH_ACCESS_TOKEN=", "GOOGLE_APPLICATION_CREDENTIALS="+filepath.Join(w.Dir, "missing.json"))
 	w.MustRun("validate")
 	if said := w.Report("plan").Errors; !strings.Contains(said, "application-default login") {
 		t.Errorf("with no credentials it said %q", said)

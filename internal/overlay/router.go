@@ -86,8 +86,7 @@ func (*router) StopProvider(ctx context.Context, _ *tfprotov5.StopProviderReques
 
 // ValidateResourceTypeConfig asks both, so that whatever is applied also plans without the overlay.
 func (r *router) ValidateResourceTypeConfig(ctx context.Context, request *tfprotov5.ValidateResourceTypeConfigRequest) (*tfprotov5.ValidateResourceTypeConfigResponse, error) {
-	s, unfit := r.standIns()[request.TypeName]()
-	if unfit != nil || s.objection(request.Config, nil) != "" {
+	if !r.understands(request.TypeName, request.Config) {
 		return handOver[tfprotov5.ValidateResourceTypeConfigResponse](ctx), nil
 	}
 	response, err := r.Server.ValidateResourceTypeConfig(ctx, request)
@@ -99,6 +98,11 @@ func (r *router) ValidateResourceTypeConfig(ctx context.Context, request *tfprot
 		return handOver[tfprotov5.ValidateResourceTypeConfigResponse](ctx), nil
 	}
 	return response, err
+}
+
+func (r *router) understands(typeName string, config *tfprotov5.DynamicValue) bool {
+	s, unfit := r.standIns()[typeName]()
+	return unfit == nil && s.objection(config, nil) == ""
 }
 
 // accepts is false for a value that only an incumbent that is ahead of Steady takes.

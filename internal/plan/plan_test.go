@@ -33,9 +33,7 @@ func anyCase(want, have value.Value, _ plan.Facts) bool {
 	return strings.EqualFold(want.Text(), have.Text())
 }
 
-func find(name string) func(plan.Scope) value.Value {
-	return func(scope plan.Scope) value.Value { return scope.Find(name) }
-}
+func fieldB(scope plan.Scope) value.Value { return scope.Find("b") }
 
 var (
 	plain     = plan.Fields{{Name: "a"}}
@@ -49,16 +47,16 @@ var (
 	moving    = plan.Fields{{Name: "a", Kind: plan.Defaulted, Default: v(`"d"`), Moving: true}}
 	asksZero  = plan.Fields{{Name: "a", Type: plan.Int, Kind: plan.Defaulted, Moving: true, Zero: plan.ZeroIsDefault}}
 	protected = plan.Fields{{Name: "a", Kind: plan.Defaulted, Default: v(`"d"`), Protects: func(value.Value) bool { return true }}}
-	derived   = plan.Fields{{Name: "a", Kind: plan.Defaulted, Moving: true, Derive: find("b"), Source: find("b")}, {Name: "b"}}
+	derived   = plan.Fields{{Name: "a", Kind: plan.Defaulted, Moving: true, Derive: fieldB, Source: fieldB}, {Name: "b"}}
 	whole     = plan.Fields{{Name: "a", Type: plan.Block, Kind: plan.Defaulted, Default: v(`{"on": true}`), Fields: plan.Fields{
 		{Name: "on", Type: plan.Bool}, {Name: "m", Type: plan.Map, Kind: plan.Group, Fields: plan.Fields{moving[0]}},
 	}}}
 	items = plan.Fields{{Name: "l", Type: plan.Blocks, Key: "name", Fields: plan.Fields{{Name: "name"}, moving[0]}}}
 	bag   = plan.Fields{{Name: "l", Type: plan.Blocks, Key: "name", Unordered: true, Fields: plan.Fields{{Name: "name"}}}}
 	keys  = plan.Fields{{Name: "m", Type: plan.Map, Kind: plan.Keyed, Foreign: func(key string) bool { return key == "server" }}}
-	stamp = plan.Fields{{Name: "a", Kind: plan.Stamp}, {Name: "name", Kind: plan.Stamp, Source: find("b")}, {Name: "b"}}
+	stamp = plan.Fields{{Name: "a", Kind: plan.Stamp}, {Name: "name", Kind: plan.Stamp, Source: fieldB}, {Name: "b"}}
 	local = plan.Fields{{Name: "a", Kind: plan.Local}, {Name: "etag", Kind: plan.Output, Volatile: true}}
-	outs  = plan.Fields{{Name: "a"}, {Name: "b"}, {Name: "id", Kind: plan.Output}, local[1], {Name: "of_b", Kind: plan.Output, Source: find("b")}}
+	outs  = plan.Fields{{Name: "a"}, {Name: "b"}, {Name: "id", Kind: plan.Output}, local[1], {Name: "of_b", Kind: plan.Output, Source: fieldB}}
 )
 
 func labels(immutable bool) plan.Fields {

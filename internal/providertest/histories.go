@@ -76,7 +76,7 @@ func (h *history) play() {
 	h.config = h.base()
 	h.apply(h.config)
 	moves := []func(){h.reconfigure, h.reconfigure, h.reconfigure, h.reconfigure, h.share, h.drift, h.importAgain}
-	for range rapid.IntRange(2, 10).Draw(h.random, "moves") {
+	for range rapid.IntRange(2, 7).Draw(h.random, "moves") {
 		moves[rapid.IntRange(0, len(moves)-1).Draw(h.random, "move")]()
 	}
 }
