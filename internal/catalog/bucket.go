@@ -26,7 +26,7 @@ func bucket() *Type {
 		Lint: lintLifecycle, Check: checkBucket, Finish: finishBucket,
 		Loss: "The bucket is deleted: with force_destroy its objects too, and without it the apply fails unless it is empty. " +
 			"Its IAM grants go with it: apply again to restore those that Steady manages.",
-		Fields: slices.Concat(bucketBasics(), labels(entriesCheckedBy(checkLabel)), bucketAccess(), bucketData()),
+		Fields: slices.Concat(bucketBasics(), labels(nil, entriesCheckedBy(checkLabel), addedByGoogle), bucketAccess(), bucketData()),
 	}
 }
 
@@ -97,7 +97,7 @@ func bucketAccess() plan.Fields {
 			texts("method", "The HTTP methods, or `*`."),
 			texts("response_header", "The headers that pages may read."),
 			number("max_age_seconds", "How long a browser may keep the answer.", count),
-		}, equalBy(onlyEmptyRules)),
+		}, sameButForEmptyRules),
 		block("website", "Pages for serving the bucket as a site.", plan.Fields{
 			text("main_page_suffix", "The object that stands for a directory, such as `index.html`."),
 			text("not_found_page", "The object for a path that does not exist."),
@@ -115,16 +115,14 @@ func bucketAccess() plan.Fields {
 	}
 }
 
-// onlyEmptyRules holds when no CORS rule allows anything; Google is reported to drop such rules.
-func onlyEmptyRules(want, have value.Value, _ plan.Facts) bool {
-	for _, rule := range want.Items() {
-		for _, member := range rule.Members() {
-			if !member.IsZero() {
-				return false
-			}
+// sameButForEmptyRules passes over CORS rules that allow nothing, which Google is reported to drop.
+func sameButForEmptyRules(f *plan.Field) {
+	f.Equal = func(want, have value.Value, facts plan.Facts) bool {
+		telling := func(rules value.Value) []value.Value {
+			return slices.DeleteFunc(slices.Clone(rules.Items()), func(rule value.Value) bool { return f.Fields.Same(rule, value.Null, facts) })
 		}
+		return slices.EqualFunc(telling(want), telling(have), func(a, b value.Value) bool { return f.Fields.Same(a, b, facts) })
 	}
-	return have.IsZero()
 }
 
 func bucketData() plan.Fields {
@@ -188,10 +186,15 @@ func checkBucket(c Change) []Finding {
 	return findings
 }
 
-// finishBucket switches Autoclass off with nothing else said, as gcloud does.
+// finishBucket switches Autoclass off with nothing else said, as gcloud does. So it is switched on
+// with the configured class, whether or not that changed.
 func finishBucket(w Write) (value.Value, *Finding) {
-	if w.Live.Get("autoclass", "enabled").True() && !w.Desired.Get("autoclass", "enabled").True() {
+	was, is := w.Live.Get("autoclass", "enabled").True(), w.Desired.Get("autoclass", "enabled").True()
+	if was && !is {
 		return w.Desired.Set(value.MustParse(`{"enabled": false}`), "autoclass"), nil
+	}
+	if class := w.Config.Get("autoclass", "terminal_storage_class"); is && !was && !class.IsZero() {
+		return w.Desired.Set(class, "autoclass", "terminalStorageClass"), nil
 	}
 	return w.Desired, nil
 }

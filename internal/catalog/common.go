@@ -46,9 +46,9 @@ func timeouts(operations ...string) *plan.Field {
 }
 
 // labels returns the configured map and the two outputs that go with it.
-func labels(traits ...trait) plan.Fields {
+func labels(keys plan.Fields, traits ...trait) plan.Fields {
 	return plan.Fields{
-		textMap("labels", "Labels that this configuration owns. Other labels are left alone.", nil, keyed, all(traits...),
+		textMap("labels", "Labels that this configuration owns. Other labels are left alone.", keys, keyed, all(traits...),
 			func(f *plan.Field) { f.Merged, f.All = "terraform_labels", "effective_labels" }),
 		textMap("terraform_labels", "The configured labels together with the provider's default labels.", nil, output, at()),
 		textMap("effective_labels", "Every label in the cloud, whoever set it.", nil, output, at("labels")),
@@ -75,14 +75,14 @@ func addedByGoogle(f *plan.Field) {
 	f.Foreign = func(key string) bool {
 		prefix, name, _ := strings.Cut(key, "/")
 		switch prefix {
-		case "serving.knative.dev", "client.knative.dev", "cloud.googleapis.com", "managed-by":
+		case "serving.knative.dev", "client.knative.dev", "cloud.googleapis.com", "managed-by", "commit-sha", "gcb-build-id":
 			return true
 		case "autoscaling.knative.dev":
 			return name == "maxScale"
 		case "run.googleapis.com":
 			return addedUnderRun[name] || strings.HasPrefix(name, "build-")
 		}
-		return strings.HasPrefix(key, "gcb-trigger-")
+		return strings.HasPrefix(key, "gcb-trigger-") || strings.HasPrefix(key, "goog-dataplex")
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 
 func domainMapping() *Type {
 	const form = "locations/{location}/namespaces/{project}/domainmappings/{name}"
-	neverWorthACertificate := equalBy(func(_, _ value.Value, _ plan.Facts) bool { return true })
 	return &Type{
 		Name: "google_cloud_run_domain_mapping", Noun: "domain mapping", Doc: "A domain of your own in front of a Cloud Run service.",
 		Version: 1, API: DomainMappings, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
@@ -25,7 +24,7 @@ func domainMapping() *Type {
 			project(),
 			deletionPolicy(),
 			timeouts("create", "delete"),
-			metadata(plan.Fields{key(launchStageKey, "The least mature features that it may use.", neverWorthACertificate)}, false, required),
+			metadata(plan.Fields{key(launchStageKey, "The least mature features that it may use.", neverAChange)}, false, required),
 			block("spec", "Where the domain leads.", plan.Fields{
 				text("route_name", "The service's name.", required, immutable, lastSegment),
 				text("certificate_mode", "Whether Google issues a certificate.", byDefault(`"AUTOMATIC"`), immutable, oneOf("AUTOMATIC", "NONE")),

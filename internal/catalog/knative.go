@@ -14,11 +14,23 @@ func metadata(annotationKeys plan.Fields, updatable bool, namespaceIs trait) *pl
 	frozen := when(!updatable, immutable, unreported)
 	return block("metadata", "Labels, annotations and identity.", slices.Concat(
 		plan.Fields{text("namespace", "The resource's own project, by id or number.", stamp, namespaceIs, sameProject, at())},
-		labels(runLabels(checkRunLabel), frozen),
-		annotations(annotationKeys, updatable, addedByGoogle, frozen),
+		labels(overwritten("cloud.googleapis.com/location"), runLabels(checkRunLabel), frozen),
+		annotations(slices.Concat(annotationKeys, overwritten("serving.knative.dev/creator", "serving.knative.dev/lastModifier",
+			"run.googleapis.com/operation-id", "run.googleapis.com/ingress-status", "run.googleapis.com/urls")), updatable, addedByGoogle, frozen),
 		objectOutputs(updatable),
 	), group)
 }
+
+// overwritten makes rows for keys that exported configurations hold, and that Google sets whatever is sent.
+func overwritten(names ...string) plan.Fields {
+	var keys plan.Fields
+	for _, name := range names {
+		keys = append(keys, key(name, "Google sets it, so a configured value has no effect.", neverAChange))
+	}
+	return keys
+}
+
+var neverAChange = equalBy(func(_, _ value.Value, _ plan.Facts) bool { return true })
 
 func objectOutputs(changeWithEveryWrite bool) plan.Fields {
 	return plan.Fields{

@@ -150,7 +150,8 @@ func (c Change) checkTimeout(field string, most time.Duration) []Finding {
 }
 
 func (c Change) checkInstanceRange(field string) []Finding {
-	least, most := c.changed(field).Get("min_instance_count").Int(), c.changed(field).Get("max_instance_count").Int()
+	// A maximum that stays may be one that the server filled in.
+	least, most := c.planned(field+".min_instance_count").Int(), c.changed(field+".max_instance_count").Int()
 	if most > 0 && least > most {
 		return refuse(field+".min_instance_count", "the minimum is above the maximum", fmt.Sprintf("It is %d, and max_instance_count is %d.", least, most))
 	}
@@ -204,7 +205,8 @@ func (c Change) checkServing(template, concurrency string) []Finding {
 	var findings []Finding
 	field, containers, ports := template+".containers", c.changed(template).Get("containers"), 0
 	for i, container := range containers.Items() {
-		if slices.ContainsFunc(container.Get("env").Items(), func(v value.Value) bool { return v.Get("name").Text() == "PORT" }) {
+		serves := containers.Len() == 1 || hasPorts(container.Get("ports")) // A sidecar may set PORT for itself.
+		if serves && slices.ContainsFunc(container.Get("env").Items(), func(v value.Value) bool { return v.Get("name").Text() == "PORT" }) {
 			findings = append(findings, refuse(field+".env", "the variable PORT is reserved", "Cloud Run sets it. Choose the port in the ports block.", i)...)
 		}
 		if hasPorts(container.Get("ports")) {

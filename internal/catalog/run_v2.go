@@ -42,7 +42,7 @@ func runV2Basics(api API, noun string) plan.Fields {
 		flag("deletion_protection", "Whether a destroy or a replacement fails.", local, byDefault("true"), zeroIsValue),
 		deletionPolicy(),
 		timeouts("create", "update", "delete"),
-	}, labels(runLabels(checkV2Label)), annotations(nil, false, entriesCheckedBy(checkUnreserved), addedByGoogle))
+	}, labels(nil, runLabels(checkV2Label)), annotations(nil, false, entriesCheckedBy(checkUnreserved), addedByGoogle))
 }
 
 const runNameRule = "lower-case letters, digits and hyphens that starts with a letter and does not end in a hyphen"

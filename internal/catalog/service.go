@@ -70,8 +70,16 @@ func trafficTag() *plan.Field {
 }
 
 func maxInstances(traits ...trait) *plan.Field {
-	return number("max_instance_count", "The most instances.", serverDecides("100"), byQuota, zeroIsDefault, count,
+	return number("max_instance_count", "The most instances.", serverDecides("100"), byQuota, zeroIsDefault, count, follows(minimumIsAbove),
 		costs("The service may scale, and cost, up to a limit that Google derives from the project's quota."), all(traits...))
+}
+
+func minimumIsAbove(scope plan.Scope) value.Value {
+	least, most := scope.Find("min_instance_count"), scope.Find("max_instance_count")
+	if least.IsUnknown() {
+		return least
+	}
+	return value.Bool(most.Int() > 0 && least.Int() > most.Int())
 }
 
 func serviceTemplate() plan.Fields {

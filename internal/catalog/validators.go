@@ -43,7 +43,7 @@ func upTo(most int64) trait {
 	})
 }
 
-var count = upTo(1<<31-1)
+var count = upTo(1<<31 - 1)
 
 // lazyPattern compiles on first use: counted repetitions are slow to compile at every start.
 func lazyPattern(pattern string) func(string) bool {

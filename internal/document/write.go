@@ -19,7 +19,9 @@ func (c Codec) writeObject(fields plan.Fields, prior, planned, live value.Value)
 		before, next := prior.Get(f.Name), planned.Get(f.Name)
 		switch {
 		case f.Kind == plan.Output || f.Kind == plan.Local || len(f.API) == 0 && f.Write == nil:
-		case next.IsUnknown() && f.Same(value.Null, before, c.Facts):
+		case next.IsUnknown() && (f.Kind == plan.Stamp || f.Same(value.Null, before, c.Facts)):
+		case next.IsUnknown() && !f.Same(before, c.readField(f, live, prior, plan.Scope{}), c.Facts):
+			// Someone has set it since the plan, so it is no longer the server's to fill in.
 		case f.Kind == plan.Keyed:
 			if f.Merged != "" {
 				before, next = prior.Get(f.Merged).Or(before), planned.Get(f.Merged)
@@ -102,7 +104,7 @@ func (c Codec) writeEntries(f *plan.Field, prior, planned, live value.Value) val
 	}
 	for key, next := range planned.Members() {
 		switch {
-		case next.IsUnknown() && prior.Get(key).Exists():
+		case next.IsUnknown() && f.Entry(key).Same(prior.Get(key), entries[key], c.Facts):
 			delete(entries, key)
 		case !next.Exists() || next.Equal(prior.Get(key)):
 		case !f.Entry(key).Same(next, entries[key], c.Facts):

@@ -35,7 +35,9 @@ type Status struct {
 	// Settled is false while a change is being rolled out.
 	Settled bool
 	// Served is true once the object has been ready.
-	Served  bool
+	Served bool
+	// Stalled is true when the newest revision has failed.
+	Stalled bool
 	Failure *RolloutError
 }
 
@@ -111,8 +113,9 @@ type Update struct {
 	// Edit returns the document to send, or null if the live one needs no change. If an earlier
 	// attempt may have landed, fields that are left to the server count as done.
 	Edit func(live value.Value, mayHaveLanded bool) (value.Value, error)
-	// NewRevision forces one, even of an unchanged template.
-	NewRevision bool
+	// Retry follows a write that did not become ready. It makes a new revision if the newest has
+	// failed, even of an unchanged template, and succeeds only once the object is ready.
+	Retry bool
 }
 
 // Update changes a fresh read of an object under its etag, and waits until it is ready.
@@ -131,7 +134,7 @@ func (c Collection) Update(ctx context.Context, ref Ref, update Update) (value.V
 			return value.Null, err
 		}
 		sent = desired
-		reply, err = c.client.call(ctx, c.dialect.update(ref, live, desired, update.NewRevision && !mayHaveLanded))
+		reply, err = c.client.call(ctx, c.dialect.update(ref, live, desired, update.Retry && !mayHaveLanded && status.Stalled))
 		if isTransient(err) && unclearSince == nil {
 			unclearSince = &status
 		}
@@ -145,10 +148,14 @@ func (c Collection) Update(ctx context.Context, ref Ref, update Update) (value.V
 		return value.Null, err
 	case err != nil:
 		return value.Null, err
-	case sent.IsNull():
-		return live, nil
+	case sent.Exists():
+		live, err = c.finish(ctx, ref, sent, reply)
 	}
-	return c.finish(ctx, ref, sent, reply)
+	if err != nil || !update.Retry {
+		return live, err
+	}
+	last, err := c.client.watch(ctx, c.dialect, ref, 0)
+	return last.Or(live), err
 }
 
 func (c Collection) finish(ctx context.Context, ref Ref, desired, reply value.Value) (value.Value, error) {

@@ -88,6 +88,7 @@ func (d runV1) status(ref Ref, document value.Value) Status {
 			revision = value.Null
 		}
 		status.Failure = rolloutError(ref, ready.Get("message").Or(ready.Get("reason")).Text(), revision.Text())
+		status.Stalled = status.Failure.Revision != "" || !status.Served
 	}
 	return status
 }

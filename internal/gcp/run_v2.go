@@ -83,7 +83,7 @@ func (d runV2) update(ref Ref, live, desired value.Value, newRevision bool) requ
 	case d.plural == "jobs":
 	case newRevision:
 		query.Set("forceNewRevision", "true")
-	case desired.Get("template").Equal(live.Get("template")):
+	case desired.Get("template").Equal(live.Get("template")) && !desired.Equal(live):
 		query.Set("updateMask", strings.Join(changedMembers(live, desired), ","))
 	}
 	return d.write(ref, http.MethodPatch, d.address(ref, ref.Name), query, desired)
@@ -160,6 +160,7 @@ func (d runV2) status(ref Ref, document value.Value) Status {
 	}
 	if status.Settled && state == "CONDITION_FAILED" {
 		status.Failure = rolloutError(ref, document.Get("terminalCondition", "message").Text(), failedRevision(document))
+		status.Stalled = status.Failure.Revision != "" || !status.Served
 	}
 	return status
 }

@@ -129,7 +129,14 @@ func (d storage) belongs(ctx context.Context, ref Ref, bucket value.Value) (bool
 		return true, nil
 	}
 	project, err := d.Project(ctx, ref.Project)
-	return project.Number == number, err
+	if !HasCode(err, http.StatusForbidden) {
+		return project.Number == number, err
+	}
+	// Without the right to look the project up, its list of buckets can tell as well.
+	list, listed := d.list(ref, ""), false
+	list.query.Set("prefix", ref.Name)
+	err = d.eachItem(ctx, list, "items", func(item value.Value) { listed = listed || item.Get("name").Text() == ref.Name })
+	return listed, err
 }
 
 func (storage) status(_ Ref, bucket value.Value) Status {

@@ -23,12 +23,17 @@ func (p *planner) defaulted(f *Field, at *spot) value.Value {
 			if f.protects(have) {
 				note.Event = Protected
 			}
-			if field := note.Path.Field(); !field.Quota && (!field.Moving || field.Default.Exists() || field.Derive != nil) {
+			if note.Path.Field().hasDocumentedDefault() {
 				p.Notes = append(p.Notes, note)
 			}
 		}
 	}
 	return have
+}
+
+// hasDocumentedDefault is false where any value may be the server's own choice.
+func (f *Field) hasDocumentedDefault() bool {
+	return (!f.Quota || f.Presence == Optional) && (!f.Moving || f.Default.Exists() || f.Derive != nil)
 }
 
 func (f *Field) protects(v value.Value) bool { return f.Protects != nil && f.Protects(v) }
@@ -106,7 +111,7 @@ func (p *planner) follow(f *Field, at *spot, descend func() value.Value) value.V
 	case f.Kind == Output:
 		return descend()
 	case f.Kind == Stamp && (moved || p.Retry && f.Source != nil) && !at.values[planned].IsZero():
-		return value.Null
+		return value.Unknown // Only the write can tell whether the cloud's source changes too.
 	case f.Kind == Defaulted && moved && len(p.wouldReset(f, at)) == 0:
 		return value.Unknown
 	case f.Kind == Defaulted && p.Retry && at.values[planned].IsZero():

@@ -103,8 +103,11 @@ func (p *planner) keysChange(f *Field, at *spot, sent, before, cloud value.Value
 			continue
 		}
 		changed = true
-		if next.IsNull() && entry.Cost != "" {
+		switch {
+		case next.IsNull() && entry.Cost != "":
 			p.note(Reset, at.member(nil, entry), entry.Default)
+		case next.IsNull() && p.Record == nil && f.IsComputed() && at.values[config].IsNull():
+			p.note(Presumed, at.member(nil, entry), next)
 		}
 	}
 	return changed

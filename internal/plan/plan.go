@@ -43,6 +43,8 @@ const (
 	LeftAlone
 	// Protected is LeftAlone for a field that ResetUnconfigured would keep too.
 	Protected
+	// Presumed removes a key that, with no record, may be somebody else's.
+	Presumed
 )
 
 // Note is an Event on one field. To is unknown where the server decides.

@@ -129,7 +129,11 @@ var planCases = map[string][]planCase{
 		{name: "an empty value is a key", fields: keys, applied: `{}`, prior: `{}`, config: `{"m": {"k": ""}}`, want: `{"m": {"k": ""}}`},
 		{name: "and then no change", fields: keys, applied: `{"m": {"k": ""}}`, prior: `{"m": {"k": ""}}`, config: `{"m": {"k": ""}}`},
 		{name: "only our key goes", fields: keys, applied: `{"m": {"k": "1"}}`, prior: `{"m": {"k": "1", "theirs": "2"}}`, config: `{}`, want: `{"m": {"theirs": "2"}}`},
-		{name: "with no record the server's keys stay", fields: keys, prior: `{"m": {"k": "1", "server": "2"}}`, config: `{}`, want: `{"m": {"server": "2"}}`},
+		{name: "with no record the server's keys stay", fields: keys, prior: `{"m": {"k": "1", "server": "2"}}`, config: `{"m": {}}`, want: `{"m": {"server": "2"}}`},
+		{
+			name: "and a key that may never have been ours is pointed out", fields: plan.Fields{{Name: "m", Type: plan.Map, Kind: plan.Keyed, Schema: plan.Schema{Presence: plan.Computed}}},
+			prior: `{"m": {"k": "1"}}`, config: `{}`, want: `{}`, notes: `presumed m["k"]`,
+		},
 		{name: "with a record no list decides", fields: keys, applied: `{"m": {"server": "2"}}`, prior: `{"m": {"server": "2"}}`, config: `{}`, want: `{}`},
 		{
 			name: "own keys win over inherited", fields: labels(false), config: `{"m": {"k": ""}}`, inherited: `{"k": "1", "org": "x"}`,
@@ -144,7 +148,7 @@ var planCases = map[string][]planCase{
 	},
 	"stamp": {
 		{name: "left alone", fields: stamp, applied: `{"a": "x"}`, prior: `{"a": "x", "name": "n"}`, config: `{}`},
-		{name: "dropped when its source changes", fields: stamp, prior: `{"a": "x", "name": "n"}`, config: `{"b": "2"}`, want: `{"a": "x", "b": "2"}`},
+		{name: "dropped when its source changes", fields: stamp, prior: `{"a": "x", "name": "n"}`, config: `{"b": "2"}`, want: `{"a": "x", "name": "?", "b": "2"}`},
 	},
 	"local": {
 		{name: "state only", fields: local, prior: `{"etag": "e"}`, config: `{"a": "x"}`, want: `{"a": "x", "etag": "e"}`, noWrite: true},
@@ -162,7 +166,7 @@ var planCases = map[string][]planCase{
 }
 
 func TestPlan(t *testing.T) {
-	events := map[plan.Event]string{plan.Reset: "reset", plan.Replace: "replace", plan.LeftAlone: "left", plan.Protected: "protected"}
+	events := map[plan.Event]string{plan.Reset: "reset", plan.Replace: "replace", plan.LeftAlone: "left", plan.Protected: "protected", plan.Presumed: "presumed"}
 	for kind, cases := range planCases {
 		for _, c := range cases {
 			t.Run(kind+"/"+c.name, func(t *testing.T) {

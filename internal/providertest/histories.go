@@ -149,10 +149,6 @@ func (h *history) differs(config value.Value, is func(setting) bool) bool {
 
 // noteOwnership works out what a new configuration takes over from others, and what it drops unrecorded.
 func (h *history) noteOwnership(config value.Value, sidecar int) {
-	h.others = slices.DeleteFunc(h.others, func(o outsider) bool {
-		s, contested := h.setting(o.row)
-		return contested && !s.in(config).IsZero()
-	})
 	dropped := func(s setting) bool {
 		return s.has(func(f *plan.Field) bool { return f.Kind == plan.Defaulted }) && s.in(h.config).Exists() && s.in(config).IsNull()
 	}
@@ -169,6 +165,10 @@ func (h *history) noteOwnership(config value.Value, sidecar int) {
 	if name, ok := h.setting("containers.name"); ok && !name.in(config).Equal(name.in(h.config)) {
 		h.forgotten = h.forgotten || slices.ContainsFunc(h.others, func(o outsider) bool { return o.inContainer })
 	}
+	h.others = slices.DeleteFunc(h.others, func(o outsider) bool {
+		s, contested := h.setting(o.row)
+		return contested && !s.in(config).IsZero()
+	})
 }
 
 // noIdleRevision requires promise 2: a revision is made only when the template changes.

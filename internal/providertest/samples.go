@@ -67,6 +67,7 @@ var samples = map[string]string{
 
 	"google_storage_bucket.location":       `["US", "eu"]`,
 	"google_cloud_run_domain_mapping.name": `["app.example.com", "www.example.com"]`,
+	"cloud.googleapis.com/location":        `["us-central1"]`,
 	"route_name":                           `["app", "other"]`,
 	"data_locations":                       `[["us-east1", "US-CENTRAL1"], ["us-east1", "us-west1"]]`,
 	"storage_class":                        `["NEARLINE", "coldline"]`,

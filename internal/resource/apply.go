@@ -29,7 +29,7 @@ func (p *Provider) Apply(ctx context.Context, t *catalog.Type, prior Instance, p
 	}
 	ctx, cancel := s.within(ctx, planned, verb)
 	defer cancel()
-	found, err := s.store().write(ctx, change{config: config, prior: prior.State, planned: planned, newRevision: retrying})
+	found, err := s.store().write(ctx, change{config: config, prior: prior.State, planned: planned, retry: retrying})
 	if found.IsNull() {
 		return prior, s.callFailure(verb, err)
 	}
@@ -41,6 +41,9 @@ func (p *Provider) Apply(ctx context.Context, t *catalog.Type, prior Instance, p
 	}
 	next := Instance{State: applied.Result, Private: Private{Record: applied.NextRecord()}}
 	if err != nil {
+		if mended, _ := applied.Stuck(); !mended.Equal(applied.Result) {
+			next.Private.Record = prior.Private.Record // A reset is still owed, so the claim must stay.
+		}
 		next = s.markUnfinished(next, found, prior.State.IsNull() || prior.Private.NeverReady)
 		diagnostics = append(diagnostics, s.callFailure(verb, err)...)
 		// An error would taint the new resource, and the next run would replace it instead of finishing it.

@@ -132,6 +132,9 @@ func explain(t *catalog.Type, note plan.Note) Diagnostic {
 		d.Summary = LeftAloneSummary
 		d.Detail = fmt.Sprintf("It is %s, which is not the default, and Steady has no record of who set it. To keep it, configure it. "+
 			"To reset it, apply once with STEADY_UNCONFIGURED=reset and -target on this resource.", from)
+	case plan.Presumed:
+		d.Summary = "in state but not configured, so it is removed"
+		d.Detail = "Steady has no record of who set this key, and hashicorp/google would have kept it. If it is needed, configure it before you apply."
 	case plan.Protected:
 		d.Summary = LeftAloneSummary
 		d.Detail = fmt.Sprintf("It is %s, which is not the default, and Steady has no record of who set it. "+

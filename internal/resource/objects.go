@@ -41,17 +41,18 @@ func (o objects) write(ctx context.Context, c change) (value.Value, error) {
 	case o.API == catalog.DomainMappings:
 		return o.collection.Get(ctx, o.ref) // What the planner lets through without a replacement is state's alone.
 	}
-	return o.collection.Update(ctx, o.ref, gcp.Update{NewRevision: c.newRevision, Edit: func(live value.Value, mayHaveLanded bool) (value.Value, error) {
+	return o.collection.Update(ctx, o.ref, gcp.Update{Retry: c.retry, Edit: func(live value.Value, mayHaveLanded bool) (value.Value, error) {
 		if mayHaveLanded && o.holds(live, c.planned) {
 			return value.Null, nil
 		}
 		live = o.codec.Resend(c.prior, live)
 		desired := o.codec.Write(c.prior, c.planned, live)
-		newRevision := c.newRevision && !mayHaveLanded
-		if desired.Equal(live) && !newRevision {
+		status := o.collection.Status(o.ref, live)
+		again := c.retry && !mayHaveLanded && status.Failure != nil
+		if desired.Equal(live) && !again {
 			return value.Null, nil
 		}
-		return o.finish(catalog.Write{Config: c.config, Live: live, Desired: desired, NewRevision: newRevision})
+		return o.finish(catalog.Write{Config: c.config, Live: live, Desired: desired, NewRevision: again && status.Stalled})
 	}})
 }
 

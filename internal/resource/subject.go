@@ -35,7 +35,8 @@ type store interface {
 // change is a write to make. Prior is null for a create.
 type change struct {
 	config, prior, planned value.Value
-	newRevision            bool
+	// retry follows a write that did not become ready.
+	retry bool
 }
 
 func (p *Provider) subject(t *catalog.Type, state value.Value) subject {

@@ -145,19 +145,21 @@ func checkContainers(k *kind, instance doc.Object) error {
 				return api.Invalid.At(at+".dependsOn", "container %q does not exist.", other)
 			}
 		}
-		if err := cmp.Or(checkEnv(k, at+".env", container), checkLimits(at+".resources.limits", container.Object("resources.limits"))); err != nil {
+		// A sidecar may set PORT (GoogleCloudPlatform/cloud-run-samples, multi-container/hello-nginx-sample).
+		serves := k == service && (len(containers) == 1 || container.Has("ports"))
+		if err := cmp.Or(checkEnv(serves, at+".env", container), checkLimits(at+".resources.limits", container.Object("resources.limits"))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func checkEnv(k *kind, field string, container doc.Object) error {
+func checkEnv(serves bool, field string, container doc.Object) error {
 	for _, variable := range container.Objects("env") {
 		switch name := variable.Text("name"); {
 		case name == "":
 			return api.Invalid.At(field, "every variable needs a name.")
-		case name == "PORT" && k == service:
+		case name == "PORT" && serves:
 			return api.Invalid.At(field, "The following reserved env names were provided: PORT. These values are automatically set by the system.")
 		case variable.Has("value") && variable.Has("valueSource"):
 			return api.Invalid.At(field, "variable %q has both a value and a value source.", name)
