@@ -8,8 +8,6 @@ import (
 	"steady.local/steady/internal/adopt"
 )
 
-func init() { subcommands = append(subcommands, adoptCommand()) }
-
 func adoptCommand() *cobra.Command {
 	var undo, write bool
 	command := &cobra.Command{

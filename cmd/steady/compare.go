@@ -14,8 +14,6 @@ import (
 	"steady.local/steady/internal/compare"
 )
 
-func init() { subcommands = append(subcommands, compareCommand()) }
-
 func compareCommand() *cobra.Command {
 	options, asJSON := compare.Options{Dir: ".", Say: say}, false
 	command := &cobra.Command{

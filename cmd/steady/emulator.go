@@ -19,8 +19,6 @@ import (
 	"steady.local/steady/internal/stateguard"
 )
 
-func init() { subcommands = append(subcommands, emulatorCommand()) }
-
 func emulatorCommand() *cobra.Command {
 	var (
 		options emulator.Options

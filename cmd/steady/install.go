@@ -11,8 +11,8 @@ import (
 	"steady.local/steady/internal/terraform"
 )
 
-func init() {
-	subcommands = append(subcommands, &cobra.Command{
+func installCommand() *cobra.Command {
+	return &cobra.Command{
 		Use:   "install",
 		Short: "Put the providers where Terraform, OpenTofu and Pulumi look",
 		Long: "Copies the providers that sit beside this program into your home folder, so that a plain init\n" +
@@ -21,7 +21,11 @@ func init() {
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              withHost(installBesideSelf),
-	}, &cobra.Command{
+	}
+}
+
+func uninstallCommand() *cobra.Command {
+	return &cobra.Command{
 		Use:   "uninstall",
 		Short: "Remove what install put in place",
 		Long: "Removes the files that this version's install wrote, and the folders that this leaves empty.\n" +
@@ -30,7 +34,7 @@ func init() {
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              withHost(install.Host.Uninstall),
-	})
+	}
 }
 
 func installBesideSelf(host install.Host) (install.Report, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"steady.local/steady/internal/overlay"
 	"steady.local/steady/internal/version"
 )
 
@@ -22,10 +23,17 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// subcommands are added by the files that define them.
-var subcommands []*cobra.Command
+func say(note string) { fmt.Fprintln(os.Stderr, "steady:", note) }
 
 func main() {
+	// Under the provider's name this program is the overlay's plugin, which has no command line.
+	if overlay.IsPlugin() {
+		if err := overlay.ServePlugin(); err != nil {
+			say(err.Error())
+			os.Exit(exitFailed)
+		}
+		return
+	}
 	started := false
 	root := &cobra.Command{
 		Use:              "steady",
@@ -36,8 +44,8 @@ func main() {
 		SilenceErrors:    true,
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
-	root.AddCommand(versionCommand())
-	root.AddCommand(subcommands...)
+	root.AddCommand(emulatorCommand(), overlayCommand("terraform", "Terraform"), overlayCommand("tofu", "OpenTofu"), compareCommand(),
+		adoptCommand(), installCommand(), uninstallCommand(), versionCommand())
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
@@ -45,10 +53,10 @@ func main() {
 	switch {
 	case err == nil:
 	case started:
-		fmt.Fprintln(os.Stderr, "steady:", err)
+		say(err.Error())
 		os.Exit(exitFailed)
 	default:
-		fmt.Fprintf(os.Stderr, "steady: %v (see steady --help)\n", err)
+		say(err.Error() + " (see steady --help)")
 		os.Exit(exitUsage)
 	}
 }

@@ -10,20 +10,6 @@ import (
 	"steady.local/steady/internal/overlay"
 )
 
-func init() {
-	// Under the provider's name this program is the overlay's plugin, which has no command line.
-	if overlay.IsPlugin() {
-		if err := overlay.ServePlugin(); err != nil {
-			say(err.Error())
-			os.Exit(exitFailed)
-		}
-		os.Exit(0)
-	}
-	subcommands = append(subcommands, overlayCommand("terraform", "Terraform"), overlayCommand("tofu", "OpenTofu"))
-}
-
-func say(note string) { fmt.Fprintln(os.Stderr, "steady:", note) }
-
 func overlayCommand(engine, title string) *cobra.Command {
 	return &cobra.Command{
 		Use:   engine + " [ARGUMENT...]",
