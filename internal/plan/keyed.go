@@ -53,9 +53,12 @@ func (p *planner) ownKeys(f *Field, at *spot, cloud value.Value) value.Value {
 	for _, key := range have.Names() {
 		if want.Get(key).IsNull() && !p.ownsKey(f, at, key) {
 			keys[key] = have.Get(key)
-			if entry := f.Entry(key); p.Record == nil && entry.Default.Exists() && !entry.Same(entry.Default, keys[key], p.Facts) {
-				p.note(Protected, at.member(nil, entry), entry.Default)
-			}
+		}
+	}
+	for _, entry := range f.Fields {
+		held, stays := cloud.Get(entry.Name), have.Get(entry.Name).Equal(keys[entry.Name])
+		if p.Record == nil && want.Get(entry.Name).IsNull() && stays && held.Exists() && entry.Default.Exists() && !entry.Same(entry.Default, held, p.Facts) {
+			p.Notes = append(p.Notes, Note{Event: Protected, Path: at.path().To(entry), From: held, To: entry.Default})
 		}
 	}
 	if len(keys) == 0 && want.IsNull() {

@@ -150,7 +150,8 @@ func (h *history) differs(config value.Value, is func(setting) bool) bool {
 // noteOwnership works out what a new configuration takes over from others, and what it drops unrecorded.
 func (h *history) noteOwnership(config value.Value, sidecar int) {
 	dropped := func(s setting) bool {
-		return s.has(func(f *plan.Field) bool { return f.Kind == plan.Defaulted }) && s.in(h.config).Exists() && s.in(config).IsNull()
+		defaulted := s.has(func(f *plan.Field) bool { return f.Kind == plan.Defaulted }) || endsIn(s.name, "run.googleapis.com/ingress")
+		return defaulted && s.in(h.config).Exists() && s.in(config).IsNull()
 	}
 	unseen := func(s setting) bool { return s.path.Field().Name == "force_override" }
 	h.forgotten = h.forgotten || h.unrecorded && (h.differs(config, dropped) || h.differs(config, unseen) || sidecar != h.sidecar)

@@ -90,3 +90,15 @@ func TestTheFirstUpdateAfterAnImportTakesEveryKey(t *testing.T) {
 	}
 	r.apply(e, config)
 }
+
+func TestAnIngressAnnotationWithNoRecordIsKeptAndPointedOut(t *testing.T) {
+	r := newRig(t)
+	e := r.engine(v1)
+	r.apply(e, `{"metadata": {"annotations": {"run.googleapis.com/ingress": "internal"}}}`)
+	if err := e.Import("us-central1/app"); err != nil {
+		t.Fatal(err)
+	}
+	if r.apply(e, `{}`); !strings.Contains(e.warnings, `ingress"]: not configured`) {
+		t.Errorf("it said %q", e.warnings)
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
 	"steady.local/steady/internal/providertest"
 	"steady.local/steady/internal/value"
 )
@@ -198,4 +200,22 @@ func TestImport(t *testing.T) {
 	}
 	r.fails(r.engine(service).Import("app"), `none of these forms.*\{location\}/\{name\}`)
 	r.fails(r.engine(service).Import("us-central1/missing"), `404`)
+}
+
+func TestImportByIdentity(t *testing.T) {
+	r := newRig(t)
+	r.apply(r.engine(service), `{}`)
+	for _, typeName := range []string{service, v1} {
+		for _, identity := range []string{`{"name": "app", "location": "us-central1"}`, `{"name": "app", "location": "us-central1", "project": "demo"}`} {
+			e := r.engine(typeName)
+			response, _ := e.server.ImportResourceState(e.ctx, &tfprotov5.ImportResourceStateRequest{
+				TypeName: typeName, Identity: &tfprotov5.ResourceIdentityData{IdentityData: encode(identityFields, value.MustParse(identity))},
+			})
+			if err := e.check(response.Diagnostics); err != nil {
+				t.Fatal(err)
+			}
+			got, _ := decode(response.ImportedResources[0].Identity.IdentityData)
+			r.equal(got, `{"name": "app", "location": "us-central1", "project": "demo"}`)
+		}
+	}
 }

@@ -41,6 +41,9 @@ func (*Server) MoveResourceState(_ context.Context, r *tfprotov5.MoveResourceSta
 func (*Server) UpgradeResourceIdentity(_ context.Context, r *tfprotov5.UpgradeResourceIdentityRequest) (response *tfprotov5.UpgradeResourceIdentityResponse, _ error) {
 	c, response := resourceCall(r.TypeName), &tfprotov5.UpgradeResourceIdentityResponse{}
 	defer c.report(&response.Diagnostics)
+	if r.RawIdentity == nil || len(r.RawIdentity.JSON) == 0 {
+		return response, nil // A state from before identities has none; the next read gives it one.
+	}
 	if identity := c.parse(r.RawIdentity); c.ok() {
 		response.UpgradedIdentity = c.identity(identity)
 	}

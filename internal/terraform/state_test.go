@@ -91,3 +91,11 @@ func TestAnAgeOfZeroThatAnOldProviderSentIsNoChange(t *testing.T) {
 	r.other(http.MethodPatch, bucketURL, `{"lifecycle": {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 1, "numNewerVersions": 3}}]}}`)
 	r.plans(e, rule, providertest.Update)
 }
+
+func TestStateFromBeforeIdentitiesOpens(t *testing.T) {
+	e := newRig(t).engine(service)
+	response, _ := e.server.UpgradeResourceIdentity(e.ctx, &tfprotov5.UpgradeResourceIdentityRequest{TypeName: service, RawIdentity: &tfprotov5.RawState{}})
+	if err := e.check(response.Diagnostics); err != nil || response.UpgradedIdentity != nil {
+		t.Errorf("got %v, %v", response.UpgradedIdentity, err)
+	}
+}
