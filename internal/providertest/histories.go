@@ -158,8 +158,9 @@ func (h *history) noteOwnership(config value.Value, sidecar int) {
 	// With no record, a default that is not the documented one passes for someone's choice.
 	resized := sidecar != h.sidecar || h.differs(config, func(s setting) bool { return endsIn(s.name, "limits.cpu") })
 	h.forgotten = h.forgotten || h.imported && h.behavior.DefaultMemory != "" && resized
-	// The mount that the server added for Cloud SQL stays in its container, wherever that moves.
-	if sql, ok := h.setting("cloud_sql_instance.instances"); ok && sidecar != h.sidecar {
+	// The mount that the server added for Cloud SQL stays in its container, whichever comes first or has the port.
+	portMoves := sidecar > 0 && h.differs(config, func(s setting) bool { return s.has(func(f *plan.Field) bool { return f.Name == "ports" }) })
+	if sql, ok := h.setting("cloud_sql_instance.instances"); ok && (sidecar != h.sidecar || portMoves) {
 		h.forgotten = h.forgotten || sql.in(h.config).Exists() && sql.in(config).Exists()
 	}
 	// A container with a new name is a new container, and what others did to the old one goes.
