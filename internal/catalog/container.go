@@ -95,7 +95,8 @@ func roleAndCPU(scope plan.Scope) value.Value { return value.List(isSidecar(scop
 
 // servingPorts are the ports of a service's container, which the one that takes requests always has.
 func servingPorts(json string) trait {
-	return all(serverDecides(json), follows(anotherHasPort), costs("The container must listen on the port in $PORT."))
+	return all(serverDecides(json), follows(anotherHasPort), func(f *plan.Field) { f.Yields = true },
+		costs("The container must listen on the port in $PORT."))
 }
 
 func portOf(ports value.Value) value.Value {

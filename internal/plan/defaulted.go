@@ -112,7 +112,7 @@ func (p *planner) follow(f *Field, at *spot, descend func() value.Value) value.V
 		return descend()
 	case f.Kind == Stamp && (moved || p.Retry && f.Source != nil) && !at.values[planned].IsZero():
 		return value.Unknown // Only the write can tell whether the cloud's source changes too.
-	case f.Kind == Defaulted && moved && len(p.wouldReset(f, at)) == 0:
+	case f.Kind == Defaulted && moved && (f.Yields || len(p.wouldReset(f, at)) == 0):
 		return value.Unknown
 	case f.Kind == Defaulted && p.Retry && at.values[planned].IsZero():
 		return value.Unknown // The server may not have got as far as filling it in.

@@ -93,6 +93,8 @@ type Field struct {
 	// Source returns what a default, a stamp or an output follows from. When that changes, the
 	// field is left to the server again.
 	Source func(Scope) value.Value
+	// Yields makes it follow its Source even if someone set it, for a value that could not stay.
+	Yields bool
 	// Volatile outputs change with every write.
 	Volatile bool
 	// Protects reports whether a value is too important to reset unless it was ours.

@@ -102,3 +102,11 @@ func TestAnIngressAnnotationWithNoRecordIsKeptAndPointedOut(t *testing.T) {
 		t.Errorf("it said %q", e.warnings)
 	}
 }
+
+func TestAPortWithNoRecordYieldsToAnotherContainers(t *testing.T) {
+	r := newRig(t)
+	e := r.engine(v1)
+	r.apply(e, containersV1(`{"ports": [{"name": "h2c"}]}`))
+	e.private = nil
+	r.apply(e, containersV1(`{"name": "side", "image": "side"}, {"name": "main", "image": "main", "ports": [{"name": "h2c"}]}`))
+}
