@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"runtime/debug"
-	"strings"
 
 	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
@@ -60,40 +59,10 @@ func (c *call) decode(object *structpb.Struct, stored bool) (marked, []misfit) {
 }
 
 // inputs reads what has been through Check. A refresh passes old inputs as the new ones, so they
-// may be pulumi-gcp's. Of their defaults, only the name is meant.
+// may be pulumi-gcp's.
 func (c *call) inputs(object *structpb.Struct) marked {
 	inputs, _ := c.decode(object, true)
-	if name := object.GetFields()["name"]; wasDefaulted(object, "name") {
-		named, _ := c.decode(&structpb.Struct{Fields: map[string]*structpb.Value{"name": name}}, true)
-		inputs.plain = inputs.plain.Set(named.plain.Get("name"), "name")
-	}
 	return inputs
-}
-
-// message words a diagnostic in Pulumi's terms, with no secret in it.
-func (c *call) message(d resource.Diagnostic) string {
-	text := d.Summary
-	if d.Detail != "" {
-		text += ". " + d.Detail
-	}
-	text = reword(c.encoder.texts.redact(text))
-	if len(d.Path) > 0 {
-		text = c.place(c.properties.spell(d.Path)) + ": " + text
-	}
-	if d.ImportID != "" && c.urn != "" {
-		text += fmt.Sprintf("\n\n  pulumi import %s %s %s", c.token(), shellQuoted(c.urn.Name()), shellQuoted(c.encoder.texts.redact(d.ImportID)))
-	}
-	return text
-}
-
-func shellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
-// place words a path. Only a map's key can be a secret in it.
-func (c *call) place(path pulumiresource.PropertyPath) string {
-	if key, ok := path[len(path)-1].(string); ok && len(path) > 1 && c.encoder.texts[key] {
-		path = path[:len(path)-1]
-	}
-	return path.String()
 }
 
 // warn shows a warning beside the resource. One that cannot be delivered must not fail a write.

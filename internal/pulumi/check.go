@@ -22,12 +22,12 @@ func (s *Server) Check(ctx context.Context, r *pulumirpc.CheckRequest) (*pulumir
 		maps.Copy(inputs.Fields, r.News.GetFields())
 		// Ignoring changes to everything makes the engine copy these from the old inputs.
 		delete(inputs.Fields, importedKey)
-		if c.autoNamed() && isNull(inputs.Fields["name"]) {
+		if c.autoNamed() && isNull(inputs.Fields[nameKey]) {
 			name, err := autoName(c.urn.Name(), r)
 			if err != nil {
 				return nil, err
 			}
-			inputs.Fields["name"], inputs.Fields[defaultsKey] = name, listOf(structpb.NewStringValue("name"))
+			inputs.Fields[nameKey], inputs.Fields[defaultsKey] = name, listOf(structpb.NewStringValue(nameKey))
 		}
 		config, misfits := c.decode(inputs, false)
 		return &pulumirpc.CheckResponse{Inputs: inputs, Failures: c.refusals(ctx, misfits, resource.Validate(c.resource, config.plain))}, nil
@@ -35,6 +35,8 @@ func (s *Server) Check(ctx context.Context, r *pulumirpc.CheckRequest) (*pulumir
 }
 
 const (
+	// nameKey is the input that auto-naming fills in.
+	nameKey = "name"
 	// longestName is a service's, which is the shortest limit of all types.
 	longestName  = 49
 	suffixLength = 7
@@ -44,7 +46,7 @@ var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 
 // autoName keeps the name that a resource has. For a replacement the engine passes no old inputs.
 func autoName(logical string, r *pulumirpc.CheckRequest) (*structpb.Value, error) {
-	switch old := r.Olds.GetFields()["name"]; {
+	switch old := r.Olds.GetFields()[nameKey]; {
 	case !isNull(old):
 		return old, nil
 	case r.Autonaming.GetMode() == pulumirpc.CheckRequest_AutonamingOptions_DISABLE:

@@ -40,6 +40,18 @@ func TestCheckNamesTheProperty(t *testing.T) {
 	}
 }
 
+func TestRewordingLeavesTheUsersTextAlone(t *testing.T) {
+	for text, want := range map[string]string{
+		`Cannot create bucket "my-service_account-logs". Apply force_destroy.`: `Cannot create bucket "my-service_account-logs". Apply forceDestroy.`,
+		`"launch_stage" is not one of`:                                         `"launch_stage" is not one of`,
+		`from [{"container_port":80,"name":"a\"min_instance_count"}]`:          `from [{"containerPort":80,"name":"a\"min_instance_count"}]`,
+	} {
+		if got := reword(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestAutoNaming(t *testing.T) {
 	f := newFixture(t, serviceToken)
 	const program = `{"location": "us-central1", "template": {}}`

@@ -15,6 +15,7 @@ import (
 )
 
 // unknownOnWire is the string that stands for an unknown. The engine has one for each other type too.
+// The SDK's constants for them are in its plugin package, which would link the whole plugin host.
 const unknownOnWire = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 
 var unknownsOnWire = []string{
@@ -87,7 +88,9 @@ func (d *decoder) object(all properties, object *structpb.Struct, path pulumires
 	for _, name := range slices.Sorted(maps.Keys(object.GetFields())) {
 		wire, p := object.Fields[name], all.named(name)
 		switch {
-		case strings.HasPrefix(name, "__") || isNull(wire) || d.stored && wasDefaulted(object, name):
+		case strings.HasPrefix(name, "__") || isNull(wire):
+		case d.stored && wasDefaulted(object, name) && (len(path) > 0 || name != nameKey):
+			// Of pulumi-gcp's defaults, only a generated name is meant.
 		case p == nil:
 			d.refuse(below(path, name), unknownProperty(all, name))
 		case p.output && !d.stored:

@@ -42,7 +42,7 @@ func (s *Server) Diff(ctx context.Context, r *pulumirpc.DiffRequest) (*pulumirpc
 		if err := c.report(ctx, diagnostics); err != nil {
 			return nil, err
 		}
-		response.DeleteBeforeReplace = !wasDefaulted(r.News, "name") && collides(c.resource, planned, prior.State)
+		response.DeleteBeforeReplace = !wasDefaulted(r.News, nameKey) && collides(c.resource, planned, prior.State)
 		if len(planned.Replace) > 0 {
 			// What would stop the new one must be found while the old one is still there.
 			_, diagnostics = c.provider.Plan(ctx, c.resource, resource.Instance{}, inputs.plain)
@@ -53,8 +53,9 @@ func (s *Server) Diff(ctx context.Context, r *pulumirpc.DiffRequest) (*pulumirpc
 
 // exposes reports whether state holds in the clear what has become a secret. Only an update saves outputs.
 func (c *call) exposes(prior stored, inputs marked) bool {
-	return inputs.hasSecret() &&
-		!proto.Equal(encoder{}.object(c.properties, prior.State, prior.outputs), encoder{}.object(c.properties, prior.State, prior.outputs, inputs))
+	now := encoder{secretDefaults: c.encoder.secretDefaults}
+	return (inputs.hasSecret() || now.secretDefaults) &&
+		!proto.Equal(encoder{}.object(c.properties, prior.State, prior.outputs), now.object(c.properties, prior.State, prior.outputs, inputs))
 }
 
 // collides reports whether a replacement would be the same thing in the cloud as what it replaces.

@@ -76,8 +76,11 @@ func (p *property) ignoreInItems(path pulumiresource.PropertyPath, config, prior
 	if config.IsNull() {
 		return config
 	}
-	items := slices.Clone(config.Items())
-	for i, partner := range p.Match(config, prior) {
+	items, partners := slices.Clone(config.Items()), p.Match(config, prior)
+	for i, partner := range partners {
+		if partner == plan.NoMatch && !p.Unordered && i < prior.Len() && !slices.Contains(partners, i) {
+			partner = i // It was renamed, here or in the cloud.
+		}
 		switch {
 		case partner == plan.NoMatch || path[0] != i && path[0] != wildcard:
 		case len(path) == 1:

@@ -1,25 +1,15 @@
 package pulumi
 
 import (
-	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
-	"steady.local/steady/internal/catalog"
 	"steady.local/steady/internal/plan"
 )
 
 // This file gives the rows the names and shapes that they have in pulumi-gcp.
-
-const (
-	packageName = "steady"
-	// attributionLabel marks what Pulumi created.
-	attributionLabel = "goog-pulumi-provisioned"
-)
 
 // property is a row as Pulumi programs see it.
 type property struct {
@@ -138,96 +128,4 @@ func (p *property) typeName() string {
 		return strings.TrimSuffix(name, "es")
 	}
 	return strings.TrimSuffix(name, "s")
-}
-
-// kind is a resource type or a function.
-type kind struct {
-	module, name string
-	properties   properties
-	// One of these two is set.
-	resource *catalog.Type
-	source   *catalog.DataSource
-}
-
-// token names a member of a module, as in steady:storage/bucket:Bucket.
-func token(pkg, module, name string) string {
-	return pkg + ":" + module + "/" + strings.ToLower(name[:1]) + name[1:] + ":" + name
-}
-
-func (k *kind) token() string { return token(packageName, k.module, k.name) }
-
-// autoNamed reports whether a program may leave out the name. A domain or a grant's parent cannot be made up.
-func (k *kind) autoNamed() bool {
-	return k.resource != nil && k.resource.Grant == "" && k.resource.API != catalog.DomainMappings
-}
-
-func moduleAndName(terraformName string) (module, name string) {
-	for _, prefix := range []string{"cloud_run_v2", "cloud_run", "storage"} {
-		if rest, found := strings.CutPrefix(terraformName, "google_"+prefix+"_"); found {
-			return strings.ReplaceAll(prefix, "_", ""), capital(camelCase(rest))
-		}
-	}
-	panic("no Pulumi module for " + terraformName)
-}
-
-// kinds holds every resource type and function by its token.
-var kinds = sync.OnceValue(func() map[string]*kind {
-	all := map[string]*kind{}
-	for _, t := range catalog.Types() {
-		// Pulumi keeps a resource's id apart from its properties.
-		k := &kind{resource: t, properties: slices.DeleteFunc(propertiesOf(t.Fields, false), func(p *property) bool { return p.Name == "id" })}
-		switch k.module, k.name = moduleAndName(t.Name); k.module {
-		case "cloudrun":
-			k.name = strings.Replace(k.name, "ServiceIam", "Iam", 1)
-		case "storage":
-			k.name = strings.Replace(k.name, "Iam", "IAM", 1)
-		}
-		all[k.token()] = k
-	}
-	for _, source := range catalog.DataSources() {
-		module, name := moduleAndName(source.Name)
-		k := &kind{module: module, name: "get" + name, source: source, properties: propertiesOf(source.Fields, false)}
-		all[k.token()] = k
-	}
-	return all
-})
-
-// settings are the provider's arguments. Their blocks are lists in the table only for Terraform's sake.
-var settings = sync.OnceValue(func() properties {
-	var fields plan.Fields
-	for _, f := range catalog.Settings() {
-		row := *f
-		if row.Type == plan.Blocks {
-			row.Type = plan.Block
-		}
-		fields = append(fields, &row)
-	}
-	return propertiesOf(fields, false)
-})
-
-var snakeCase = regexp.MustCompile(`\b[a-z][a-z0-9]*(_[a-z0-9]+)+\b`)
-
-var pulumiNames = sync.OnceValue(func() map[string]string {
-	names := map[string]string{}
-	var add func(properties)
-	add = func(all properties) {
-		for _, p := range all {
-			if !p.output || names[p.Name] == "" {
-				names[p.Name] = p.name
-			}
-			add(p.members)
-		}
-	}
-	add(settings())
-	for _, t := range catalog.Types() {
-		add(propertiesOf(t.Fields, false))
-	}
-	return names
-})
-
-var terraformWords = strings.NewReplacer(" -target ", " --target ", "`"+catalog.AttributionLabel+"`", "`"+attributionLabel+"`")
-
-// reword puts a description or a message into Pulumi's terms.
-func reword(text string) string {
-	return snakeCase.ReplaceAllStringFunc(terraformWords.Replace(text), func(word string) string { return cmp.Or(pulumiNames()[word], word) })
 }

@@ -12,7 +12,6 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"steady.local/steady/internal/plan"
 	"steady.local/steady/internal/resource"
 	"steady.local/steady/internal/value"
 )
@@ -76,7 +75,7 @@ func halfDone(cause error, id string, outputs, inputs *structpb.Struct) error {
 	return detailed.Err()
 }
 
-// Read refreshes a resource, or imports one if there is no state of it. A refresh leaves the inputs
+// Read refreshes a resource, or finds it by its id if no state names it. A refresh leaves the inputs
 // alone, since they are the record of what the program owns.
 func (s *Server) Read(ctx context.Context, r *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
 	return serve(ctx, s, r.Urn, func(ctx context.Context, c *call) (*pulumirpc.ReadResponse, error) {
@@ -84,7 +83,7 @@ func (s *Server) Read(ctx context.Context, r *pulumirpc.ReadRequest) (*pulumirpc
 		if err != nil {
 			return nil, err
 		}
-		if len(r.Inputs.GetFields()) == 0 && r.Properties.GetFields()[privateKey] == nil {
+		if prior.State.Get(c.resource.NameField).IsNull() {
 			return c.imported(ctx, r.Id, prior.outputs)
 		}
 		s.refreshed.Store(r.Urn, true)
@@ -95,13 +94,6 @@ func (s *Server) Read(ctx context.Context, r *pulumirpc.ReadRequest) (*pulumirpc
 		}
 		return &pulumirpc.ReadResponse{Id: r.Id, Inputs: r.Inputs, Properties: c.outputs(next, prior.aheadOfInputs, prior.outputs, c.inputs(r.Inputs))}, nil
 	})
-}
-
-func (c *call) imported(ctx context.Context, id string, given marked) (*pulumirpc.ReadResponse, error) {
-	found, diagnostics := c.provider.Import(ctx, c.resource, id)
-	inputs := c.encoder.object(c.properties.inputs(), programFor(c.resource.Fields, found.State, plan.Scope{}), given)
-	inputs.Fields[importedKey] = structpb.NewBoolValue(true)
-	return &pulumirpc.ReadResponse{Id: found.State.Get("id").Text(), Inputs: inputs, Properties: c.outputs(found, false, given)}, c.report(ctx, diagnostics)
 }
 
 // Delete implements pulumirpc.ResourceProviderServer.

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"steady.local/steady/emulator"
@@ -96,6 +97,25 @@ func TestImportOwnsNothing(t *testing.T) {
 	f.up("update", service(``, ``)) // This switches the protection off.
 	f.says(f.warned(), "limits.memory: not configured, and left as it is", "--target")
 	f.equal(f.container().Get("resources", "limits", "memory"), `"2Gi"`)
+}
+
+// A program's get passes its arguments as both state and inputs.
+func TestGetGoesByTheID(t *testing.T) {
+	f := newFixture(t, serviceToken)
+	f.up("create", service(``, ``))
+	get := func(arguments string) (value.Value, error) {
+		response, err := f.server.Read(context.Background(), &pulumirpc.ReadRequest{
+			Id: "us-central1/app", Urn: f.urn, Properties: object(arguments), Inputs: object(arguments),
+		})
+		return plainOf(response.GetProperties()), err
+	}
+	for _, arguments := range []string{`{}`, `{"project": "demo"}`, `{"location": "us-central1"}`, `{"name": "app", "location": "us-central1"}`} {
+		found, err := get(arguments)
+		f.must(err)
+		f.equal(found.Get("uid"), f.live(serviceURL).Get("uid").String())
+	}
+	_, err := get(`{"project": "other"}`)
+	f.fails(err, "project: the id names a service in which it differs")
 }
 
 func TestAKeyTakenUpAfterAnImportIsOwned(t *testing.T) {

@@ -104,7 +104,7 @@ func isRequired(p *property) bool { return p.output || p.Presence == plan.Requir
 func isFilled(p *property) bool   { return isRequired(p) || p.IsComputed() || p.Kind == plan.Group }
 
 func (spec *packageSpec) resource(k *kind) resourceSpec {
-	inputs := spec.object(k.module, k.name, k.properties, isInput, func(p *property) bool { return isRequired(p) && (p.Name != "name" || !k.autoNamed()) })
+	inputs := spec.object(k.module, k.name, k.properties, isInput, func(p *property) bool { return isRequired(p) && (p.name != nameKey || !k.autoNamed()) })
 	outputs := spec.object(k.module, k.name, k.properties, always, isFilled)
 	state := objectSpec{Type: "object", Properties: outputs.Properties}
 	outputs.Description = reword(k.resource.Doc)

@@ -63,6 +63,16 @@ func TestSecretDefaultLabels(t *testing.T) {
 	f.keepsQuiet(f.up("update", bucket(``)).diff)
 }
 
+func TestDefaultLabelsThatBecomeSecretLeaveState(t *testing.T) {
+	f := newFixture(t, bucketToken)
+	f.must(f.configure(`{"defaultLabels": {"a": "hush"}}`))
+	f.up("create", bucket(``))
+	f.must(f.configure(`{"defaultLabels": {"a": SECRET("hush")}}`))
+	f.up("update", bucket(``))
+	f.keepsQuiet()
+	f.settled(bucket(``))
+}
+
 func TestMessagesHideSecrets(t *testing.T) {
 	f := newFixture(t, serviceToken)
 	for program, want := range map[string]string{

@@ -93,34 +93,3 @@ func (c *call) outputs(instance resource.Instance, aheadOfInputs bool, models ..
 	}
 	return outputs
 }
-
-// programFor returns the least configuration that describes a state, for an import to print.
-func programFor(fields plan.Fields, state value.Value, scope plan.Scope) value.Value {
-	scope = scope.Enter(fields, state)
-	members := value.Members{}
-	for _, f := range fields {
-		v := state.Get(f.Name)
-		switch {
-		case f.Kind == plan.Output || v.IsNull():
-			continue
-		case f.Type == plan.Block:
-			v = programFor(f.Fields, v, scope)
-		case f.Type == plan.Blocks:
-			v = v.Map(func(item value.Value) value.Value { return programFor(f.Fields, item, scope) })
-		case f.Kind == plan.Group:
-			for key, entry := range v.Members() {
-				if goesWithoutSaying(f.Entry(key), entry, scope) {
-					v = v.Set(value.Null, key)
-				}
-			}
-		}
-		if !goesWithoutSaying(f, state.Get(f.Name), scope) && !goesWithoutSaying(f, v, scope) {
-			members[f.Name] = v
-		}
-	}
-	return value.Object(members)
-}
-
-func goesWithoutSaying(f *plan.Field, v value.Value, scope plan.Scope) bool {
-	return f.Presence != plan.Required && (f.Kind == plan.Stamp && f.Type == plan.String || f.Same(f.DefaultIn(scope), v, nil))
-}
