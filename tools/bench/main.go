@@ -75,6 +75,9 @@ type contender struct {
 func main() {
 	flag.Parse()
 	log.SetFlags(0)
+	if *google == "" || *runs < 1 {
+		log.Fatal("bench needs -google and at least one run; make bench gives both")
+	}
 	for size := range strings.SplitSeq(*sizes, ",") {
 		services, err := strconv.Atoi(size)
 		if err == nil {

@@ -115,7 +115,7 @@ func (d demo) show(cloud *emulator.Emulator, e example) error {
 		return err
 	}
 	d.out.Printf("\nThe change: %s.", e.change)
-	if outcome := w.Report("plan", "-var=changed=true", "-out=saved"); outcome.Errors != "" || !maps.Equal(outcome.Actions, e.actions) {
+	if outcome := w.Report("plan", "-var=changed=true"); outcome.Errors != "" || !maps.Equal(outcome.Actions, e.actions) {
 		return fmt.Errorf("the plan is %v, not %v\n%s", outcome.Actions, e.actions, outcome.Errors)
 	}
 	shown, err := w.Run("plan", "-var=changed=true", "-no-color")
@@ -165,8 +165,11 @@ func (d demo) check(cloud *emulator.Emulator, e example) error {
 	defer func() { _ = response.Body.Close() }()
 	body, readErr := io.ReadAll(response.Body)
 	object, err := value.Parse(body)
+	if err := errors.Join(readErr, err); err != nil {
+		return err
+	}
 	if held := e.holds(object).String(); held != e.want {
-		return errors.Join(readErr, err, fmt.Errorf("the cloud holds %s, not %s", held, e.want))
+		return fmt.Errorf("the cloud holds %s, not %s", held, e.want)
 	}
 	d.out.Printf("The cloud holds %s.", e.want)
 	return nil

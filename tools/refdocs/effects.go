@@ -97,9 +97,12 @@ func anyImmutable(fields plan.Fields) bool {
 
 // effects words both answers.
 func effects(t *catalog.Type, path plan.Path) string {
-	how, replaces := changeOf(t, path), "replaces the "+t.Noun
-	removing := removing(path)
-	switch gone := removalOf(path); {
+	gone, how, replaces := removalOf(path), changeOf(t, path), "replaces the "+t.Noun
+	removing := gone.words(path)
+	if path.Field().Type == plan.Blocks && gone != refused && gone != cleared {
+		removing = "removes that item; removing the last " + removing
+	}
+	switch {
 	case how != replacement || gone == refused || gone == ignored:
 	case gone == toProvider:
 		removing += ", which " + replaces + " if that is another"
@@ -113,36 +116,37 @@ func effects(t *catalog.Type, path plan.Path) string {
 	return strings.TrimSpace("*Removing it* "+removing+". "+path.Field().Cost) + " *Changing it* " + changing + "."
 }
 
-func removing(path plan.Path) string {
-	f := path.Field()
-	words := map[removal]func(*plan.Field) string{
-		refused:    func(*plan.Field) string { return "is an error" },
-		ignored:    removingAStamp,
-		cleared:    clearing,
-		toConstant: func(f *plan.Field) string { return "resets it to " + literal(f.Default) },
-		toDerived:  func(*plan.Field) string { return "resets it to what the fields beside it imply" },
-		toServer:   leavingToServer,
-		toProvider: fallingBackToProvider,
-		byMember:   removingMembers,
-	}[removalOf(path)](f)
-	switch {
-	case isKeyedEntry(path) && removalOf(path) == cleared:
-		return "removes that key"
-	case f.Type == plan.Blocks && removalOf(path) != refused && removalOf(path) != cleared:
-		return "removes that item; removing the last " + words
-	}
-	return words
-}
-
-func removingAStamp(f *plan.Field) string {
-	if f.Source != nil {
+func (r removal) words(path plan.Path) string {
+	switch f := path.Field(); {
+	case r == refused:
+		return "is an error"
+	case r == ignored && f.Source != nil:
 		return "changes nothing until the template next changes"
+	case r == ignored:
+		return "changes nothing"
+	case r == cleared:
+		return clearing(path)
+	case r == toDerived:
+		return "resets it to what the fields beside it imply"
+	case r == toServer:
+		return leavingToServer(f)
+	case r == toProvider && f.Default.Exists():
+		return "falls back to the provider's, or else " + literal(f.Default)
+	case r == toProvider:
+		return "falls back to the provider's"
+	case r == byMember && f.Type == plan.Map:
+		return "resets each key to what Google chooses"
+	case r == byMember && f.Default.IsNull():
+		return "is like removing each of its members"
+	default:
+		return "resets it to " + literal(f.Default)
 	}
-	return "changes nothing"
 }
 
-func clearing(f *plan.Field) string {
-	switch {
+func clearing(path plan.Path) string {
+	switch f := path.Field(); {
+	case isKeyedEntry(path):
+		return "removes that key"
 	case f.Kind == plan.Keyed:
 		return "removes the keys that it held, and no others"
 	case f.Type == plan.Blocks:
@@ -166,23 +170,6 @@ func leavingToServer(f *plan.Field) string {
 		return words + ", usually " + literal(f.Default)
 	}
 	return words
-}
-
-func fallingBackToProvider(f *plan.Field) string {
-	if f.Default.Exists() {
-		return "falls back to the provider's, or else " + literal(f.Default)
-	}
-	return "falls back to the provider's"
-}
-
-func removingMembers(f *plan.Field) string {
-	switch {
-	case f.Type == plan.Map:
-		return "resets each key to what Google chooses"
-	case f.Default.Exists():
-		return "resets it to " + literal(f.Default)
-	}
-	return "is like removing each of its members"
 }
 
 // literal spells a default as HCL.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -74,7 +73,7 @@ var placeInExample = regexp.MustCompile(`(?m)^  (name|location) += "(.*)"$`)
 func importExample(t *catalog.Type, parentExample string) string {
 	parts := []string{"{project}", exampleProject, "{role}", exampleRole(t), "{member}", exampleMember, " [{condition title}]", ""}
 	for _, match := range placeInExample.FindAllStringSubmatch(parentExample, 2) {
-		parts = slices.Concat(parts, []string{"{" + match[1] + "}", match[2]})
+		parts = append(parts, "{"+match[1]+"}", match[2])
 	}
 	return fmt.Sprintf("import {\n  to = %s.example\n  id = %q\n}\n", t.Name, strings.NewReplacer(parts...).Replace(resource.ImportForms(t)[0]))
 }
