@@ -17,11 +17,9 @@ func adoptCommand() *cobra.Command {
 			"provider = steady on each resource and data source that it serves, in a root module and its\n" +
 			"local child modules. Everything else stays byte for byte, and --undo gives the old bytes back.\n\n" +
 			"It prints a diff, and names what it cannot rewrite. It changes files only with --write.",
-		Example: "  steady adopt\n  steady adopt --write envs/prod\n  steady adopt --undo --write",
-		Args:    cobra.MaximumNArgs(1),
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return nil, cobra.ShellCompDirectiveFilterDirs
-		},
+		Example:           "  steady adopt\n  steady adopt --write envs/prod\n  steady adopt --undo --write",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeFolder,
 		RunE: func(command *cobra.Command, arguments []string) error {
 			return runAdopt(command, append(arguments, ".")[0], undo, write)
 		},

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"steady.local/steady/internal/compare"
 )
@@ -17,7 +18,7 @@ import (
 func compareCommand() *cobra.Command {
 	options, asJSON := compare.Options{Dir: ".", Say: say}, false
 	command := &cobra.Command{
-		Use:   "compare [DIRECTORY] [-- PLAN_ARGUMENT...]",
+		Use:   "compare [DIR] [-- PLAN_ARGUMENT...]",
 		Short: "Plan with hashicorp/google and with Steady, and show how they differ",
 		Long: "Plans an initialised root module twice, and prints for each resource what only hashicorp/google would do\n" +
 			"(noise), what only Steady would do (reset), what both would, and what Steady leaves alone with a warning.\n" +
@@ -35,12 +36,16 @@ func compareCommand() *cobra.Command {
 			}
 			return nil
 		},
+		ValidArgsFunction: completeFolder,
 		RunE: func(command *cobra.Command, _ []string) error {
 			// An interrupt ends the engine, and then this, once its saved plans are deleted.
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			if options.Engine == "" {
 				options.Engine = engineOnPath()
+			}
+			if term.IsTerminal(int(os.Stderr.Fd())) {
+				options.Planning = func(provider string) { say("planning with " + provider) }
 			}
 			report, err := compare.Run(ctx, options)
 			if err != nil {
@@ -57,6 +62,7 @@ func compareCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&options.Engine, "engine", "", "terraform or tofu, or a path to one (default: the first of them on PATH)")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON instead of a table")
+	_ = command.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions([]string{"terraform", "tofu"}, cobra.ShellCompDirectiveDefault)) // The flag exists.
 	return command
 }
 

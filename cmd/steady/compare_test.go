@@ -92,6 +92,12 @@ resource "google_cloud_run_v2_service" "app" {
 		t.Errorf("a secret, or an entry that is needed: %s", table)
 	}
 
+	for argument, want := range map[string]string{"-var=undeclared=1": "`steady " + filepath.Base(plain.Engine[0]) + " plan`", "-help": "the plan with Steady failed"} {
+		if _, stderr, status := streamsOf(comparing(t, plain), "--", argument); status != 1 || !strings.Contains(stderr, want) || strings.Contains(stderr, "\x1b") {
+			t.Errorf("%s: status %d, %q", argument, status, stderr)
+		}
+	}
+
 	plain.Must(plain.Write("main.tf", "resource {"))
 	if stdout, stderr, status := streamsOf(comparing(t, plain)); status != 1 || stdout != "" || !strings.HasPrefix(stderr, "steady: main.tf:1: ") || strings.Count(stderr, "\n") != 1 {
 		t.Errorf("HCL that does not parse: status %d, %q, %q", status, stdout, stderr)

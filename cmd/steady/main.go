@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,39 +35,73 @@ func main() {
 		}
 		return
 	}
+	os.Exit(run(rootCommand()))
+}
+
+// run returns the exit status. An error that comes before a command has started is one of usage.
+func run(root *cobra.Command) int {
 	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	command, err := root.ExecuteC()
+	status, passedOn := errors.AsType[exitStatus](err)
+	switch {
+	case err == nil:
+		return 0
+	case passedOn:
+		return int(status)
+	case started:
+		say(err.Error())
+		return exitFailed
+	}
+	say(fmt.Sprintf("%s (see %s --help)", strings.TrimSpace(err.Error()), command.CommandPath()))
+	return exitUsage
+}
+
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:              "steady",
-		Short:            "Cloud Run and Cloud Storage plans that are right",
-		Example:          "  steady emulator -- terraform apply",
-		Version:          version.Number,
-		SilenceUsage:     true,
-		SilenceErrors:    true,
-		PersistentPreRun: func(*cobra.Command, []string) { started = true },
+		Use:           "steady",
+		Short:         "Cloud Run and Cloud Storage plans that are right",
+		Example:       "  steady compare\n  steady terraform plan\n  steady emulator -- terraform apply",
+		Version:       version.Number,
+		SilenceUsage:  true,
+		SilenceErrors: true,
 	}
 	root.AddCommand(emulatorCommand(), overlayCommand("terraform", "Terraform"), overlayCommand("tofu", "OpenTofu"), compareCommand(),
 		adoptCommand(), installCommand(), uninstallCommand(), versionCommand())
-	err := root.Execute()
-	if status, ok := errors.AsType[exitStatus](err); ok {
-		os.Exit(int(status))
+	// Cobra's own two commands have no example, and exit with 0 when given a name that they do not know.
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "help":
+			command.Example = "  steady help adopt"
+			command.Args = func(_ *cobra.Command, names []string) error {
+				_, _, err := root.Find(names)
+				return err
+			}
+		case "completion":
+			command.Example = "  source <(steady completion bash)"
+			command.RunE = func(*cobra.Command, []string) error { return command.Help() }
+		}
 	}
-	switch {
-	case err == nil:
-	case started:
-		say(err.Error())
-		os.Exit(exitFailed)
-	default:
-		say(err.Error() + " (see steady --help)")
-		os.Exit(exitUsage)
+	return root
+}
+
+// completeFolder completes a command's one argument, which is a folder.
+func completeFolder(_ *cobra.Command, arguments []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(arguments) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
+	return nil, cobra.ShellCompDirectiveFilterDirs
 }
 
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "version",
-		Short:   "Print Steady's version",
-		Example: "  steady version",
-		Args:    cobra.NoArgs,
+		Use:               "version",
+		Short:             "Print Steady's version",
+		Example:           "  steady version",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(command.OutOrStdout(), "steady", version.Number)
 			return err

@@ -3,7 +3,9 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +22,7 @@ func overlayCommand(engine, title string) *cobra.Command {
 		Example:               fmt.Sprintf("  steady %[1]s plan -out=saved\n  steady %[1]s apply saved\n  steady %[1]s -help", engine),
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
+		ValidArgsFunction:     completeByEngine(engine),
 		RunE: func(command *cobra.Command, arguments []string) error {
 			if slices.Equal(arguments, []string{"--help"}) {
 				return command.Help()
@@ -32,5 +35,15 @@ func overlayCommand(engine, title string) *cobra.Command {
 			}
 			return err
 		},
+	}
+}
+
+// completeByEngine asks the engine, which prints its completions when it finds COMP_LINE set.
+func completeByEngine(engine string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, arguments []string, partial string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		ask := exec.Command(engine)
+		ask.Env = append(os.Environ(), "COMP_LINE="+strings.Join(slices.Concat([]string{engine}, arguments, []string{partial}), " "))
+		answer, _ := ask.Output() // With no answer the shell offers files.
+		return strings.Fields(string(answer)), cobra.ShellCompDirectiveDefault
 	}
 }

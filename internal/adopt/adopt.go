@@ -33,7 +33,7 @@ func (t *tree) leave(b *block, why string) {
 
 // finish applies the edits in memory.
 func (t *tree) finish() (Rewrite, error) {
-	files := slices.SortedFunc(maps.Values(t.files), func(a, b *file) int { return cmp.Compare(a.name, b.name) })
+	files := slices.SortedFunc(maps.Values(t.files), func(a, b *file) int { return cmp.Compare(a.Name, b.Name) })
 	for _, f := range files {
 		if len(f.edits) == 0 {
 			continue
@@ -42,9 +42,9 @@ func (t *tree) finish() (Rewrite, error) {
 		if err != nil {
 			return Rewrite{}, err
 		}
-		t.Changes = append(t.Changes, Change{Name: f.name, path: f.path, Before: f.text, After: after})
+		t.Changes = append(t.Changes, Change{Name: f.Name, path: f.path, Before: f.Text, After: after})
 		if !t.holds(f) {
-			t.Warnings = append(t.Warnings, f.name+" lies outside the root module's folder: run the same command in every other root module that uses it")
+			t.Warnings = append(t.Warnings, f.Name+" lies outside the root module's folder: run the same command in every other root module that uses it")
 		}
 	}
 	return t.Rewrite, nil

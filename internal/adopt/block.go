@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/tfmodule"
 )
 
 // block is a block in either syntax. Only one in the native syntax can be edited.
@@ -30,8 +31,7 @@ func (f *file) blocks(body hcl.Body, kind string, labels ...string) []*block {
 		}
 		return found
 	}
-	content, _, _ := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: kind, LabelNames: labels}}})
-	for _, b := range content.Blocks {
+	for _, b := range tfmodule.Blocks(body, kind, labels...) {
 		found = append(found, &block{Block: b, file: f})
 	}
 	return found
@@ -45,23 +45,20 @@ func (b *block) String() string {
 	return strings.Join(append([]string{b.Type}, b.Labels...), ".")
 }
 
-func (b *block) place() string { return fmt.Sprintf("%s:%d", b.file.name, b.DefRange.Start.Line) }
+func (b *block) place() string { return fmt.Sprintf("%s:%d", b.file.Name, b.DefRange.Start.Line) }
 
 // fixed says why the block cannot be edited, or nothing if it can.
 func (b *block) fixed() string {
 	switch {
-	case b.file.isJSON():
-		return b.file.name + " is JSON"
-	case b.file.isOverride():
-		return b.file.name + " overrides " + b.String()
+	case b.file.IsJSON():
+		return b.file.Name + " is JSON"
+	case b.file.IsOverride():
+		return b.file.Name + " overrides " + b.String()
 	}
 	return ""
 }
 
-func (b *block) attribute(name string) *hcl.Attribute {
-	content, _, _ := b.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
-	return content.Attributes[name]
-}
+func (b *block) attribute(name string) *hcl.Attribute { return tfmodule.Attribute(b.Body, name) }
 
 // text returns the value of an attribute that is a constant string, or else nothing.
 func (b *block) text(name string) string {

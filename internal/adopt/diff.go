@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/rogpeppe/go-internal/diff"
+
+	"steady.local/steady/internal/tfmodule"
 )
 
 // Diff returns the change as a unified diff, in which credentials are hidden.
@@ -23,11 +25,12 @@ func (c Change) Diff() string {
 
 // withoutSecrets hides the credentials that a file spells out, and keeps its line numbers.
 func withoutSecrets(text []byte) []byte {
-	f, err := parse("", "", text)
+	source, err := tfmodule.Parse("", text)
 	if err != nil {
 		return nil
 	}
-	_ = hclsyntax.VisitAll(f.body.(*hclsyntax.Body), func(node hclsyntax.Node) hcl.Diagnostics {
+	f := newFile(source, "")
+	_ = hclsyntax.VisitAll(f.Body.(*hclsyntax.Body), func(node hclsyntax.Node) hcl.Diagnostics {
 		attribute, ok := node.(*hclsyntax.Attribute)
 		if ok && slices.Contains([]string{"credentials", "access_token", "identity_token"}, attribute.Name) && spellsOut(attribute.Expr) {
 			span := attribute.Expr.Range()

@@ -7,6 +7,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"steady.local/steady/internal/tfmodule"
 )
 
 // This file has the edits in pairs: each removal is the exact inverse of an addition. What an
@@ -59,7 +61,7 @@ func (f *file) removeItems(brace int, items []hcl.Range) {
 		}
 		from, to, alone := f.wholeLines(item.Start.Byte, end)
 		if !alone {
-			f.replace(len(bytes.TrimRight(f.text[:item.Start.Byte], " \t")), end, "")
+			f.replace(len(bytes.TrimRight(f.Text[:item.Start.Byte], " \t")), end, "")
 			continue
 		}
 		if from == top {
@@ -89,7 +91,7 @@ func (b *block) addAttribute(attribute string) {
 	if f.addLines(brace, []string{attribute}) {
 		return
 	}
-	inside, outer := string(f.text[brace+1:end]), f.indentAt(brace)
+	inside, outer := string(f.Text[brace+1:end]), f.indentAt(brace)
 	content, indent := strings.Trim(inside, " \t"), outer+f.indentStep()
 	shape, rest := inside, ""
 	if content != "" {
@@ -103,10 +105,10 @@ func (b *block) removeAttribute(name string) {
 	f, brace, end := b.file, b.syntax.OpenBraceRange.Start.Byte, b.syntax.CloseBraceRange.Start.Byte
 	attribute := b.syntax.Body.Attributes[name].SrcRange
 	old, after := f.recorded(attribute.End.Byte)
-	content := strings.TrimSpace(string(f.text[after:end]))
-	if spaces := wasOneLine.FindStringSubmatch(old); spaces != nil && len(bytes.TrimSpace(f.text[brace+1:attribute.Start.Byte])) == 0 {
+	content := strings.TrimSpace(string(f.Text[after:end]))
+	if spaces := wasOneLine.FindStringSubmatch(old); spaces != nil && len(bytes.TrimSpace(f.Text[brace+1:attribute.Start.Byte])) == 0 {
 		line := spaces[1] + content + spaces[2]
-		if _, err := parse("", "", []byte("block {"+line+"}")); err == nil {
+		if _, err := tfmodule.Parse("", []byte("block {"+line+"}")); err == nil {
 			f.replace(brace+1, end, line)
 			return
 		}
@@ -122,16 +124,16 @@ func (b *block) addAfter(text string) {
 
 // addBlock puts a block at the end of the file.
 func (f *file) addBlock(text string) {
-	if len(f.text) > 0 || len(f.edits) > 0 {
+	if len(f.Text) > 0 || len(f.edits) > 0 {
 		text = "\n" + text
 	}
-	f.replace(len(f.text), len(f.text), strings.ReplaceAll(text+"\n", "\n", f.newline))
+	f.replace(len(f.Text), len(f.Text), strings.ReplaceAll(text+"\n", "\n", f.newline))
 }
 
 // remove takes the block out with the blank line above it.
 func (b *block) remove() {
 	f, span := b.file, b.syntax.Range()
-	start := len(trimLineBreak(trimLineBreak(bytes.TrimRight(f.text[:span.Start.Byte], " \t"))))
+	start := len(trimLineBreak(trimLineBreak(bytes.TrimRight(f.Text[:span.Start.Byte], " \t"))))
 	end, _, _ := f.lineEnd(span.End.Byte)
 	f.replace(start, end, "")
 }

@@ -10,7 +10,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	hcljson "github.com/hashicorp/hcl/v2/json"
+
+	"steady.local/steady/internal/tfmodule"
 )
 
 // ownFile holds what has no place in a module's other files.
@@ -18,12 +19,12 @@ const ownFile = "steady_adopt.tf"
 
 // file is one source file, and the edits that are planned for it.
 type file struct {
-	name, path string
-	text       []byte
-	body       hcl.Body
-	tokens     hclsyntax.Tokens
-	newline    string
-	edits      []edit
+	tfmodule.File
+	// path is the name with links resolved.
+	path    string
+	tokens  hclsyntax.Tokens
+	newline string
+	edits   []edit
 }
 
 // edit puts text in place of a range of bytes.
@@ -32,38 +33,20 @@ type edit struct {
 	text       string
 }
 
-func parse(name, path string, text []byte) (*file, error) {
-	f := &file{name: name, path: path, text: text, newline: "\n"}
-	if line, _, _ := bytes.Cut(text, []byte("\n")); bytes.HasSuffix(line, []byte("\r")) {
+func newFile(source tfmodule.File, path string) *file {
+	f := &file{File: source, path: path, newline: "\n"}
+	if line, _, _ := bytes.Cut(f.Text, []byte("\n")); bytes.HasSuffix(line, []byte("\r")) {
 		f.newline = "\r\n"
 	}
-	var parsed *hcl.File
-	var diagnostics hcl.Diagnostics
-	if f.isJSON() {
-		parsed, diagnostics = hcljson.Parse(text, name)
-	} else {
-		parsed, diagnostics = hclsyntax.ParseConfig(text, name, hcl.InitialPos)
-		f.tokens, _ = hclsyntax.LexConfig(text, name, hcl.InitialPos)
+	if !f.IsJSON() {
+		f.tokens, _ = hclsyntax.LexConfig(f.Text, f.Name, hcl.InitialPos) // It has parsed.
 	}
-	if diagnostics.HasErrors() {
-		first := diagnostics[0]
-		return nil, fmt.Errorf("%s:%d: %s: %s", name, first.Subject.Start.Line, first.Summary, strings.Join(strings.Fields(first.Detail), " "))
-	}
-	f.body = parsed.Body
-	return f, nil
+	return f
 }
 
-func (f *file) isJSON() bool { return strings.HasSuffix(f.name, ".json") }
+func (f *file) isOwn() bool { return filepath.Base(f.Name) == ownFile }
 
-func (f *file) isOverride() bool {
-	stem := strings.TrimSuffix(filepath.Base(f.name), ".json")
-	stem = strings.TrimSuffix(stem, filepath.Ext(stem))
-	return stem == "override" || strings.HasSuffix(stem, "_override")
-}
-
-func (f *file) isOwn() bool { return filepath.Base(f.name) == ownFile }
-
-func (f *file) at(r hcl.Range) string { return string(r.SliceBytes(f.text)) }
+func (f *file) at(r hcl.Range) string { return string(r.SliceBytes(f.Text)) }
 
 // replace plans an edit. Modules that share a file through a link plan the same one twice.
 func (f *file) replace(start, end int, text string) {
@@ -80,7 +63,7 @@ func (f *file) lines(text, indent string) string {
 }
 
 func (f *file) indentStep() string {
-	if bytes.Contains(f.text, []byte("\n\t")) {
+	if bytes.Contains(f.Text, []byte("\n\t")) {
 		return "\t"
 	}
 	return "  "
@@ -88,12 +71,12 @@ func (f *file) indentStep() string {
 
 // edited returns the new text, or nil if the file is to go.
 func (f *file) edited() ([]byte, error) {
-	after, err := splice(f.text, f.edits)
+	after, err := splice(f.Text, f.edits)
 	if err == nil {
-		_, err = parse(f.name, f.path, after)
+		_, err = tfmodule.Parse(f.Name, after)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot rewrite %s; edit it by hand, or use `steady terraform`: %w", f.name, err)
+		return nil, fmt.Errorf("cannot rewrite %s; edit it by hand, or use `steady terraform`: %w", f.Name, err)
 	}
 	if f.isOwn() && len(bytes.TrimSpace(after)) == 0 {
 		return nil, nil
@@ -130,7 +113,7 @@ func (f *file) lineEnd(offset int) (before, after int, ok bool) {
 		case token.Type != hclsyntax.TokenNewline && token.Type != hclsyntax.TokenComment:
 			return offset, offset, false
 		case bytes.HasSuffix(token.Bytes, []byte("\n")):
-			return len(trimLineBreak(f.text[:end])), end, true
+			return len(trimLineBreak(f.Text[:end])), end, true
 		}
 	}
 	return offset, offset, false
@@ -145,7 +128,7 @@ func trimLineBreak(text []byte) []byte {
 
 // indentAt returns the white space that starts the line of an offset.
 func (f *file) indentAt(offset int) string {
-	line := f.text[bytes.LastIndexByte(f.text[:offset], '\n')+1:]
+	line := f.Text[bytes.LastIndexByte(f.Text[:offset], '\n')+1:]
 	return string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))])
 }
 
@@ -153,5 +136,5 @@ func (f *file) indentAt(offset int) string {
 func (f *file) wholeLines(start, end int) (from, to int, ok bool) {
 	from = start - len(f.indentAt(start))
 	_, to, ok = f.lineEnd(end)
-	return from, to, ok && (from == 0 || f.text[from-1] == '\n')
+	return from, to, ok && (from == 0 || f.Text[from-1] == '\n')
 }

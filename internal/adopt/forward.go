@@ -61,7 +61,7 @@ func isMetaArgument(name string) bool {
 
 func (t *tree) adoptResource(m *module, resource *block) error {
 	fields := fieldsOf(resource)
-	if fields == nil || resource.file.isOverride() {
+	if fields == nil || resource.file.IsOverride() {
 		return nil
 	}
 	c, whose := m.providerOf(resource)

@@ -30,7 +30,7 @@ func mirror(provider *block, c config) (string, error) {
 	label, span := provider.LabelRanges[0], provider.syntax.Range()
 	scratch.replace(0, span.Start.Byte, "")
 	scratch.replace(label.Start.Byte, label.End.Byte, `"`+steadyName+`"`)
-	scratch.replace(span.End.Byte, len(scratch.text), "")
+	scratch.replace(span.End.Byte, len(scratch.Text), "")
 
 	attributes := provider.syntax.Body.Attributes
 	var dropped []hcl.Range
@@ -49,11 +49,11 @@ func mirror(provider *block, c config) (string, error) {
 	case len(settingsOf(provider)) == 0:
 		return scratch.lines(bareProvider(c), ""), nil
 	case !scratch.addLines(brace, []string{"alias = " + alias}):
-		setting := strings.TrimSpace(string(scratch.text[brace+1 : provider.syntax.CloseBraceRange.Start.Byte]))
+		setting := strings.TrimSpace(string(scratch.Text[brace+1 : provider.syntax.CloseBraceRange.Start.Byte]))
 		scratch.replace(brace+1, span.End.Byte, scratch.lines("\n  alias = "+alias+"\n\n  ", "")+setting+scratch.newline+"}")
 	}
 	scratch.removeItems(brace, dropped)
-	text, err := splice(scratch.text, scratch.edits)
+	text, err := splice(scratch.Text, scratch.edits)
 	return string(text), err
 }
 

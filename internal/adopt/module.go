@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"steady.local/steady/internal/tfmodule"
 )
 
 // tree is a root module with its local descendants, and the rewrite that is being worked out.
@@ -49,10 +50,7 @@ type call struct {
 	handed map[config]config
 }
 
-var (
-	isSourceFile = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`).MatchString
-	isLocalPath  = regexp.MustCompile(`^\.\.?[/\\]`).MatchString
-)
+var isLocalPath = regexp.MustCompile(`^\.\.?[/\\]`).MatchString
 
 func load(dir string) (*tree, error) {
 	t := &tree{files: map[string]*file{}}
@@ -103,38 +101,21 @@ func (t *tree) module(dir string, ancestors []*module) (*module, error) {
 }
 
 func (t *tree) readFiles(m *module) error {
-	entries, err := os.ReadDir(m.dir)
+	sources, err := tfmodule.Read(m.dir)
 	if err != nil {
-		return fmt.Errorf("%w; name a module's folder", err)
+		return err
 	}
-	for _, entry := range entries {
-		if entry.IsDir() || !isSourceFile(entry.Name()) {
-			continue
-		}
-		f, err := t.file(filepath.Join(m.dir, entry.Name()))
+	for _, source := range sources {
+		path, err := resolved(source.Name)
 		if err != nil {
 			return err
 		}
-		m.add(f)
+		if t.files[path] == nil {
+			t.files[path] = newFile(source, path)
+		}
+		m.add(t.files[path])
 	}
 	return nil
-}
-
-func (t *tree) file(name string) (*file, error) {
-	path, err := resolved(name)
-	if err != nil || t.files[path] != nil {
-		return t.files[path], err
-	}
-	text, err := os.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	f, err := parse(name, path, text)
-	if err != nil {
-		return nil, fmt.Errorf("%w Correct the file, and run this again", err)
-	}
-	t.files[path] = f
-	return f, nil
 }
 
 // holds reports whether a file lies in or below the root module's folder.
@@ -145,21 +126,21 @@ func (t *tree) holds(f *file) bool {
 
 func (m *module) add(f *file) {
 	m.files = append(m.files, f)
-	m.providers = append(m.providers, f.blocks(f.body, "provider", "name")...)
-	m.imports = append(m.imports, f.blocks(f.body, "import")...)
-	m.resources = slices.Concat(m.resources, f.blocks(f.body, "resource", "type", "name"), f.blocks(f.body, "data", "type", "name"))
-	for _, check := range f.blocks(f.body, "check", "name") {
+	m.providers = append(m.providers, f.blocks(f.Body, "provider", "name")...)
+	m.imports = append(m.imports, f.blocks(f.Body, "import")...)
+	m.resources = slices.Concat(m.resources, f.blocks(f.Body, "resource", "type", "name"), f.blocks(f.Body, "data", "type", "name"))
+	for _, check := range f.blocks(f.Body, "check", "name") {
 		m.resources = append(m.resources, f.blocks(check.Body, "data", "type", "name")...)
 	}
-	for _, b := range f.blocks(f.body, "module", "name") {
+	for _, b := range f.blocks(f.Body, "module", "name") {
 		m.calls = append(m.calls, &call{block: b, parent: m, handed: map[config]config{}})
 	}
-	for _, settings := range f.blocks(f.body, "terraform") {
+	for _, settings := range f.blocks(f.Body, "terraform") {
 		for _, required := range f.blocks(settings.Body, "required_providers") {
 			m.requirements = append(m.requirements, required)
 			entries, _ := required.Body.JustAttributes()
 			for name, entry := range entries {
-				if m.sources[name] == "" || f.isOverride() {
+				if m.sources[name] == "" || f.IsOverride() {
 					m.sources[name] = sourceOf(name, entry.Expr)
 				}
 			}
@@ -185,7 +166,7 @@ func (t *tree) ownFileOf(m *module) *file {
 	if i := slices.IndexFunc(m.files, (*file).isOwn); i >= 0 {
 		return m.files[i]
 	}
-	f := &file{name: filepath.Join(m.dir, ownFile), path: filepath.Join(m.path, ownFile), newline: m.files[0].newline}
+	f := &file{File: tfmodule.File{Name: filepath.Join(m.dir, ownFile)}, path: filepath.Join(m.path, ownFile), newline: m.files[0].newline}
 	m.files, t.files[f.path] = append(m.files, f), f
 	return f
 }

@@ -77,8 +77,8 @@ func (m *module) cannotRequire() string {
 		}
 	}
 	for _, required := range m.requirements {
-		if required.file.isJSON() && !required.file.isOverride() {
-			return "required_providers is in " + required.file.name + ", which is JSON"
+		if required.file.IsJSON() && !required.file.IsOverride() {
+			return "required_providers is in " + required.file.Name + ", which is JSON"
 		}
 	}
 	return ""
@@ -87,7 +87,7 @@ func (m *module) cannotRequire() string {
 func (s supply) unfit() string {
 	for _, other := range s.parent.calls {
 		redirects := other.attribute("providers") != nil || other.attribute("source") != nil
-		if other.String() == s.String() && other.file.isOverride() && redirects {
+		if other.String() == s.String() && other.file.IsOverride() && redirects {
 			return other.fixed()
 		}
 	}

@@ -116,7 +116,7 @@ func (m *module) unrequire() error {
 
 // removeRequirements takes the terraform block along, if it holds nothing else.
 func (f *file) removeRequirements(list *block) {
-	for _, settings := range f.blocks(f.body, "terraform") {
+	for _, settings := range f.blocks(f.Body, "terraform") {
 		if body := settings.syntax.Body; len(body.Attributes) == 0 && len(body.Blocks) == 1 && body.Blocks[0] == list.syntax {
 			list = settings
 		}

@@ -6,25 +6,19 @@ import (
 	"path/filepath"
 	"regexp"
 
-	goversion "github.com/hashicorp/go-version"
+	"steady.local/steady/internal/tfmodule"
 )
 
 // This file looks beside a root module's code for what a change of provider would upset.
 
 // oldVersions warns of a locked provider whose state is older than the one that Steady writes.
 func oldVersions(dir string) []string {
-	name := filepath.Join(dir, ".terraform.lock.hcl")
-	text, _ := os.ReadFile(name) // There is none before the first init.
-	lock, err := parse(name, name, text)
-	if err != nil {
-		return nil // The engine will say so.
-	}
+	providers, _ := tfmodule.LockedGoogle(dir) // There is no lock file before init, which reports a broken one.
 	var warnings []string
-	for _, b := range lock.blocks(lock.body, "provider", "source") {
-		source := publicRegistry.ReplaceAllString(b.Labels[0], "")
-		locked, err := goversion.NewVersion(b.text("version"))
-		if err == nil && (source == googleSource || source == betaSource) && locked.Segments()[0] < 7 {
-			warnings = append(warnings, fmt.Sprintf("%s is locked at %s: Steady has the arguments, defaults and state of 7, so the way back may need an upgrade", source, locked))
+	for _, locked := range providers {
+		if locked.Major() < 7 {
+			warnings = append(warnings, fmt.Sprintf("%s is locked at %s: Steady has the arguments, defaults and state of 7, so the way back may need an upgrade",
+				locked.Source(), locked.Version))
 		}
 	}
 	return warnings

@@ -22,6 +22,8 @@ type Options struct {
 	PlanArguments []string
 	// Say gets the overlay's notes.
 	Say func(note string)
+	// Planning, if set, is told whose plan is about to be made.
+	Planning func(provider string)
 }
 
 // Report is the outcome. Its JSON form is what `steady compare --json` prints.
@@ -36,10 +38,9 @@ type Report struct {
 
 // Resource is how the two plans treat one resource instance.
 type Resource struct {
-	Address string `json:"address"`
-	// The actions are none, create, update, replace, delete or forget.
-	IncumbentAction string `json:"incumbent_action"`
-	SteadyAction    string `json:"steady_action"`
+	Address         string `json:"address"`
+	IncumbentAction Action `json:"incumbent_action"`
+	SteadyAction    Action `json:"steady_action"`
 	// Noise is what only the incumbent would do, and Resets what only Steady would.
 	Noise  []Change `json:"noise"`
 	Resets []Change `json:"resets"`
@@ -47,6 +48,15 @@ type Resource struct {
 	// LeftAlone are the settings that are off their defaults and that Steady warns of.
 	LeftAlone []Setting `json:"left_alone"`
 }
+
+// Action is what a plan does to a resource: one of those below, or create, delete or forget.
+type Action string
+
+const (
+	none    Action = "none"
+	update  Action = "update"
+	replace Action = "replace"
+)
 
 // Change is one attribute's. The values are as people read them: JSON, or a word in brackets.
 type Change struct {
@@ -80,11 +90,11 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		return Report{}, err
 	}
 	// Steady's goes first, since the overlay has the better words for a broken installation.
-	ours, err := options.plan(ctx, "Steady", overlay.Invocation.Run, saved)
+	ours, err := options.plan(ctx, steady, saved)
 	if err != nil {
 		return Report{}, err
 	}
-	theirs, err := options.plan(ctx, "hashicorp/google", overlay.Invocation.RunPlain, saved)
+	theirs, err := options.plan(ctx, incumbent, saved)
 	if err != nil {
 		return Report{}, err
 	}

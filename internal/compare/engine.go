@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ type planned struct {
 	Address, Mode, Type, Name, Deposed string
 	Module                             string `json:"module_address"`
 	Change                             struct {
-		Actions         []string
+		Actions         []Action
 		Before, After   value.Value
 		AfterUnknown    value.Value `json:"after_unknown"`
 		BeforeSensitive value.Value `json:"before_sensitive"`
@@ -39,13 +40,7 @@ type planned struct {
 	}
 }
 
-const (
-	none    = "none"
-	update  = "update"
-	replace = "replace"
-)
-
-func (p planned) action() string {
+func (p planned) action() Action {
 	switch actions := p.Change.Actions; {
 	case len(actions) > 1:
 		return replace
@@ -73,30 +68,49 @@ func (d diagnostic) String() string {
 	return strings.TrimPrefix(where+": "+d.Summary, ": ")
 }
 
-func (o Options) plan(ctx context.Context, provider string, run func(overlay.Invocation) (int, error), saved string) (plannedRun, error) {
+// side is one of the two ways to plan.
+type side struct {
+	provider string
+	run      func(overlay.Invocation) (int, error)
+	// prefix is what a user types before the engine's name to plan that way.
+	prefix string
+}
+
+var (
+	steady    = side{"Steady", overlay.Invocation.Run, "steady "}
+	incumbent = side{"hashicorp/google", overlay.Invocation.RunPlain, ""}
+)
+
+func (o Options) plan(ctx context.Context, s side, saved string) (plannedRun, error) {
+	if o.Planning != nil {
+		o.Planning(s.provider)
+	}
 	// With no lock, a backend is not written to at all.
-	arguments := slices.Concat([]string{"plan", "-json", "-input=false", "-lock=false", "-out=" + saved}, o.PlanArguments)
-	events, err := o.engine(ctx, provider, run, arguments...)
+	arguments := slices.Concat([]string{"plan", "-json", "-no-color", "-input=false", "-lock=false", "-out=" + saved}, o.PlanArguments)
+	events, err := o.engine(ctx, s, arguments...)
 	if err != nil {
 		return plannedRun{}, err
 	}
-	shown, err := o.engine(ctx, provider, run, "show", "-json", saved)
+	shown, err := o.engine(ctx, s, "show", "-json", "-no-color", saved)
 	if err != nil {
 		return plannedRun{}, err
 	}
 	result, err := readPlan(shown)
+	if err != nil {
+		return plannedRun{}, err
+	}
 	for _, d := range diagnosticsIn(events) {
-		if path, found := strings.CutSuffix(d.Summary, leftAloneSummary); found && err == nil {
+		if path, found := strings.CutSuffix(d.Summary, leftAloneSummary); found {
 			result.leftAlone[d.Address] = append(result.leftAlone[d.Address], path)
 		}
 	}
-	return result, err
+	return result, nil
 }
 
 // engine returns the standard output of a command that must succeed.
-func (o Options) engine(ctx context.Context, provider string, run func(overlay.Invocation) (int, error), arguments ...string) ([]byte, error) {
+func (o Options) engine(ctx context.Context, s side, arguments ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
-	status, err := run(overlay.Invocation{
+	status, err := s.run(overlay.Invocation{
 		Engine: o.Engine, Arguments: append([]string{"-chdir=" + o.Dir}, arguments...), Stdout: &stdout, Stderr: &stderr, Say: o.Say,
 	})
 	switch {
@@ -111,11 +125,7 @@ func (o Options) engine(ctx context.Context, provider string, run func(overlay.I
 			cause = d.String()
 		}
 	}
-	command := o.Engine + " plan"
-	if provider == "Steady" {
-		command = "steady " + command
-	}
-	return nil, fmt.Errorf("the plan with %s failed: %s: run `%s` for the whole error", provider, cause, command)
+	return nil, fmt.Errorf("the plan with %s failed: %s: run `%s%s plan` in the root module for the whole error", s.provider, cause, s.prefix, filepath.Base(o.Engine))
 }
 
 func diagnosticsIn(events []byte) []diagnostic {

@@ -14,6 +14,7 @@ import (
 
 	"steady.local/steady/internal/catalog"
 	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/tfmodule"
 	"steady.local/steady/internal/value"
 )
 
@@ -69,8 +70,8 @@ func (d declaration) String() string {
 }
 
 func ignoredIn(resource hcl.Body) []hcl.Expression {
-	for _, lifecycle := range contentOf(resource, "", hcl.BlockHeaderSchema{Type: "lifecycle"}).Blocks {
-		if list := contentOf(lifecycle.Body, "ignore_changes").Attributes["ignore_changes"]; list != nil {
+	for _, lifecycle := range tfmodule.Blocks(resource, "lifecycle") {
+		if list := tfmodule.Attribute(lifecycle.Body, "ignore_changes"); list != nil {
 			entries, _ := hcl.ExprList(list.Expr) // The keyword all has none.
 			return entries
 		}
@@ -175,13 +176,13 @@ func configured(f *plan.Field, config hcl.Body) (attribute hcl.Expression, block
 		return nil, nil, false
 	}
 	if f.Type != plan.Block && f.Type != plan.Blocks {
-		if given := contentOf(config, f.Name).Attributes[f.Name]; given != nil {
+		if given := tfmodule.Attribute(config, f.Name); given != nil {
 			return given.Expr, nil, false
 		}
 		return nil, nil, false
 	}
-	all := contentOf(config, "", hcl.BlockHeaderSchema{Type: f.Name}, hcl.BlockHeaderSchema{Type: "dynamic", LabelNames: []string{"name"}}).Blocks
-	return nil, all.OfType(f.Name), slices.ContainsFunc(all.OfType("dynamic"), func(b *hcl.Block) bool { return b.Labels[0] == f.Name })
+	isDynamic = slices.ContainsFunc(tfmodule.Blocks(config, "dynamic", "name"), func(b *hcl.Block) bool { return b.Labels[0] == f.Name })
+	return nil, tfmodule.Blocks(config, f.Name), isDynamic
 }
 
 // whyKeysNeedless judges an entry for a whole map, or with a step left, for one of its keys.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"steady.local/steady/internal/cliconfig"
 	"steady.local/steady/internal/enginetest"
 	"steady.local/steady/internal/version"
 )
@@ -50,12 +51,12 @@ func leaves(t *testing.T, dir string) []string {
 func host(t *testing.T, system string, variables map[string]string) Host {
 	home := filepath.Join(t.TempDir(), "Zoë Smith")
 	must(t, os.Mkdir(home, 0o755))
-	return Host{Home: home, AccountHome: home, OS: system, Arch: "arm64", Getenv: func(name string) string {
+	return Host{AccountHome: home, Arch: "arm64", User: cliconfig.User{Home: home, OS: system, Getenv: func(name string) string {
 		if variables[name] == "" {
 			return ""
 		}
 		return filepath.Join(home, variables[name])
-	}}
+	}}}
 }
 
 func TestUninstallRemovesExactlyWhatInstallWrote(t *testing.T) {
@@ -129,9 +130,10 @@ func TestInstallSaysWhatIsAmiss(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(h.Home, ".terraformrc"), []byte("provider_installation {\r\n  direct {}\r\n}\r\n"), 0o644))
 	must(t, os.WriteFile(filepath.Join(h.Home, ".tofurc"), []byte("# provider_installation {}\n"), 0o644))
+	must(t, os.WriteFile(filepath.Join(h.Home, ".terraform.d", "mirror.tfrc"), []byte("provider_installation {}"), 0o644))
 	report, err := h.Install(put(t, t.TempDir(), "terraform-provider-steady_v"+version.Number))
 	must(t, err)
-	wanted := []string{".terraformrc has provider_installation", "another build", "pulumi-resource-steady is not in"}
+	wanted := []string{"mirror.tfrc has provider_installation", ".terraformrc has provider_installation", "another build", "pulumi-resource-steady is not in"}
 	if !slices.EqualFunc(report.Warnings, wanted, strings.Contains) {
 		t.Errorf("got %q, want %q", report.Warnings, wanted)
 	}

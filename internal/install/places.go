@@ -1,27 +1,25 @@
 package install
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"os"
 	"os/user"
 	"path/filepath"
 	"runtime"
+	"slices"
 
-	"github.com/hashicorp/hcl"
-	"github.com/hashicorp/hcl/hcl/ast"
-
+	"steady.local/steady/internal/cliconfig"
 	"steady.local/steady/internal/terraform"
 	"steady.local/steady/internal/version"
 )
 
 // Host is the user and the platform to install for.
 type Host struct {
-	Home, OS, Arch string
+	cliconfig.User
+	Arch string
 	// AccountHome is the home in the system's list of users, which HOME may differ from.
 	AccountHome string
-	Getenv      func(string) string
 }
 
 // ThisHost returns the user who runs the program.
@@ -30,7 +28,7 @@ func ThisHost() (Host, error) {
 	if err != nil {
 		return Host{}, fmt.Errorf("cannot find your home folder: %w; set it", err)
 	}
-	h := Host{Home: home, AccountHome: home, OS: runtime.GOOS, Arch: runtime.GOARCH, Getenv: os.Getenv}
+	h := Host{User: cliconfig.User{Home: home, OS: runtime.GOOS, Getenv: os.Getenv}, Arch: runtime.GOARCH, AccountHome: home}
 	if account, err := user.Current(); err == nil {
 		h.AccountHome = account.HomeDir
 	}
@@ -46,8 +44,7 @@ func (h Host) program(name string) string {
 
 func (h Host) plugins() []plugin {
 	// OpenTofu reads its settings and logins from XDG_CONFIG_HOME only while ~/.terraform.d is absent.
-	if settings := h.Getenv("XDG_CONFIG_HOME"); h.OS != "windows" && settings != "" &&
-		exists(filepath.Join(settings, "opentofu")) && !exists(filepath.Join(h.Home, ".terraform.d")) {
+	if h.Folder("tofu") != h.Folder("terraform") {
 		return []plugin{h.inDataFolder(), h.forPulumi()}
 	}
 	return []plugin{h.inSettingsFolder(), h.forPulumi()}
@@ -58,21 +55,7 @@ func (h Host) everywhere() []plugin {
 	return []plugin{h.inSettingsFolder(), h.inDataFolder(), h.forPulumi()}
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func (h Host) appData() string {
-	return cmp.Or(h.Getenv("APPDATA"), filepath.Join(h.Home, "AppData", "Roaming"))
-}
-
-func (h Host) inSettingsFolder() plugin {
-	if h.OS == "windows" {
-		return h.forTerraform(h.appData(), "terraform.d")
-	}
-	return h.forTerraform(h.Home, ".terraform.d")
-}
+func (h Host) inSettingsFolder() plugin { return h.forTerraform(filepath.Split(h.Folder("terraform"))) }
 
 func (h Host) inDataFolder() plugin {
 	if h.OS == "darwin" {
@@ -107,29 +90,16 @@ func (h Host) forPulumi() plugin {
 
 // hiddenMirror warns of CLI settings with provider_installation, which switches implied mirrors off.
 func (h Host) hiddenMirror(mirror string) []string {
-	files := []string{filepath.Join(h.Home, ".terraformrc"), filepath.Join(h.Home, ".tofurc")}
-	if settings := h.Getenv("XDG_CONFIG_HOME"); settings != "" {
-		files = append(files, filepath.Join(settings, "opentofu", "tofurc"))
-	}
-	if h.OS == "windows" {
-		files = []string{filepath.Join(h.appData(), "terraform.rc"), filepath.Join(h.appData(), "tofu.rc")}
-	}
-	if chosen := h.Getenv("TF_CLI_CONFIG_FILE"); chosen != "" {
-		files = []string{chosen}
-	}
+	files := slices.Concat(h.Files("terraform"), h.Files("tofu"))
+	slices.Sort(files)
 	var warnings []string
-	for _, name := range files {
-		text, _ := os.ReadFile(name) // Most users have none.
-		if settings, err := hcl.ParseBytes(text); err == nil && choosesSources(settings) && !bytes.Contains(text, []byte(filepath.ToSlash(mirror))) {
+	for _, name := range slices.Compact(files) {
+		// The engine reports a file that cannot be read.
+		if settings, err := cliconfig.Load(name); err == nil && settings.Hides(mirror) {
 			warnings = append(warnings, fmt.Sprintf("%s has provider_installation, so init will not look there. Add to that block:\n"+
 				"  filesystem_mirror {\n    path    = %q\n    include = [%[3]q]\n  }\nand to its direct and network_mirror blocks:\n  exclude = [%[3]q]",
 				name, filepath.ToSlash(mirror), terraform.Address))
 		}
 	}
 	return warnings
-}
-
-func choosesSources(settings *ast.File) bool {
-	top, ok := settings.Node.(*ast.ObjectList)
-	return ok && len(top.Filter("provider_installation").Items) > 0
 }

@@ -13,10 +13,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
+	"steady.local/steady/internal/cliconfig"
 	"steady.local/steady/internal/resource"
 	"steady.local/steady/internal/value"
 )
@@ -50,7 +52,8 @@ func (i Invocation) Run() (int, error) {
 	if err := checkVariables(); err != nil {
 		return 0, err
 	}
-	settings, err := loadCLIConfig(i.Engine)
+	home, _ := os.UserHomeDir() // With no home there are no files in it.
+	settings, err := cliconfig.Load(cliconfig.User{Home: home, OS: runtime.GOOS, Getenv: os.Getenv}.Files(i.Engine)...)
 	if err != nil {
 		return 0, err
 	}
@@ -129,7 +132,7 @@ func checkVariables() error {
 }
 
 // incumbents returns the installed providers that Steady can stand in for.
-func (i Invocation) incumbents(dir string, settings *cliConfig) ([]Incumbent, error) {
+func (i Invocation) incumbents(dir string, settings *cliconfig.Config) ([]Incumbent, error) {
 	installed, err := Installed(i.Engine, dir)
 	if err != nil {
 		return nil, err
@@ -140,10 +143,10 @@ func (i Invocation) incumbents(dir string, settings *cliConfig) ([]Incumbent, er
 	var incumbents []Incumbent
 	for _, incumbent := range installed {
 		switch {
-		case incumbent.major() < oldestMajor || incumbent.major() > modelled.Segments()[0]:
+		case incumbent.Major() < oldestMajor || incumbent.Major() > modelled.Segments()[0]:
 			i.Say(incumbent.serves("every resource", fmt.Sprintf("Steady stands in for %d.x to %d.x only", oldestMajor, modelled.Segments()[0])))
-		case settings.overrides(incumbent.source()):
-			i.Say("the CLI configuration has its own dev_overrides entry for " + incumbent.source() + ", which serves every resource")
+		case settings.Overrides(incumbent.Source()):
+			i.Say("the CLI configuration has its own dev_overrides entry for " + incumbent.Source() + ", which serves every resource")
 		default:
 			if err := incumbent.verify(); err != nil {
 				return nil, fmt.Errorf("%w: run `%s init` again", err, filepath.Base(i.Engine))
@@ -156,9 +159,13 @@ func (i Invocation) incumbents(dir string, settings *cliConfig) ([]Incumbent, er
 
 // prepare gives each incumbent a folder with this program under the provider's name, and returns
 // the CLI configuration that points at them.
-func prepare(folder string, incumbents []Incumbent, settings *cliConfig) (string, error) {
+func prepare(folder string, incumbents []Incumbent, settings *cliconfig.Config) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
+		return "", err
+	}
+	// TMPDIR may be relative, and the engine may change its directory.
+	if folder, err = filepath.Abs(folder); err != nil {
 		return "", err
 	}
 	for n, incumbent := range incumbents {
@@ -169,9 +176,9 @@ func prepare(folder string, incumbents []Incumbent, settings *cliConfig) (string
 		if err := errors.Join(placeProgram(self, filepath.Join(home, incumbent.programName())), store(home, incumbentFile, incumbent)); err != nil {
 			return "", err
 		}
-		settings.devOverrides[incumbent.Address] = home
+		settings.Override(incumbent.Address, home)
 	}
-	text, err := settings.text()
+	text, err := settings.Text()
 	if err != nil {
 		return "", err
 	}

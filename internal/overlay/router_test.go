@@ -8,12 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/vmihailenco/msgpack/v5"
 
 	"steady.local/steady/emulator/emulatortest"
 	"steady.local/steady/internal/catalog"
 	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/tfmodule"
 )
 
 // These tests stand Steady in for releases that do not exist, made by editing its own schema.
@@ -50,7 +52,8 @@ func newBench(t *testing.T, release string, edit func(*schema), settings object,
 		t.Fatal(err)
 	}
 	environment := slices.Concat(variables, emulatortest.Start(t).Environment(), []string{"GOOGLE_PROJECT=demo"})
-	b.router = newRouter(home, Incumbent{Address: "h/hashicorp/google", Version: release}, func(name string) string {
+	locked := tfmodule.Locked{Address: "h/hashicorp/google", Version: version.Must(version.NewVersion(release))}
+	b.router = newRouter(home, Incumbent{Locked: locked}, func(name string) string {
 		for _, entry := range environment {
 			if text, found := strings.CutPrefix(entry, name+"="); found {
 				return text

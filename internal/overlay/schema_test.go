@@ -9,10 +9,11 @@ import (
 
 	"steady.local/steady/internal/catalog"
 	"steady.local/steady/internal/enginetest"
+	"steady.local/steady/internal/tfmodule"
 )
 
 func TestTheModelledReleaseIsServedInFull(t *testing.T) {
-	incumbent := Incumbent{Address: "h/hashicorp/google", Version: modelled.String(), Folder: filepath.Dir(enginetest.Google(t).Binary)}
+	incumbent := Incumbent{Locked: tfmodule.Locked{Address: "h/hashicorp/google", Version: modelled}, Folder: filepath.Dir(enginetest.Google(t).Binary)}
 	t.Setenv("TF_LOG_SDK", "off")
 	client, err := newClient(incumbent, os.TempDir())
 	if err != nil {

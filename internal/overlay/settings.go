@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
 	"steady.local/steady/internal/catalog"
-	"steady.local/steady/internal/resource"
 )
 
 // incumbentsVariables change who the incumbent is to Google, or whom it calls. Each has the values
@@ -39,7 +38,7 @@ func (r *router) configureSteady() error {
 		return fmt.Errorf("Steady does not implement %s", name) //nolint:staticcheck // It starts with a name.
 	}
 	own := *request
-	if r.incumbent.major() < 6 {
+	if r.incumbent.Major() < 6 {
 		own.Config = withFalse(own.Config, "add_terraform_attribution_label")
 	}
 	response, err := r.Server.ConfigureProvider(context.Background(), &own)
@@ -55,10 +54,9 @@ func (r *router) configureSteady() error {
 // unservedSetting names a provider argument or a variable that bears on Steady's types and that
 // Steady would pass over, or returns "".
 func (r *router) unservedSetting(installed members, config *tfprotov5.DynamicValue) string {
-	implemented := slices.Concat(slices.Collect(maps.Values(resource.Variables))...)
 	for _, name := range slices.Sorted(maps.Keys(incumbentsVariables)) {
 		text := strings.ToLower(r.getenv(name))
-		if text != "" && !slices.Contains(incumbentsVariables[name], text) && !slices.Contains(implemented, name) {
+		if text != "" && !slices.Contains(incumbentsVariables[name], text) {
 			return name
 		}
 	}
@@ -66,7 +64,7 @@ func (r *router) unservedSetting(installed members, config *tfprotov5.DynamicVal
 	given := func(setting, variable string) bool { return !isZero(settings[setting]) || r.getenv(variable) != "" }
 	const tokens = "iam_credentials_custom_endpoint"
 	impersonates := given("impersonate_service_account", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT") || !isZero(settings["external_credentials"])
-	if impersonates && given(tokens, "GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT") && catalog.Settings().Named(tokens) == nil {
+	if impersonates && given(tokens, "GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT") {
 		return tokens
 	}
 	relevant := maps.Clone(installed)

@@ -32,7 +32,7 @@ func newStandIn(t *catalog.Type, incumbent Incumbent, installed typeSchema, iden
 	if err != nil {
 		return standIn{}, err
 	}
-	if t.Fields.Named("lifecycle_rule") != nil && incumbent.major() < 6 {
+	if t.Fields.Named("lifecycle_rule") != nil && incumbent.Major() < 6 {
 		// 5.x sends an age of zero unless told not to, which changes what gets deleted.
 		b = cmp.Or(b, &bridge{})
 		b.unlike = []string{"lifecycle_rule"}

@@ -3,20 +3,18 @@ package stateguard
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
-	"github.com/hashicorp/hcl/v2/hclparse"
-)
 
-var (
-	configurationFile = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
-	overrideFile      = regexp.MustCompile(`(^|_)override\.`)
+	"steady.local/steady/internal/tfmodule"
 )
 
 // backend is where a root module keeps its state.
@@ -30,7 +28,7 @@ type backend struct {
 }
 
 func (c Command) checkTerraform(directory string) error {
-	data := within(directory, cmp.Or(c.Getenv("TF_DATA_DIR"), ".terraform"))
+	data := tfmodule.DataDir(directory, c.Getenv)
 	configured, err := configuredBackend(directory)
 	if err != nil {
 		return err
@@ -57,7 +55,7 @@ func (c Command) checkTerraform(directory string) error {
 		files = append(files, found...)
 	}
 	for _, file := range slices.Concat(files, c.values("-state-out")) {
-		if err := c.checkState(within(directory, file)); err != nil {
+		if err := c.checkState(tfmodule.Within(directory, file)); err != nil {
 			return err
 		}
 	}
@@ -67,13 +65,20 @@ func (c Command) checkTerraform(directory string) error {
 // stateFiles returns the selected workspace's file for the engine itself, and every workspace's for a script.
 func (c Command) stateFiles(directory, data string, b backend) ([]string, error) {
 	const file = "terraform.tfstate"
-	first, others := cmp.Or(b.Config.Path, file), within(directory, cmp.Or(b.Config.WorkspaceDir, file+".d"))
+	first, others := cmp.Or(b.Config.Path, file), tfmodule.Within(directory, cmp.Or(b.Config.WorkspaceDir, file+".d"))
 	if !c.isEngine() {
-		workspaces, err := entries(others)
-		for i, workspace := range workspaces {
-			workspaces[i] = filepath.Join(workspace, file)
+		workspaces, err := os.ReadDir(others)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
 		}
-		return append(workspaces, first), err
+		var files []string
+		for _, workspace := range workspaces {
+			if workspace.Type().IsRegular() {
+				continue // Such as the .DS_Store that macOS leaves.
+			}
+			files = append(files, filepath.Join(others, workspace.Name(), file))
+		}
+		return append(files, first), nil
 	}
 	selected, err := readIfAny(filepath.Join(data, "environment"))
 	if workspace := cmp.Or(c.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default"); workspace != "default" {
@@ -101,22 +106,18 @@ func initialisedBackend(data string) (backend, error) {
 
 // configuredBackend reads the module as an engine does: an override file has the last word.
 func configuredBackend(directory string) (backend, error) {
-	paths, err := entries(directory)
+	files, err := tfmodule.Read(directory)
 	if err != nil {
 		return backend{}, err
 	}
 	var primary, override backend
-	for _, path := range paths {
-		name := filepath.Base(path)
-		if !configurationFile.MatchString(name) {
-			continue
-		}
-		found, problems := backendIn(path)
+	for _, file := range files {
+		found, problems := backendIn(file.Body)
 		switch {
 		case problems.HasErrors():
 			return backend{}, fmt.Errorf("the backend cannot be read: %w", problems)
 		case found.Type == "":
-		case overrideFile.MatchString(name):
+		case file.IsOverride():
 			override = found
 		case primary.Type == "" || found.Type != "local": // a .tf file and its .tofu twin may differ
 			primary = found
@@ -128,26 +129,12 @@ func configuredBackend(directory string) (backend, error) {
 	return primary, nil
 }
 
-func backendIn(path string) (found backend, problems hcl.Diagnostics) {
-	parse := hclparse.NewParser().ParseHCLFile
-	if strings.HasSuffix(path, ".json") {
-		parse = hclparse.NewParser().ParseJSONFile
-	}
-	file, problems := parse(path)
-	if problems.HasErrors() {
-		return found, problems
-	}
-	blocks := func(body hcl.Body, kinds ...hcl.BlockHeaderSchema) hcl.Blocks {
-		content, _, more := body.PartialContent(&hcl.BodySchema{Blocks: kinds})
-		problems = problems.Extend(more)
-		return content.Blocks
-	}
-	label := []string{"type"}
-	for _, settings := range blocks(file.Body, hcl.BlockHeaderSchema{Type: "terraform"}) {
-		for _, block := range blocks(settings.Body,
-			hcl.BlockHeaderSchema{Type: "backend", LabelNames: label},
-			hcl.BlockHeaderSchema{Type: "state_store", LabelNames: label},
-			hcl.BlockHeaderSchema{Type: "cloud"},
+func backendIn(body hcl.Body) (found backend, problems hcl.Diagnostics) {
+	for _, settings := range tfmodule.Blocks(body, "terraform") {
+		for _, block := range slices.Concat(
+			tfmodule.Blocks(settings.Body, "backend", "type"),
+			tfmodule.Blocks(settings.Body, "state_store", "type"),
+			tfmodule.Blocks(settings.Body, "cloud"),
 		) {
 			if found.Type = block.Type; len(block.Labels) > 0 {
 				found.Type = block.Labels[0]

@@ -89,14 +89,7 @@ func (c Command) checkPulumi() error {
 	if !local {
 		return errors.New("pulumi may use a remote backend: set PULUMI_BACKEND_URL to a file:// folder")
 	}
-	if rest, found := strings.CutPrefix(folder, "~"); found {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return err
-		}
-		folder = home + rest
-	}
-	stacks := filepath.Join(within(c.Directory, filepath.FromSlash(folder)), ".pulumi", "stacks")
+	stacks := filepath.Join(c.resolve(filepath.FromSlash(folder)), ".pulumi", "stacks")
 	if !exists(stacks) {
 		return nil
 	}

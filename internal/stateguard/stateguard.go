@@ -8,8 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"steady.local/steady/internal/tfmodule"
 )
 
 // Command is a program that is about to be run.
@@ -42,9 +45,9 @@ func (c Command) Check() error {
 	return nil
 }
 
+// program keeps any extension but those of Windows: terraform.sh is a script, and no engine.
 func program(word string) string {
-	name := filepath.Base(word)
-	return strings.TrimSuffix(name, filepath.Ext(name))
+	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(word), ".exe"), ".cmd")
 }
 
 // isEngine reports whether the command is Terraform or OpenTofu itself, whose arguments then say all that it will do.
@@ -52,18 +55,36 @@ func (c Command) isEngine() bool {
 	return slices.Contains([]string{"terraform", "tofu"}, program(c.Words[0]))
 }
 
-// tokens returns the command's words, with a shell's script and the engine's TF_CLI_ARGS split into theirs.
-func (c Command) tokens() []string {
-	split := func(text string) []string {
-		return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()'\"", r) })
+var (
+	shellWord    = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\\ |[^\s;&|()'"])+`)
+	shellQuoting = regexp.MustCompile(`"([^"]*)"|'([^']*)'|\\( )`)
+)
+
+// split returns a script's words, without their quotes.
+func split(script string) []string {
+	words := shellWord.FindAllString(script, -1)
+	for i, word := range words {
+		words[i] = shellQuoting.ReplaceAllString(word, "$1$2$3")
 	}
-	var tokens []string
-	for _, word := range c.Words {
-		if c.isEngine() || strings.HasPrefix(word, "-") {
-			tokens = append(tokens, word)
-		} else {
-			tokens = append(tokens, split(word)...)
+	return words
+}
+
+// withScripts returns words, and then the words in each: one with a space may be a path or a script.
+func withScripts(words []string) []string {
+	all := slices.Clone(words)
+	for _, word := range words {
+		if inner := split(word); !strings.HasPrefix(word, "-") && !slices.Equal(inner, []string{word}) {
+			all = append(all, withScripts(inner)...)
 		}
+	}
+	return all
+}
+
+// tokens returns the command's words, those of any script among them, and the engine's TF_CLI_ARGS.
+func (c Command) tokens() []string {
+	tokens := slices.Clone(c.Words)
+	if !c.isEngine() {
+		tokens = withScripts(tokens)
 	}
 	for _, suffix := range []string{"", "_init", "_plan", "_apply", "_destroy", "_refresh", "_import"} {
 		tokens = append(tokens, split(c.Getenv("TF_CLI_ARGS"+suffix))...)
@@ -72,7 +93,7 @@ func (c Command) tokens() []string {
 }
 
 func (c Command) mentions(name string) bool {
-	return slices.ContainsFunc(c.tokens(), func(token string) bool { return filepath.Base(token) == name || filepath.Base(token) == name+".exe" })
+	return slices.ContainsFunc(c.tokens(), func(token string) bool { return program(token) == name })
 }
 
 // values returns what the command gives an option, as -name=VALUE or -name VALUE, with one dash or two.
@@ -101,16 +122,17 @@ func (c Command) directories() []string {
 		named = []string{"."}
 	}
 	for i, directory := range named {
-		named[i] = within(c.Directory, directory)
+		named[i] = c.resolve(directory)
 	}
-	return named
+	return slices.DeleteFunc(named, func(directory string) bool { return !exists(directory) })
 }
 
-func within(directory, path string) string {
-	if filepath.IsAbs(path) {
-		return path
+// resolve reads a path as a shell or Pulumi would.
+func (c Command) resolve(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(filepath.ToSlash(path)+"/", "~/") {
+		return home + path[1:]
 	}
-	return filepath.Join(directory, path)
+	return tfmodule.Within(c.Directory, path)
 }
 
 func exists(path string) bool {
@@ -125,19 +147,6 @@ func readIfAny(path string) ([]byte, error) {
 		return nil, nil
 	}
 	return text, err
-}
-
-// entries returns the paths in a folder, and nothing for a folder that is not there.
-func entries(folder string) ([]string, error) {
-	found, err := os.ReadDir(folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	paths := make([]string, len(found))
-	for i, entry := range found {
-		paths[i] = filepath.Join(folder, entry.Name())
-	}
-	return paths, err
 }
 
 func neverHeld(file, resource string) error {

@@ -1,15 +1,15 @@
-package overlay
+// Package cliconfig finds and reads the user's CLI configuration as Terraform and OpenTofu do, and
+// spells it out again as one file.
+package cliconfig
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -21,17 +21,19 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// cliConfig is all of the user's CLI configuration. An engine that is given a file reads no other,
-// and takes one provider_installation block only, so the overlay has to merge its entry into a copy.
-type cliConfig struct {
+// Config is what some files say together.
+type Config struct {
 	devOverrides map[string]string
-	// methods are the rest of provider_installation, and others all that is outside it.
+	// hasInstallation is set by a provider_installation block, even an empty one.
+	hasInstallation bool
+	// methods are the rest of that block, and others all that is outside it.
 	methods, others []*ast.ObjectItem
 }
 
-func loadCLIConfig(engine string) (*cliConfig, error) {
-	config := &cliConfig{devOverrides: map[string]string{}}
-	for _, file := range cliConfigFiles(strings.HasPrefix(filepath.Base(engine), "tofu")) {
+// Load reads those of the files that exist.
+func Load(files ...string) (*Config, error) {
+	config := &Config{devOverrides: map[string]string{}}
+	for _, file := range files {
 		text, err := os.ReadFile(file)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -46,41 +48,7 @@ func loadCLIConfig(engine string) (*cliConfig, error) {
 	return config, nil
 }
 
-// cliConfigFiles returns the files that the engine would read, in its order.
-func cliConfigFiles(tofu bool) []string {
-	if file := cmp.Or(os.Getenv("TF_CLI_CONFIG_FILE"), os.Getenv("TERRAFORM_CONFIG")); file != "" {
-		return []string{file}
-	}
-	home, _ := os.UserHomeDir() // With no home there are no such files.
-	terraformFile, tofuFile, folder, xdg := ".terraformrc", ".tofurc", ".terraform.d", os.Getenv("XDG_CONFIG_HOME")
-	if runtime.GOOS == "windows" {
-		home, terraformFile, tofuFile, folder, xdg = os.Getenv("APPDATA"), "terraform.rc", "tofu.rc", "terraform.d", ""
-	}
-	files, folders := []string{filepath.Join(home, terraformFile)}, []string{filepath.Join(home, folder)}
-	if tofu {
-		files = slices.Insert(files, 0, filepath.Join(home, tofuFile))
-	}
-	if tofu && xdg != "" {
-		files, folders = append(files, filepath.Join(xdg, "opentofu", "tofurc")), append(folders, filepath.Join(xdg, "opentofu"))
-	}
-	files, folder = []string{firstPresent(files)}, firstPresent(folders)
-	entries, _ := os.ReadDir(folder)
-	for _, entry := range entries {
-		if strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".json"), ".tfrc") {
-			files = append(files, filepath.Join(folder, entry.Name()))
-		}
-	}
-	return files
-}
-
-func firstPresent(paths []string) string {
-	return paths[max(0, slices.IndexFunc(paths, func(path string) bool {
-		_, err := os.Stat(path)
-		return err == nil
-	}))]
-}
-
-func (c *cliConfig) add(text []byte) error {
+func (c *Config) add(text []byte) error {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	if err != nil {
 		return err
@@ -94,6 +62,7 @@ func (c *cliConfig) add(text []byte) error {
 			c.others = append(c.others, item)
 			continue
 		}
+		c.hasInstallation = true
 		for _, method := range inside(item) {
 			if method.Keys[0].Token.Value() != "dev_overrides" {
 				method.Assign = token.Pos{} // JSON's colon would be printed as an equals sign.
@@ -124,7 +93,17 @@ func itemsOf(node ast.Node) []*ast.ObjectItem {
 	return nil
 }
 
-func (c *cliConfig) overrides(source string) bool {
+// Hides reports whether init passes over a folder that it would search by default. A
+// provider_installation block switches those off, unless it names them as mirrors.
+func (c *Config) Hides(folder string) bool {
+	return c.hasInstallation && !slices.ContainsFunc(c.methods, func(method *ast.ObjectItem) bool {
+		var mirror struct{ Path string }
+		return hcl.DecodeObject(&mirror, method.Val) == nil && filepath.Clean(mirror.Path) == filepath.Clean(folder)
+	})
+}
+
+// Overrides reports whether a provider, such as hashicorp/google, has a dev_overrides entry.
+func (c *Config) Overrides(source string) bool {
 	for address := range c.devOverrides {
 		if strings.HasSuffix("/"+strings.ToLower(address), "/"+source) {
 			return true
@@ -133,7 +112,12 @@ func (c *cliConfig) overrides(source string) bool {
 	return false
 }
 
-func (c *cliConfig) text() ([]byte, error) {
+// Override adds a dev_overrides entry.
+func (c *Config) Override(address, folder string) { c.devOverrides[address] = folder }
+
+// Text returns all of the configuration as one file. An engine that is given a file reads no
+// other, and takes one provider_installation block only.
+func (c *Config) Text() ([]byte, error) {
 	var text bytes.Buffer
 	err := printer.Fprint(&text, &ast.ObjectList{Items: c.others})
 	text.WriteString("\nprovider_installation {\ndev_overrides {\n")

@@ -1,0 +1,64 @@
+package cliconfig
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// User is whoever runs the engine. Each method takes terraform or tofu, or a path to one.
+type User struct {
+	Home, OS string
+	Getenv   func(string) string
+}
+
+// Files returns the files that the engine would read, in its order. The first need not exist.
+func (u User) Files(engine string) []string {
+	if file := cmp.Or(u.Getenv("TF_CLI_CONFIG_FILE"), u.Getenv("TERRAFORM_CONFIG")); file != "" {
+		return []string{file}
+	}
+	choices := []string{u.inHome(".terraformrc", "terraform.rc")}
+	if isTofu(engine) {
+		choices = slices.Insert(choices, 0, u.inHome(".tofurc", "tofu.rc"))
+	}
+	files, folder := []string{firstPresent(append(choices, u.inXDG(engine, "tofurc")...))}, u.Folder(engine)
+	entries, _ := os.ReadDir(folder) // Many users have no such folder.
+	for _, entry := range entries {
+		if strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".json"), ".tfrc") {
+			files = append(files, filepath.Join(folder, entry.Name()))
+		}
+	}
+	return files
+}
+
+// Folder returns where the engine keeps logins and further settings. It need not exist.
+func (u User) Folder(engine string) string {
+	return firstPresent(append([]string{u.inHome(".terraform.d", "terraform.d")}, u.inXDG(engine, "")...))
+}
+
+func (u User) inHome(name, onWindows string) string {
+	if u.OS == "windows" {
+		return filepath.Join(cmp.Or(u.Getenv("APPDATA"), filepath.Join(u.Home, "AppData", "Roaming")), onWindows)
+	}
+	return filepath.Join(u.Home, name)
+}
+
+// inXDG returns the place that OpenTofu falls back to, if there is one.
+func (u User) inXDG(engine, name string) []string {
+	if base := u.Getenv("XDG_CONFIG_HOME"); base != "" && isTofu(engine) && u.OS != "windows" {
+		return []string{filepath.Join(base, "opentofu", name)}
+	}
+	return nil
+}
+
+func isTofu(engine string) bool { return strings.HasPrefix(filepath.Base(engine), "tofu") }
+
+// firstPresent returns the first path of all if none exists.
+func firstPresent(paths []string) string {
+	return paths[max(0, slices.IndexFunc(paths, func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	}))]
+}

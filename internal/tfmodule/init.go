@@ -1,0 +1,76 @@
+package tfmodule
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/gohcl"
+)
+
+// LockFile is where init notes, in a root module's folder, the providers that it chose.
+const LockFile = ".terraform.lock.hcl"
+
+var googleAddress = regexp.MustCompile(`^[^/]+/(hashicorp|opentofu)/google(-beta)?$`)
+
+// Locked is a provider's entry in a lock file.
+type Locked struct {
+	Address string
+	Version *version.Version
+	Hashes  []string
+}
+
+// Source is the address without its host.
+func (l Locked) Source() string {
+	_, source, _ := strings.Cut(l.Address, "/")
+	return source
+}
+
+// Major is the version's first number.
+func (l Locked) Major() int { return l.Version.Segments()[0] }
+
+// LockedGoogle returns the entries of hashicorp/google and google-beta in a root module's lock file.
+// With no lock file, the error is fs.ErrNotExist.
+func LockedGoogle(dir string) ([]Locked, error) {
+	file, err := readFile(filepath.Join(dir, LockFile))
+	if err != nil {
+		return nil, err
+	}
+	var found []Locked
+	for _, block := range Blocks(file.Body, "provider", "address") {
+		if !googleAddress.MatchString(block.Labels[0]) {
+			continue
+		}
+		var entry struct {
+			Version string   `hcl:"version"`
+			Hashes  []string `hcl:"hashes,optional"`
+			Rest    hcl.Body `hcl:",remain"`
+		}
+		if err := oneLine(file.Name, gohcl.DecodeBody(block.Body, nil, &entry)); err != nil {
+			return nil, err
+		}
+		release, err := version.NewVersion(entry.Version)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %q is not a version", file.Name, entry.Version)
+		}
+		found = append(found, Locked{block.Labels[0], release, entry.Hashes})
+	}
+	return found, nil
+}
+
+// DataDir returns the folder in which init keeps a root module's providers, modules and backend.
+func DataDir(dir string, getenv func(string) string) string {
+	return Within(dir, cmp.Or(getenv("TF_DATA_DIR"), ".terraform"))
+}
+
+// Within returns the path that an engine running in a folder would mean.
+func Within(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
