@@ -207,6 +207,15 @@ func TestWhatCannotBeRewrittenIsNamedAndLeft(t *testing.T) {
 	}
 }
 
+func TestAModuleWhoseGoogleIsSteadyHasNothingLeft(t *testing.T) {
+	const source = "terraform {\n  required_providers { google = { source = \"terraform.local/steady/steady\" } }\n}\n"
+	for _, resource := range []string{bucket, bucketOf("google.eu")} {
+		if _, r := roundTrip(t, files{"main.tf": source + resource}); len(r.Changes)+len(r.Left) > 0 {
+			t.Errorf("%d changes, %v left", len(r.Changes), r.Left)
+		}
+	}
+}
+
 func TestAModuleMovesOnlyIfEveryCallerCanConfigureSteady(t *testing.T) {
 	before := files{"m/main.tf": bucket, "main.tf": "provider \"google\" {\n  alias = \"odd\"\n  mtls = true\n}\n" +
 		"module \"a\" { source = \"./m\" }\nmodule \"b\" {\n  source = \"./m\"\n  providers = { google = google.odd }\n}\n"}

@@ -65,15 +65,15 @@ func (t *tree) adoptResource(m *module, resource *block) error {
 		return nil
 	}
 	c, whose := m.providerOf(resource)
-	why := m.trace(c, (*module).unfit)
+	name, why := providerName(resource), m.trace(c, (*module).unfit)
 	switch {
 	case whose == steady && why == "":
 		return t.provide(m, c) // Another root may have adopted a module that this one shares.
 	case whose == steady:
 		t.Warnings = append(t.Warnings, fmt.Sprintf("%s: %s names Steady already, but %s", resource.place(), resource, why))
 		return nil
-	case whose == neither && m.source("google") == terraform.Address && resource.attribute("provider") == nil:
-		return nil
+	case whose == neither && name != steadyName && m.source(name) == terraform.Address:
+		return nil // The module has Steady under another name, such as google.
 	case whose == neither:
 		why = "its provider is no plain configuration of hashicorp/google or google-beta"
 	}
@@ -94,6 +94,15 @@ func (t *tree) adoptResource(m *module, resource *block) error {
 		}
 	}
 	return t.provide(m, c)
+}
+
+// providerName returns the local name of a resource's provider, without any alias.
+func providerName(resource *block) string {
+	if provider := resource.attribute("provider"); provider != nil {
+		name, _, _ := strings.Cut(strings.Trim(resource.file.at(provider.Expr.Range()), `"`), ".")
+		return name
+	}
+	return "google"
 }
 
 // target returns the address of the resource that an import is for, without any instance key.
