@@ -1,8 +1,11 @@
 package emulator_test
 
 import (
+	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -59,40 +62,72 @@ func TestTheCloudSurvivesARestart(t *testing.T) {
 	if files, _ := os.ReadDir(options.DataDir); len(files) != 1 {
 		t.Errorf("the folder holds %v", files)
 	}
+	if !bytes.Contains(must(os.ReadFile(filepath.Join(options.DataDir, "cloud.db"))), []byte("format1")) {
+		t.Error("the file does not name its format")
+	}
 }
 
-func TestAFolderThatCannotBeUsedIsRefused(t *testing.T) {
-	edit := func(bucket, key, value string) func(string) error {
-		return func(folder string) error {
-			file, err := bbolt.Open(filepath.Join(folder, "cloud.db"), 0o600, nil)
-			if err != nil {
-				return err
-			}
-			defer file.Close() //nolint:errcheck // the update is on disk
-			return file.Update(func(tx *bbolt.Tx) error {
-				created, _ := tx.CreateBucket([]byte(bucket))
-				return created.Put([]byte(key), []byte(value))
-			})
+// folderWith returns a data folder that holds these records, one a line: its table, its quoted key and its text.
+func folderWith(t *testing.T, records string) string {
+	folder := t.TempDir()
+	file := must(bbolt.Open(filepath.Join(folder, "cloud.db"), 0o600, nil))
+	err := file.Update(func(tx *bbolt.Tx) (err error) {
+		for line := range strings.Lines(records) {
+			words := strings.SplitN(strings.TrimSpace(line), " ", 3)
+			table := must(tx.CreateBucketIfNotExists([]byte(words[0])))
+			err = errors.Join(err, table.Put([]byte(must(strconv.Unquote(words[1]))), []byte(words[2])))
 		}
+		return err
+	})
+	if err := errors.Join(err, file.Close()); err != nil {
+		t.Fatal(err)
 	}
-	for text, prepare := range map[string]func(string) error{
-		"another emulator": func(folder string) error {
-			first, err := emulator.New(emulator.Options{DataDir: folder})
-			t.Cleanup(func() { _ = first.Close() })
-			return err
-		},
-		"format 2": edit("meta", "format", "2"),
-		"record":   edit("buckets", "\x00data", "{"),
-		"cloud.db": func(folder string) error {
-			return os.WriteFile(filepath.Join(folder, "cloud.db"), []byte("text"), 0o600)
-		},
+	return folder
+}
+
+// The sample is never rewritten: every release must open it.
+func TestFormat1OpensWhole(t *testing.T) {
+	c := open(t, emulator.Options{DataDir: folderWith(t, string(must(os.ReadFile("testdata/format-1.txt"))))})
+	c.Project = "538504492041"
+	c.Get("https://cloudresourcemanager.googleapis.com/v1/projects/" + c.Project).Expect(`projectId = "shop"`)
+	c.Project = "shop"
+	c.Get(c.V2("services/app")).Expect(`template.containers.0.image = "example/app:1"`, `latestReadyRevision has /app-00001-gir`, `trafficStatuses.0.percent = 100`)
+	c.Get(c.V1("revisions/app-00001-gir")).Expect(`metadata annotations run.googleapis.com/sessionAffinity = "false"`)
+	c.Get(c.V2("services/app:getIamPolicy")).Expect(`bindings.0.members = ["allUsers"]`)
+	c.Get(c.V1("domainmappings/unverified.example")).Expect(`status.conditions.0.reason = "PermissionDenied"`)
+	c.Get(c.V2("jobs?showDeleted=true")).Expect(`jobs.0.name has /gone`, `jobs.0.deleteTime has T`)
+	c.Get(c.V2("operations")).Expect(`operations.0.response.name has /workerPools/slow`, `operations.3.response.name has /services/app`)
+	c.Get(data).Expect(`labels = {"a":""}`, `versioning.enabled = true`)
+	c.Get(data+"/o?versions=true").Expect(`items.0.timeDeleted has T`, `items.1.size = "7"`)
+	if !c.cloud.Held("projects/shop/locations/us-central1/jobs/gone") {
+		t.Error("the deleted job is forgotten")
+	}
+}
+
+func TestAFolderThatCannotBeUsedIsRefusedAndLeftAlone(t *testing.T) {
+	const current = `meta "format" 1` + "\n"
+	busy, other, cut := t.TempDir(), t.TempDir(), folderWith(t, current)
+	open(t, emulator.Options{DataDir: busy})
+	if err := errors.Join(
+		os.WriteFile(filepath.Join(other, "cloud.db"), []byte("text"), 0o600),
+		os.Truncate(filepath.Join(cut, "cloud.db"), int64(2*os.Getpagesize())),
+	); err != nil {
+		t.Fatal(err)
+	}
+	for text, folder := range map[string]string{
+		"another emulator": busy,
+		"cloud.db":         other,
+		"damaged":          cut,
+		"format 2":         folderWith(t, `meta "format" 2`),
+		"record":           folderWith(t, current+`buckets "\x00data" {`),
+		"Novelty":          folderWith(t, current+`buckets "\x00data" {"Novelty":1}`),
 	} {
-		folder := t.TempDir()
-		if err := prepare(folder); err != nil {
-			t.Fatal(err)
-		}
+		before := must(os.ReadFile(filepath.Join(folder, "cloud.db")))
 		if _, err := emulator.New(emulator.Options{DataDir: folder}); err == nil || !strings.Contains(err.Error(), text) {
 			t.Errorf("%s: got %v", text, err)
+		}
+		if !bytes.Equal(before, must(os.ReadFile(filepath.Join(folder, "cloud.db")))) {
+			t.Errorf("%s: the file changed", text)
 		}
 	}
 }

@@ -61,7 +61,7 @@ type Emulator struct {
 
 // New returns an emulator with no socket.
 func New(options Options) (*Emulator, error) {
-	if err := cmp.Or(checkBehavior(options.Behavior), checkWeather(options.Weather)); err != nil {
+	if err := cmp.Or(run.CheckBehavior(options.Behavior), checkWeather(options.Weather)); err != nil {
 		return nil, err
 	}
 	records := &store.Store{}
@@ -78,16 +78,6 @@ func New(options Options) (*Emulator, error) {
 	}
 	e.SetWeather(options.Weather)
 	return e, nil
-}
-
-func checkBehavior(b Behavior) error {
-	if b.DefaultMemory != "" && !run.IsQuantity(b.DefaultMemory) {
-		return fmt.Errorf("the default memory %q is not a quantity, such as 256Mi", b.DefaultMemory)
-	}
-	if b.DefaultMaximum < 0 {
-		return fmt.Errorf("the default maximum %d is negative", b.DefaultMaximum)
-	}
-	return nil
 }
 
 // Start returns an emulator that serves plain HTTP.

@@ -30,6 +30,7 @@ func TestBadBodiesGetGooglesErrors(t *testing.T) {
 		c.Call("POST", c.V2("services?serviceId=app"), body).Refused(400, text)
 	}
 	c.Call("POST", c.V2("services?serviceId=app"), `{"description":"`+strings.Repeat("a", 4<<20)+`"}`).Refused(413, "4194304 bytes")
+	c.Call("POST", c.V2("services?serviceId=app"), `{"`+strings.Repeat("a_", 500_000)+`":1}`).Refused(400, "Unknown name")
 	c.Call("POST", buckets+"?project=demo", `{"name"`).Refused(400, "parseError")
 	for _, name := range []string{"", "App", "app-", "..%2F..%2Fetc", "a%00b", strings.Repeat("a", 50)} {
 		c.Call("POST", c.V2("services?serviceId="+name), app).Refused(400, "serviceId")
@@ -38,6 +39,19 @@ func TestBadBodiesGetGooglesErrors(t *testing.T) {
 		c.Call("POST", buckets+"?project=demo", `{"name":"`+name+`"}`).Refused(400, "Invalid bucket name")
 	}
 	c.Get(c.V2("services")).Expect(`services = null`)
+}
+
+func TestADryRunNeverWrites(t *testing.T) {
+	c := open(t)
+	c.deploy("app", app)
+	c.Call("DELETE", c.V2("services/app?validateOnly=maybe"), nil).Refused(400, "validateOnly")
+	c.Call("DELETE", c.V1("services/app?dryRun=true"), nil).Refused(400, "dryRun")
+	c.Call("DELETE", c.V2("services/app?dryRun=all"), nil).Refused(400, "dryRun")
+	c.Call("DELETE", c.V1("services/app?validateOnly=true"), nil).Refused(400, "validateOnly")
+	c.Call("DELETE", c.V2("services/app?validateOnly=1"), nil).OK()
+	c.Call("DELETE", c.V1("services/app?dryRun=all"), nil).OK()
+	c.Call("PATCH", c.V2("services/app?update_mask=description&validate_only=true"), `{"description":"new"}`).Expect(`metadata.description = "new"`)
+	c.Get(c.V2("services/app")).Expect(`generation = "1"`)
 }
 
 func TestWhatIsNotEmulatedSaysSo(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"steady.local/steady/emulator/internal/api"
 	"steady.local/steady/emulator/internal/run"
+	"steady.local/steady/emulator/internal/schema"
 	"steady.local/steady/emulator/internal/storage"
 )
 
@@ -69,6 +70,11 @@ func parse(r *http.Request) *call {
 	if last := len(segments) - 1; !c.isStorage && !strings.HasSuffix(c.path, "/projects/"+segments[last]) {
 		segments[last], verb, _ = strings.Cut(segments[last], ":")
 	}
+	if !c.isStorage { // parameters are protobuf fields too
+		for name, values := range c.Query {
+			c.Query[schema.JSONName(name)] = values
+		}
+	}
 	c.project = c.Query.Get("project")
 	all := routes()
 	for i := range all {
@@ -103,6 +109,5 @@ func (c *call) bind(to *route, segments []string) {
 
 // writes reports whether a call can change the cloud.
 func (c *call) writes() bool {
-	return c.method != http.MethodGet && c.route.verb != "wait" && c.route.verb != "testIamPermissions" &&
-		!c.Flag("validateOnly") && !strings.EqualFold(c.Query.Get("dryRun"), "all")
+	return c.method != http.MethodGet && c.route.verb != "wait" && c.route.verb != "testIamPermissions" && (c.isStorage || !c.DryRun())
 }

@@ -101,6 +101,24 @@ func TestTrafficStatusesMergeAndRevisionsThatServeStay(t *testing.T) {
 	c.Get(c.V1("revisions?labelSelector=serving.knative.dev/service%3Dapp")).Expect(`items.0.metadata.name = "app-c"`, `items.0.status.conditions.1.status = "True"`, `items.2 = null`)
 }
 
+func TestV1ListsTheRevisionsOfEveryRegion(t *testing.T) {
+	c := open(t)
+	c.deploy("app", app)
+	c.Region = "europe-west1"
+	c.deploy("app", app)
+	c.Get(c.V1("revisions")).Expect(`items.0.metadata.labels has europe-west1`, `items.1 = null`)
+	for _, path := range []string{"v1/projects/demo/locations/-", "apis/serving.knative.dev/v1/namespaces/demo"} {
+		c.Get("https://run.googleapis.com/"+path+"/revisions").Expect(`items.0.metadata.labels has europe-west1`, `items.1.metadata.labels has us-central1`)
+	}
+}
+
+func TestAnEmptyValueStaysInAVariableAndNotInAHeader(t *testing.T) {
+	open(t).deploy("app", `{"template":{"containers":[{"image":"a","env":[{"name":"A","value":""}],
+		"liveness_probe":{"http_get":{"http_headers":[{"name":"A","value":""}]}}}]}}`).Expect(
+		`response.template.containers.0.env = [{"name":"A","value":""}]`,
+		`response.template.containers.0.livenessProbe.httpGet.httpHeaders = [{"name":"A"}]`)
+}
+
 func TestAJobExecutesOncePerToken(t *testing.T) {
 	c := open(t)
 	write := func(token, image string) string {

@@ -135,7 +135,19 @@ func (c *call) admit(r *http.Request) (err error) {
 	if r.ContentLength > maxBody || len(c.Body) > maxBody {
 		return api.TooLarge.Errorf("Request payload size exceeds the limit: %d bytes.", maxBody)
 	}
-	return nil
+	return c.checkQuery()
+}
+
+// checkQuery refuses a dry run in the other version's words (discovery), which would else be taken for a write.
+func (c *call) checkQuery() error {
+	foreign := "validateOnly"
+	if strings.HasPrefix(c.path, "/v2/") {
+		foreign = "dryRun"
+	}
+	if !c.isStorage && c.Query.Has(foreign) {
+		return api.UnknownParameter(foreign)
+	}
+	return c.CheckFlags()
 }
 
 func (e *Emulator) perform(c *call) (any, error) {

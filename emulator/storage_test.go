@@ -58,6 +58,12 @@ func TestBucketSettings(t *testing.T) {
 	}
 }
 
+func TestNullClearsUniformAccess(t *testing.T) {
+	c := open(t)
+	c.makeBucket(`,"iamConfiguration":{"uniformBucketLevelAccess":{"enabled":true}}`).OK()
+	c.Call("PATCH", data, `{"iamConfiguration":{"uniformBucketLevelAccess":{"enabled":null}}}`).Expect(`iamConfiguration.uniformBucketLevelAccess = {"enabled":false}`)
+}
+
 func TestBucketNamesAreGlobal(t *testing.T) {
 	c := open(t)
 	c.makeBucket("").OK()

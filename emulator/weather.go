@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"path"
@@ -55,9 +56,18 @@ func checkWeather(w Weather) error {
 		return fmt.Errorf("the fault rate %v is not between 0 and 1", w.FaultRate)
 	}
 	q := w.Quotas
-	if min(w.Latency, w.OperationTime, w.NameLinger, w.RetryAfter, q.BucketCreateInterval, q.BucketUpdateInterval) < 0 ||
-		min(w.FailRollouts, w.PageSize, q.ReadsPerMinute, q.WritesPerMinute, q.Resources, q.BucketBurst) < 0 {
-		return fmt.Errorf("the weather has a negative time or count: %+v", w)
+	return cmp.Or(
+		notNegative("latency", w.Latency), notNegative("operation time", w.OperationTime), notNegative("name linger", w.NameLinger),
+		notNegative("retry-after time", w.RetryAfter), notNegative("number of failed rollouts", w.FailRollouts), notNegative("page size", w.PageSize),
+		notNegative("quota of reads", q.ReadsPerMinute), notNegative("quota of writes", q.WritesPerMinute), notNegative("quota of resources", q.Resources),
+		notNegative("bucket create interval", q.BucketCreateInterval), notNegative("bucket update interval", q.BucketUpdateInterval),
+		notNegative("bucket burst", q.BucketBurst),
+	)
+}
+
+func notNegative[T int | time.Duration](name string, amount T) error {
+	if amount < 0 {
+		return fmt.Errorf("the %s %v is negative", name, amount)
 	}
 	return nil
 }

@@ -79,6 +79,23 @@ func TestSlowOperations(t *testing.T) {
 		c.Call("POST", c.V2("services?serviceId=app"), app).Refused(409, "already exists")
 		time.Sleep(time.Minute)
 		c.Call("POST", c.V2("services?serviceId=app"), app).OK()
+
+		c.Call("DELETE", c.V2("services/app"), nil).OK()
+		time.Sleep(75 * time.Second) // the name is freed though nobody looks
+		c.Call("POST", c.V2("services?serviceId=app"), app).OK()
+	})
+}
+
+func TestSlowOperationsEndInOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := open(t, emulator.Options{Weather: emulator.Weather{OperationTime: time.Second, FailRollouts: 5}})
+		for i := range 20 {
+			c.Call("POST", c.V2(fmt.Sprint("services?serviceId=s", i)), app).OK()
+		}
+		time.Sleep(time.Second)
+		for i := range 5 {
+			c.Get(c.V2(fmt.Sprint("services/s", i))).Expect(`terminalCondition.state = "CONDITION_FAILED"`)
+		}
 	})
 }
 
@@ -164,9 +181,11 @@ func TestBadOptionsAreRefused(t *testing.T) {
 	for text, options := range map[string]emulator.Options{
 		"418":        {Weather: emulator.Weather{Faults: []emulator.Fault{"418"}}},
 		"fault rate": {Weather: emulator.Weather{FaultRate: 2}},
-		"negative":   {Weather: emulator.Weather{Latency: -1}},
+		"latency -1": {Weather: emulator.Weather{Latency: -1}},
 		"run.[":      {Weather: emulator.Weather{Deny: []string{"run.["}}},
 		"lots":       {Behavior: emulator.Behavior{DefaultMemory: "lots"}},
+		"any list":   {Behavior: emulator.Behavior{PreviewField: "template.containers.readinessProbe"}},
+		"iap_":       {Behavior: emulator.Behavior{PreviewField: "iap_enabled"}},
 	} {
 		if _, err := emulator.New(options); err == nil || !strings.Contains(err.Error(), text) {
 			t.Errorf("%s: got %v", text, err)

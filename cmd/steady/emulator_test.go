@@ -25,17 +25,20 @@ func TestEmulatorFlags(t *testing.T) {
 		err = command.ParseFlags(strings.Fields(line))
 		return options, err
 	}
-	got, err := parse("--behavior moved-defaults,hide-nonce,default-maximum=7 --behavior default-memory=2Gi --faults 429,lost-reply --quotas --writes-per-minute 5")
+	got, err := parse("--behavior moved-defaults,hide-nonce,default-maximum=7 --behavior default-memory=2Gi --faults 429,lost-reply --reads-per-minute 9 --quotas --writes-per-minute 5")
 	want := emulator.Options{
 		Behavior: emulator.Behavior{MaximumInTemplate: true, HideNonce: true, DefaultMaximum: 7, DefaultMemory: "2Gi"},
 		Weather: emulator.Weather{Faults: []emulator.Fault{"429", "lost-reply"}, Quotas: emulator.Quotas{
-			ReadsPerMinute: 3000, WritesPerMinute: 5, Resources: 1000, BucketCreateInterval: 2 * time.Second, BucketUpdateInterval: time.Second,
+			ReadsPerMinute: 9, WritesPerMinute: 5, Resources: 1000, BucketCreateInterval: 2 * time.Second, BucketUpdateInterval: time.Second,
 		}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(diff, err)
 	}
-	for line, text := range map[string]string{"--behavior odd": "keep-omitted", "--behavior default-maximum": "needs a value", "--behavior hide-nonce,sticky": "before any setting"} {
+	for line, text := range map[string]string{
+		"--behavior odd": "keep-omitted", "--behavior hide-nonce,sticky": "before any setting", "--behavior default-memory": "needs a value",
+		"--behavior default-maximum": "needs a whole number", "--behavior hide-nonce=null": "needs true or false",
+	} {
 		if _, err := parse(line); err == nil || !strings.Contains(err.Error(), text) {
 			t.Errorf("%s: got %v", line, err)
 		}

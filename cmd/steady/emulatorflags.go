@@ -48,11 +48,19 @@ func addCloudFlags(command *cobra.Command, options *emulator.Options) {
 	flags.IntVar(&weather.PageSize, "page-size", 0, "the largest `number` of items on a page")
 	flags.StringSliceVar(&weather.Unreachable, "unreachable", nil, "a `list` of locations whose buckets cannot be listed")
 	flags.DurationVar(&weather.RetryAfter, "retry-after", 0, "send this `time` as Retry-After with every 429")
-	flags.BoolFunc("quotas", "enforce Google's published quotas; the flags after it change them", func(text string) error {
+	flags.BoolFunc("quotas", "enforce Google's published quotas; the next two flags change their rates", func(text string) error {
 		on, err := strconv.ParseBool(text)
-		if weather.Quotas = (emulator.Quotas{}); on {
-			weather.Quotas = settings.GoogleQuotas()
+		var quotas emulator.Quotas
+		if on {
+			quotas = settings.GoogleQuotas()
 		}
+		if flags.Changed("reads-per-minute") {
+			quotas.ReadsPerMinute = weather.Quotas.ReadsPerMinute
+		}
+		if flags.Changed("writes-per-minute") {
+			quotas.WritesPerMinute = weather.Quotas.WritesPerMinute
+		}
+		weather.Quotas = quotas
 		return err
 	})
 	flags.IntVar(&weather.Quotas.ReadsPerMinute, "reads-per-minute", 0, "the `number` of Cloud Run reads allowed in a project and region")
@@ -74,17 +82,20 @@ func setBehavior(behavior *emulator.Behavior, word string) error {
 		return err
 	}
 	name, value, given := strings.Cut(word, "=")
+	wanted := "true or false"
 	switch known[name].(type) {
 	case nil:
 		return fmt.Errorf("%s is no cloud and no setting; the settings are %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 	case string:
-		value = strconv.Quote(value)
+		value, wanted = strconv.Quote(value), "a value"
+	case float64:
+		wanted = "a whole number"
 	}
 	if !given {
 		value = "true"
 	}
-	if json.Unmarshal(fmt.Appendf(nil, "{%q:%s}", name, value), behavior) != nil {
-		return fmt.Errorf("%s needs a value like %#v", name, known[name])
+	if value == "null" || json.Unmarshal(fmt.Appendf(nil, "{%q:%s}", name, value), behavior) != nil {
+		return fmt.Errorf("%s= needs %s", name, wanted)
 	}
 	return nil
 }

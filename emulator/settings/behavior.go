@@ -37,6 +37,7 @@ type Behavior struct {
 	// LossyRoundTrip takes a template that v1 wrote as changed when v2 sends it back.
 	LossyRoundTrip bool `json:"lossy-round-trip"`
 	// PreviewField is the dotted v2 path of a field that needs launch stage BETA, such as template.serviceMesh.
+	// It cannot enter a list.
 	PreviewField string `json:"preview-field"`
 	// RefuseUnknownAnnotations makes v1 refuse a run.googleapis.com annotation that it does not know.
 	RefuseUnknownAnnotations bool `json:"refuse-unknown-annotations"`

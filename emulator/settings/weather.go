@@ -31,7 +31,7 @@ type Weather struct {
 	// OperationTime is how long a rollout, a deletion or a domain mapping stays pending. At zero it is done by the
 	// next request.
 	OperationTime time.Duration
-	// NameLinger is how long the name of a deleted Cloud Run resource stays taken.
+	// NameLinger is how long the name of a deleted service, job or worker pool stays taken.
 	NameLinger time.Duration
 	// Faults are met by the next writes, in order.
 	Faults []Fault

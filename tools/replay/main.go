@@ -34,9 +34,6 @@ func main() {
 }
 
 func replayFolder(folder string) (string, error) {
-	if inner := filepath.Join(folder, "kcc"); isFolder(inner) {
-		folder = inner
-	}
 	files, err := filepath.Glob(filepath.Join(folder, "*.json"))
 	if err != nil {
 		return "", err
@@ -63,11 +60,6 @@ func replayFolder(folder string) (string, error) {
 		return report.String(), fmt.Errorf("%d files differ, after %d matching calls", failed, total)
 	}
 	return report.String() + fmt.Sprintf("%d calls match\n", total), nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 type exchange struct {

@@ -2,6 +2,7 @@
 package api
 
 import (
+	"cmp"
 	"hash/fnv"
 	"net/http"
 	"net/url"
@@ -32,7 +33,33 @@ type Request struct {
 }
 
 // Flag reports whether a query parameter is true.
-func (r *Request) Flag(name string) bool { return strings.EqualFold(r.Query.Get(name), "true") }
+func (r *Request) Flag(name string) bool {
+	on, _ := strconv.ParseBool(cmp.Or(r.Query.Get(name), "false")) // CheckFlags has seen it
+	return on
+}
+
+// DryRun reports whether a Cloud Run write is only to be checked, in v2's words or v1's.
+func (r *Request) DryRun() bool { return r.Flag("validateOnly") || r.Query.Get("dryRun") != "" }
+
+var flags = []string{
+	"allowMissing", "forceNewRevision", "showDeleted", "validateOnly",
+	"enableObjectRetention", "returnPartialSuccess", "softDeleted", "versions",
+}
+
+// CheckFlags refuses a value that discovery does not allow, lest a misspelt dry run be taken for a write.
+func (r *Request) CheckFlags() error {
+	for _, name := range flags {
+		if text := r.Query.Get(name); text != "" {
+			if _, err := strconv.ParseBool(text); err != nil {
+				return Invalid.At(name, "%q is neither true nor false.", text)
+			}
+		}
+	}
+	if text := r.Query.Get("dryRun"); text != "" && !strings.EqualFold(text, "all") {
+		return Invalid.At("dryRun", "%q is not supported: the only value is all.", text)
+	}
+	return nil
+}
 
 // Route gives a handler of the service S its method and path, such as "GET /b/{name}", and the permission it needs.
 // A handler returns a document, Media, or nil for no content.

@@ -74,6 +74,11 @@ func Denial(permission, resource string) error {
 	return Forbidden.Errorf("Permission '%s' denied on resource '%s' (or resource may not exist).", permission, resource)
 }
 
+// UnknownParameter is Cloud Run's answer to a query parameter that a method does not take.
+func UnknownParameter(name string) error {
+	return Invalid.Errorf("Invalid JSON payload received. Unknown name %[1]q: Cannot bind query parameter. Field '%[1]s' could not be found in request message.", name)
+}
+
 // RunBody is the error as Cloud Run words it (Config Connector's basicjob log; gcp-local, run-traffic).
 func (e *Error) RunBody() doc.Object {
 	body := doc.Object{"code": e.Code, "message": e.Error(), "status": e.Status}

@@ -8,12 +8,16 @@ package run
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"steady.local/steady/emulator/internal/api"
 	"steady.local/steady/emulator/internal/doc"
 	"steady.local/steady/emulator/internal/iampolicy"
+	"steady.local/steady/emulator/internal/schema"
 	"steady.local/steady/emulator/internal/store"
+	"steady.local/steady/emulator/settings"
 )
 
 // kind is what tells services, jobs and worker pools apart.
@@ -49,6 +53,10 @@ func (p place) key(collection string) string {
 // path spells the project as the client did (Config Connector, runservicebasic).
 func (p place) path() string { return "projects/" + p.Project.Called + "/locations/" + p.Location }
 
+// everywhere reports whether a v1 list covers every region: on the global endpoint, or under locations/- (discovery).
+func (p place) everywhere() bool { return p.Location == "" || p.Location == "-" }
+
+// missing is worded as in Config Connector's basicjob.
 func (p place) missing(errorName, name string) error {
 	return api.NotFound.Errorf("Resource '%s' of kind '%s' in region '%s' in project '%s' does not exist.", name, errorName, p.Location, p.Project.Called)
 }
@@ -105,8 +113,25 @@ type Cloud struct {
 }
 
 type task struct {
-	due    time.Time
-	finish func()
+	started, due time.Time
+	finish       func()
+}
+
+// CheckBehavior refuses the settings that Cloud Run could not act on.
+func CheckBehavior(b settings.Behavior) error {
+	isPreviewField := func(k *kind) bool {
+		steps, _ := schema.Resolve("v2."+k.message, b.PreviewField)
+		return strings.Join(steps, ".") == b.PreviewField
+	}
+	switch {
+	case b.DefaultMemory != "" && quantity(b.DefaultMemory) == 0:
+		return fmt.Errorf("the default memory %q is not a quantity, such as 256Mi", b.DefaultMemory)
+	case b.DefaultMaximum < 0:
+		return fmt.Errorf("the default maximum %d is negative", b.DefaultMaximum)
+	case b.PreviewField != "" && !slices.ContainsFunc([]*kind{service, job, pool}, isPreviewField):
+		return fmt.Errorf("the preview field %q is not a v2 path outside any list, such as template.serviceMesh", b.PreviewField)
+	}
+	return nil
 }
 
 // New returns the Cloud Run that a world's store holds. Work that a restart cut short is due at once.
@@ -122,28 +147,33 @@ func New(world *api.World) *Cloud {
 	}
 	for _, w := range c.workloads.Under("") {
 		if w.Pending {
-			c.pending[w.Operation] = task{finish: func() { c.settle(w) }}
+			c.pending[w.Operation] = task{started: w.Updated, finish: func() { c.settle(w) }}
 		}
 	}
 	for _, m := range c.mappings.Under("") {
 		if m.Pending {
-			c.pending[m.Operation] = task{finish: func() { c.settleMapping(m) }}
+			c.pending[m.Operation] = task{started: m.Created, finish: func() { c.settleMapping(m) }}
 		}
 	}
 	return c
 }
 
-// Advance finishes the work that is due. Nothing runs in the background, so it precedes every request.
+// Advance finishes the work that is due, oldest first. Nothing runs in the background, so it precedes every request.
 func (c *Cloud) Advance() {
+	var due []string
 	for id, work := range c.pending {
 		if !work.due.After(time.Now()) {
-			c.finish(id)
+			due = append(due, id)
 		}
+	}
+	slices.SortFunc(due, func(a, b string) int { return c.pending[a].started.Compare(c.pending[b].started) })
+	for _, id := range due {
+		c.finish(id)
 	}
 }
 
 func (c *Cloud) schedule(id string, finish func()) {
-	c.pending[id] = task{time.Now().Add(c.Weather.OperationTime), finish}
+	c.pending[id] = task{c.Now(), time.Now().Add(c.Weather.OperationTime), finish}
 }
 
 func (c *Cloud) finish(id string) {
@@ -156,6 +186,14 @@ func (c *Cloud) finish(id string) {
 // Held reports whether a resource of that name was ever made.
 func (c *Cloud) Held(project api.Project, location, collection, name string) bool {
 	return c.World.Held(place{project, location}.key(collection) + "/" + name)
+}
+
+// listed returns the services that a v1 list covers.
+func (c *Cloud) listed(at place) []*workload {
+	if at.everywhere() {
+		return c.workloads.Under(place{Project: at.Project}.key(service.collection))
+	}
+	return c.workloads.List(at.key(service.collection))
 }
 
 func (c *Cloud) find(k *kind, r *api.Request) (*workload, error) {

@@ -86,7 +86,7 @@ var sharedContainerFields = []string{"name", "image", "command", "args", "workin
 
 func containerFromKnative(from, annotations doc.Object, aliases secretAliases) doc.Object {
 	container := from.Pick(sharedContainerFields...)
-	// v1 throttles unless told otherwise, with or without resources.
+	// v1 is assumed to throttle unless told otherwise, with or without resources.
 	container["resources"] = doc.Object{
 		"limits": from.Get("resources.limits"), "cpuIdle": annotations[throttlingKey] != false, "startupCpuBoost": annotations[boostKey],
 	}

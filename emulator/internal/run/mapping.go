@@ -32,7 +32,7 @@ type mapping struct {
 	Failure                  *failure
 }
 
-// The store's parent is the domain, because a domain serves one place in all the world.
+// slot is the mapping's name in the store. Its parent is the domain, which serves one place in all the world.
 func (m *mapping) slot() string { return m.key(mappingCollection) }
 
 func (c *Cloud) createMapping(r *api.Request) (any, error) {
@@ -61,7 +61,7 @@ func (c *Cloud) createMapping(r *api.Request) (any, error) {
 	if !c.Behavior.MappingEchoesForceOverride { // magic-modules never reads it
 		m.Written.Set("spec.forceOverride", nil)
 	}
-	if !isDryRun(r) {
+	if !r.DryRun() {
 		c.Remember(m.UID)
 		c.Remember(m.slot() + "/" + m.Name)
 		c.startMapping(m)
@@ -142,7 +142,7 @@ func (m *mapping) status() doc.Object {
 	return status
 }
 
-// records takes a domain's last two labels for its apex.
+// records are those in gcloud's output for real mappings. A domain's last two labels are taken for its apex.
 func records(domain string) []any {
 	if labels := strings.Split(domain, "."); len(labels) > 2 {
 		return []any{doc.Object{"name": strings.Join(labels[:len(labels)-2], "."), "type": "CNAME", "rrdata": "ghs.googlehosted.com."}}
@@ -175,7 +175,7 @@ func (c *Cloud) getMapping(r *api.Request) (any, error) {
 func (c *Cloud) listMappings(r *api.Request) (any, error) {
 	var all []*mapping
 	for _, m := range c.mappings.Under("") {
-		if m.Project.Number == r.Project.Number && (m.Location == r.Location || r.Location == "" || r.Location == "-") {
+		if m.Project.Number == r.Project.Number && (m.Location == r.Location || placeOf(r).everywhere()) {
 			all = append(all, m)
 		}
 	}
@@ -184,7 +184,7 @@ func (c *Cloud) listMappings(r *api.Request) (any, error) {
 
 func (c *Cloud) deleteMapping(r *api.Request) (any, error) {
 	m, err := c.findMapping(r)
-	if err == nil && !isDryRun(r) && !m.Deleting {
+	if err == nil && !r.DryRun() && !m.Deleting {
 		m.Deleting, m.Pending = true, true
 		c.startMapping(m)
 	}

@@ -40,7 +40,7 @@ func (k *kind) getPolicy(c *Cloud, r *api.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.policy(cmp.Or(r.Query.Get("options.requestedPolicyVersion"), r.Query.Get("options.requested_policy_version")))
+	return w.policy(r.Query.Get("options.requestedPolicyVersion"))
 }
 
 // setPolicy overwrites when it has no etag (cloud.google.com/iam/docs/allow-policies), and writes audit

@@ -31,9 +31,6 @@ func quantity(text string) float64 {
 	return math.Round(number*units[parts[2]]*1000) / 1000
 }
 
-// IsQuantity reports whether a text is a quantity above zero.
-func IsQuantity(text string) bool { return quantity(text) > 0 }
-
 // respellQuantity writes a quantity in the first of the units that makes it whole.
 func respellQuantity(text string, preferred ...string) string {
 	for _, unit := range preferred {

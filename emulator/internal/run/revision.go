@@ -69,17 +69,16 @@ func (k *kind) revisionView(rev *revision, at place) doc.Object {
 	return v
 }
 
-// revisionsIn returns the revisions of every workload of a kind in a place.
-func (c *Cloud) revisionsIn(k *kind, at place) []*revision {
-	return c.revisions.Under(at.key(k.collection) + "/")
-}
-
+// listRevisions takes "-" for every workload in the region (discovery).
 func (k *kind) listRevisions(c *Cloud, r *api.Request) (any, error) {
 	var all []*revision
-	if w, err := c.find(k, r); err == nil {
-		all = c.revisions.List(w.revisionParent())
-	} else if all = c.revisionsIn(k, placeOf(r)); r.Name != "-" {
+	switch w, err := c.find(k, r); {
+	case r.Name == "-":
+		all = c.revisions.Under(placeOf(r).key(k.collection) + "/")
+	case err != nil:
 		return nil, err
+	default:
+		all = c.revisions.List(w.revisionParent())
 	}
 	page, next, err := api.Page(c.World, r, v2Paging, all, (*revision).key)
 	return v2List("revisions", page, next, func(rev *revision) doc.Object { return k.revisionView(rev, placeOf(r)) }), err
@@ -115,21 +114,22 @@ func (k *kind) deleteRevision(c *Cloud, r *api.Request) (any, error) {
 	if sent := r.Query.Get("etag"); sent != "" && sent != v["etag"] {
 		return nil, api.Aborted.Errorf("Conflict for resource '%s': the etag is not the current one.", rev.Name)
 	}
-	if !r.Flag("validateOnly") {
+	if !r.DryRun() {
 		c.revisions.Delete(w.revisionParent(), rev.Name)
 	}
 	v["@type"], v["deleteTime"] = "type.googleapis.com/google.cloud.run.v2.Revision", timestamp(c.Now())
 	return doc.Object{"name": placeOf(r).path() + "/operations/" + uuid.NewString(), "done": true, "metadata": v, "response": v}, nil
 }
 
-func (c *Cloud) knativeRevision(rev *revision, at place) doc.Object {
+// knativeRevision follows Cloud Custodian's gcp-cloud-run-revision recording.
+func (w *workload) knativeRevision(rev *revision) doc.Object {
 	v := rev.Knative.Clone()
 	if rev.Knative == nil {
 		v = templateToKnative(rev.Template)
 	}
 	containers := v.Objects("spec.containers")
 	resolve(containers)
-	stampKnative(v, "Revision", knativeIdentity{at, rev.Name, rev.UID, 1, rev.Created, rev.Created})
+	stampKnative(v, "Revision", knativeIdentity{w.place, rev.Name, rev.UID, 1, rev.Created, rev.Created})
 	maps.Copy(v.Object("metadata.labels"), doc.Object{
 		"serving.knative.dev/service": rev.Owner, "serving.knative.dev/route": rev.Owner, "serving.knative.dev/configuration": rev.Owner,
 		"serving.knative.dev/configurationGeneration": strconv.Itoa(rev.Number), probeTypeLabel: probeType(rev.Template),
@@ -137,7 +137,8 @@ func (c *Cloud) knativeRevision(rev *revision, at place) doc.Object {
 	v["status"] = doc.Object{}
 	if !rev.Settled.IsZero() {
 		active := knativeCondition("Active", rev.Settled, nil)
-		if active["severity"] = "Info"; !c.workloads.Get(at.key(service.collection), rev.Owner).serves(rev) {
+		active["severity"] = "Info"
+		if !w.serves(rev) {
 			active["status"], active["reason"] = "False", "Retired"
 		}
 		v["status"] = doc.Object{
@@ -151,17 +152,24 @@ func (c *Cloud) knativeRevision(rev *revision, at place) doc.Object {
 // getKnativeRevision tries each prefix of the name as the service, with which a revision's name must start.
 func (c *Cloud) getKnativeRevision(r *api.Request) (any, error) {
 	for i, letter := range r.Name {
-		if letter != '-' {
+		w := c.workloads.Get(placeOf(r).key(service.collection), r.Name[:i])
+		if letter != '-' || w == nil {
 			continue
 		}
-		if rev := c.revisions.Get(placeOf(r).key(service.collection)+"/"+r.Name[:i], r.Name); rev != nil {
-			return c.knativeRevision(rev, placeOf(r)), nil
+		if rev := c.revisions.Get(w.revisionParent(), r.Name); rev != nil {
+			return w.knativeRevision(rev), nil
 		}
 	}
 	return nil, placeOf(r).missing("REVISION", r.Name)
 }
 
 func (c *Cloud) listKnativeRevisions(r *api.Request) (any, error) {
-	return knativeList(c, r, "Revision", c.revisionsIn(service, placeOf(r)), (*revision).key,
-		func(rev *revision) doc.Object { return c.knativeRevision(rev, placeOf(r)) })
+	var all []*revision
+	owners := map[*revision]*workload{}
+	for _, w := range c.listed(placeOf(r)) {
+		for _, rev := range c.revisions.List(w.revisionParent()) {
+			all, owners[rev] = append(all, rev), w
+		}
+	}
+	return knativeList(c, r, "Revision", all, (*revision).key, func(rev *revision) doc.Object { return owners[rev].knativeRevision(rev) })
 }

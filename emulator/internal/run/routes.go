@@ -51,7 +51,7 @@ func Routes() []api.Route[*Cloud] {
 		add("PUT "+base+"services/{name}", "run.services.update", regional((*Cloud).writeKnative))
 		add("DELETE "+base+"services/{name}", "run.services.delete", regional((*Cloud).deleteKnative))
 		add("GET "+base+"revisions/{name}", "run.revisions.get", regional((*Cloud).getKnativeRevision))
-		add("GET "+base+"revisions", "run.revisions.list", regional((*Cloud).listKnativeRevisions))
+		add("GET "+base+"revisions", "run.revisions.list", (*Cloud).listKnativeRevisions)
 	}
 	for _, base := range []string{"/apis/domains.cloudrun.com/v1/namespaces/{project}/", "/v1" + inLocation} {
 		add("GET "+base+"domainmappings/{name}", "run.domainmappings.get", regional((*Cloud).getMapping))

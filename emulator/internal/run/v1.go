@@ -68,6 +68,7 @@ func knativeCondition(name string, at time.Time, failed *failure) doc.Object {
 	return c
 }
 
+// probeType is the value of the label that gcloud's exports show on a template.
 func probeType(template doc.Object) string {
 	containers := template.Objects("containers")
 	if main := containers[mainContainer(containers)]; doc.Equal(main["startupProbe"], defaultProbe(portOf(main))) {
@@ -129,13 +130,8 @@ func (c *Cloud) getKnative(r *api.Request) (any, error) {
 	return w.knativeView(), nil
 }
 
-// listKnative covers every region on the global endpoint and under locations/- (discovery).
 func (c *Cloud) listKnative(r *api.Request) (any, error) {
-	all := c.workloads.List(placeOf(r).key(service.collection))
-	if r.Location == "" || r.Location == "-" {
-		all = c.workloads.Under(place{Project: r.Project}.key(service.collection))
-	}
-	return knativeList(c, r, "Service", all, func(w *workload) string { return newestFirst(w.Created) }, (*workload).knativeView)
+	return knativeList(c, r, "Service", c.listed(placeOf(r)), func(w *workload) string { return newestFirst(w.Created) }, (*workload).knativeView)
 }
 
 func knativeList[T any](c *Cloud, r *api.Request, kind string, all []T, key func(T) string, view func(T) doc.Object) (any, error) {
@@ -176,15 +172,13 @@ func (c *Cloud) decodeKnative(kind string, r *api.Request) (doc.Object, error) {
 	return sent, nil
 }
 
-func isDryRun(r *api.Request) bool { return strings.EqualFold(r.Query.Get("dryRun"), "all") }
-
 // writeKnative creates a service or, when the path names one, replaces its spec, labels and annotations (discovery).
 func (c *Cloud) writeKnative(r *api.Request) (any, error) {
 	sent, err := c.decodeKnative("Service", r)
 	if err != nil {
 		return nil, err
 	}
-	ch := change{place: placeOf(r), kind: service, name: sent.Text("metadata.name"), dryRun: isDryRun(r)}
+	ch := change{place: placeOf(r), kind: service, name: sent.Text("metadata.name"), dryRun: r.DryRun()}
 	if r.Name != "" {
 		if ch.current, err = c.find(service, r); err != nil {
 			return nil, err
@@ -223,7 +217,7 @@ func knativeSuccess() doc.Object {
 func (c *Cloud) deleteKnative(r *api.Request) (any, error) {
 	w, err := c.find(service, r)
 	if err == nil {
-		_, err = c.remove(w, isDryRun(r))
+		_, err = c.remove(w, r.DryRun())
 	}
 	return knativeSuccess(), err
 }

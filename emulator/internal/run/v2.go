@@ -69,7 +69,7 @@ func (k *kind) patch(c *Cloud, r *api.Request) (any, error) {
 	}
 	for _, parameter := range []string{"updateMask", "forceNewRevision"} {
 		if k == job && r.Query.Has(parameter) { // discovery: jobs take neither
-			return nil, api.Invalid.Errorf("Invalid JSON payload received. Unknown name %[1]q: Cannot bind query parameter. Field '%[1]s' could not be found in request message.", parameter)
+			return nil, api.UnknownParameter(parameter)
 		}
 	}
 	ch := change{kind: k, name: r.Name, spec: sent, force: r.Flag("forceNewRevision")}
@@ -131,7 +131,7 @@ func (k *kind) applyMask(current, sent doc.Object, mask []string) (doc.Object, e
 }
 
 func (c *Cloud) writeV2(r *api.Request, ch change) (any, error) {
-	ch.place, ch.dryRun = placeOf(r), r.Flag("validateOnly")
+	ch.place, ch.dryRun = placeOf(r), r.DryRun()
 	w, changed, err := c.write(ch)
 	if err != nil {
 		return nil, err
@@ -147,7 +147,7 @@ func (k *kind) delete(c *Cloud, r *api.Request) (any, error) {
 	if err := w.checkEtag(r.Query.Get("etag")); err != nil {
 		return nil, err
 	}
-	if w, err = c.remove(w, r.Flag("validateOnly")); err != nil {
+	if w, err = c.remove(w, r.DryRun()); err != nil {
 		return nil, err
 	}
 	return c.operationFor(w, r, true), nil
@@ -155,7 +155,7 @@ func (k *kind) delete(c *Cloud, r *api.Request) (any, error) {
 
 // operationFor answers a write. One that started nothing is done at once, and a dry run cannot be polled.
 func (c *Cloud) operationFor(w *workload, r *api.Request, started bool) doc.Object {
-	parent, dryRun := w.key("operations"), r.Flag("validateOnly")
+	parent, dryRun := w.key("operations"), r.DryRun()
 	if started && !dryRun {
 		return c.operationView(c.operations.Get(parent, w.Operation), r)
 	}

@@ -16,7 +16,7 @@ import (
 
 const (
 	nonceLabel = "client.knative.dev/nonce"
-	// retention is how long after its deletion a resource says that it expires.
+	// retention is how long after its deletion a resource says that it expires (Config Connector, runservicebasic).
 	retention = 30 * 24 * time.Hour
 )
 
@@ -135,7 +135,7 @@ func (c *Cloud) statuses(w *workload) []any {
 	return doc.List(merged)
 }
 
-// url is the address that a service gets once it has served.
+// url is the address that a service gets once it has served (Config Connector, runservicebasic).
 func (w *workload) url(prefix string) string {
 	if len(w.Serving) == 0 || w.Spec.Bool("defaultUriDisabled") {
 		return ""

@@ -85,7 +85,7 @@ func (c *Cloud) admit(ch change) (*workload, error) {
 	parent := ch.key(ch.kind.collection)
 	gone := c.deleted.Get(parent, ch.name)
 	// A create can get 409 even after a read says 404 (masasuzu/clrnd).
-	lingers := gone != nil && c.Weather.NameLinger > 0 && time.Since(gone.Settled) < c.Weather.NameLinger
+	lingers := gone != nil && c.Weather.NameLinger > 0 && time.Since(gone.Deleted) < c.Weather.OperationTime+c.Weather.NameLinger
 	if lingers || c.workloads.Get(parent, ch.name) != nil {
 		return nil, api.Exists.Errorf("Resource '%s' already exists.", ch.name)
 	}

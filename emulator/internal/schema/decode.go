@@ -18,9 +18,13 @@ import (
 // maxDepth is how deeply a body may nest.
 const maxDepth = 32
 
-// explicit names the Cloud Run fields whose zero differs from unset (googleapis, google/cloud/run/v2).
-var explicit = map[string]bool{
-	"maxRetries": true, "manualInstanceCount": true, "gpuZonalRedundancyDisabled": true, "useDefault": true, "value": true,
+// explicit reports whether a Cloud Run field's zero differs from unset (googleapis, google/cloud/run/v2).
+func explicit(message, key string) bool {
+	switch key {
+	case "maxRetries", "manualInstanceCount", "gpuZonalRedundancyDisabled", "useDefault":
+		return true
+	}
+	return key == "value" && strings.HasSuffix(message, ".EnvVar")
 }
 
 // launchStages is in the order of the numbers in google/api/launch_stage.proto, which discovery does not keep.
@@ -69,7 +73,7 @@ type decoder struct{ proto bool }
 func (d decoder) message(name string, raw doc.Object, path string) (doc.Object, error) {
 	fields, decoded := messages()[name], make(doc.Object, len(raw))
 	for sent, value := range raw {
-		key := camelCase(sent)
+		key := JSONName(sent)
 		found, known := fields[key]
 		if !known && d.proto {
 			return nil, api.Invalid.Errorf("Invalid JSON payload received. Unknown name %q at '%s': Cannot find field.", sent, strings.TrimSuffix(path, "."))
@@ -81,7 +85,7 @@ func (d decoder) message(name string, raw doc.Object, path string) (doc.Object, 
 		if err != nil {
 			return nil, err
 		}
-		present := value != nil && (explicit[key] || messages()[found.kind] != nil)
+		present := value != nil && (explicit(name, key) || messages()[found.kind] != nil)
 		if !d.proto || present || !doc.IsZero(value) {
 			decoded[key] = value
 		}

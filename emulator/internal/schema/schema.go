@@ -4,6 +4,7 @@ package schema
 
 import (
 	_ "embed"
+	"regexp"
 	"strings"
 	"sync"
 )
@@ -45,7 +46,7 @@ func Resolve(message, path string) (steps []string, ok bool) {
 		}
 		var step string
 		step, path, _ = strings.Cut(path, ".")
-		step = camelCase(step)
+		step = JSONName(step)
 		found, known := messages()[kind][step]
 		if !known {
 			return nil, false
@@ -55,13 +56,13 @@ func Resolve(message, path string) (steps []string, ok bool) {
 	return steps, len(steps) > 0
 }
 
-// camelCase gives the JSON name of a protobuf field, whose own name is accepted too.
-func camelCase(name string) string {
-	for {
-		before, after, found := strings.Cut(name, "_")
-		if !found || after == "" {
-			return name
-		}
-		name = before + strings.ToUpper(after[:1]) + after[1:]
+// JSONName gives the JSON name of a protobuf field, whose own name is accepted too
+// (protobuf.dev/programming-guides/json).
+func JSONName(name string) string {
+	if !strings.Contains(name, "_") {
+		return name
 	}
+	return wordStart.ReplaceAllStringFunc(name, func(start string) string { return strings.ToUpper(start[1:]) })
 }
+
+var wordStart = regexp.MustCompile(`_[a-z]`)

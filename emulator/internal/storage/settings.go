@@ -140,8 +140,8 @@ func dropEmpty(object doc.Object) {
 	}
 }
 
-// revision is one change to a bucket's settings.
-type revision struct {
+// edit is one change to a bucket's settings.
+type edit struct {
 	name string
 	// old is nil for a new bucket.
 	old doc.Object
@@ -151,50 +151,52 @@ type revision struct {
 
 // apply lays what was sent over a base, which it changes, and returns the settings that the server would store.
 // The defaults are those of Config Connector's bucket logs.
-func (r revision) apply(s, sent doc.Object) (doc.Object, error) {
+func (e edit) apply(s, sent doc.Object) (doc.Object, error) {
 	patch := doc.Object{}
 	for _, key := range writableSettings {
 		if value, ok := sent[key]; ok {
 			patch[key] = value
 		}
 	}
-	if r.EmptyLabelsClear && doc.Equal(patch["labels"], doc.Object{}) {
+	if e.EmptyLabelsClear && doc.Equal(patch["labels"], doc.Object{}) {
 		patch["labels"] = nil
 	}
-	if value, ok := patch["softDeletePolicy"]; ok && value == nil && r.NullDisablesSoftDelete {
+	if value, ok := patch["softDeletePolicy"]; ok && value == nil && e.NullDisablesSoftDelete {
 		patch.Set(softDeletePeriod, "0")
 	}
-	patch.Default(uniformAccess, patch.Get(policyOnly)) // the setting's former name
+	if patch.Has(policyOnly) { // the setting's former name
+		patch.Default(uniformAccess, patch.Get(policyOnly))
+	}
 	merge(s, patch)
 	if err := api.CheckLabels("labels", s.Object("labels")); err != nil {
 		return nil, err
 	}
 	s.Prune("encryption.defaultKmsKeyName", "website.mainPageSuffix", "website.notFoundPage", "logging.logBucket", "logging.logObjectPrefix")
 	dropEmpty(s)
-	if !r.KeepEmptyCORSRules { // magic-modules pull 14482
+	if !e.KeepEmptyCORSRules { // magic-modules pull 14482
 		s.Put("cors", doc.List(slices.DeleteFunc(s.Objects("cors"), func(rule doc.Object) bool { return len(rule) == 0 })))
 	}
 	if s.Has("logging.logBucket") { // cloud.google.com/storage/docs/access-logs
-		s.Default("logging.logObjectPrefix", r.name)
+		s.Default("logging.logObjectPrefix", e.name)
 	}
-	r.stampEncryption(s)
-	return s, cmp.Or(classAndReplication(s), checkLifecycle(s), checkIPFilter(s), r.access(s), r.softDelete(s), r.retention(s), r.autoclass(s))
+	e.stampEncryption(s)
+	return s, cmp.Or(classAndReplication(s), checkLifecycle(s), checkIPFilter(s), e.access(s), e.softDelete(s), e.retention(s), e.autoclass(s))
 }
 
 // stamp sets the time at a path to now if the value at another has changed, and else to what it was.
-func (r revision) stamp(s doc.Object, path, watched string) {
-	if r.old.Has(path) && r.old.Get(watched) == s.Get(watched) {
-		s.Set(path, r.old.Get(path))
+func (e edit) stamp(s doc.Object, path, watched string) {
+	if e.old.Has(path) && e.old.Get(watched) == s.Get(watched) {
+		s.Set(path, e.old.Get(path))
 	} else {
-		s.Set(path, timestamp(r.now))
+		s.Set(path, timestamp(e.now))
 	}
 }
 
-func (r revision) stampEncryption(s doc.Object) {
+func (e edit) stampEncryption(s doc.Object) {
 	for _, source := range []string{"googleManaged", "customerManaged", "customerSupplied"} {
 		path := "encryption." + source + "EncryptionEnforcementConfig"
 		if s.Has(path + ".restrictionMode") {
-			r.stamp(s, path+".effectiveTime", path+".restrictionMode")
+			e.stamp(s, path+".effectiveTime", path+".restrictionMode")
 		} else {
 			s.Set(path, nil)
 		}
@@ -246,13 +248,13 @@ func checkIPFilter(s doc.Object) error {
 }
 
 // access mirrors uniform access under its former name, and locks it after 90 days (discovery, lockedTime).
-func (r revision) access(s doc.Object) error {
+func (e edit) access(s doc.Object) error {
 	const lockedTime = "iamConfiguration.uniformBucketLevelAccess.lockedTime"
-	uniform, locks := doc.Object{"enabled": s.Bool(uniformAccess)}, r.old.Text(lockedTime)
+	uniform, locks := doc.Object{"enabled": s.Bool(uniformAccess)}, e.old.Text(lockedTime)
 	switch {
 	case s.Bool(uniformAccess):
-		uniform["lockedTime"] = cmp.Or(locks, timestamp(r.now.Add(90*day*time.Second)))
-	case locks != "" && locks < timestamp(r.now):
+		uniform["lockedTime"] = cmp.Or(locks, timestamp(e.now.Add(90*day*time.Second)))
+	case locks != "" && locks < timestamp(e.now):
 		return api.Invalid.Errorf("Uniform bucket-level access is locked, and cannot be disabled.")
 	case s.Bool("hierarchicalNamespace.enabled"):
 		return api.Invalid.Errorf("Hierarchical namespace buckets must use uniform bucket-level access.")
@@ -274,7 +276,7 @@ func seconds(s doc.Object, path string) int64 {
 }
 
 // softDelete follows gcp-local, storage-gcloud-bucket-defaults.
-func (r revision) softDelete(s doc.Object) error {
+func (e edit) softDelete(s doc.Object) error {
 	s.Default(softDeletePeriod, strconv.Itoa(7*day))
 	switch period := seconds(s, softDeletePeriod); {
 	case period == 0:
@@ -282,19 +284,19 @@ func (r revision) softDelete(s doc.Object) error {
 	case period < 7*day || period > 90*day:
 		return api.Invalid.Errorf("Soft delete policy must have a retention duration between 7 days and 90 days, or 0.")
 	default:
-		r.stamp(s, "softDeletePolicy.effectiveTime", softDeletePeriod)
+		e.stamp(s, "softDeletePolicy.effectiveTime", softDeletePeriod)
 	}
 	return nil
 }
 
 // retention follows gcp-local, storage-bucket-lock. Only the lock call sets isLocked.
-func (r revision) retention(s doc.Object) error {
+func (e edit) retention(s doc.Object) error {
 	const century = 3_155_760_000
-	period, locked := seconds(s, retentionPeriod), r.old.Bool("retentionPolicy.isLocked")
+	period, locked := seconds(s, retentionPeriod), e.old.Bool("retentionPolicy.isLocked")
 	switch {
 	case locked && !s.Has(retentionPeriod):
 		return api.Retained.Errorf("The bucket has a locked retention policy, which cannot be removed.")
-	case locked && period < seconds(r.old, retentionPeriod):
+	case locked && period < seconds(e.old, retentionPeriod):
 		return api.Forbidden.Errorf("Cannot reduce the retention duration of a locked retention policy.")
 	case !s.Has(retentionPeriod):
 		delete(s, "retentionPolicy")
@@ -303,23 +305,23 @@ func (r revision) retention(s doc.Object) error {
 		return api.Invalid.Errorf("The retention period must be greater than 0 and at most 100 years.")
 	}
 	s.Put("retentionPolicy.isLocked", locked)
-	r.stamp(s, "retentionPolicy.effectiveTime", retentionPeriod)
+	e.stamp(s, "retentionPolicy.effectiveTime", retentionPeriod)
 	return nil
 }
 
 // autoclass follows Config Connector's storagebucketautoclassdefault.
-func (r revision) autoclass(s doc.Object) error {
+func (e edit) autoclass(s doc.Object) error {
 	const class = "autoclass.terminalStorageClass"
 	if !s.Has("autoclass") {
 		return nil
 	}
 	if s.Bool("autoclass.enabled") {
 		s.Set(class, cmp.Or(s.Text(class), "NEARLINE"))
-		r.stamp(s, class+"UpdateTime", class)
+		e.stamp(s, class+"UpdateTime", class)
 	} else {
 		s["autoclass"] = doc.Object{"enabled": false}
 	}
-	r.stamp(s, "autoclass.toggleTime", "autoclass.enabled")
+	e.stamp(s, "autoclass.toggleTime", "autoclass.enabled")
 	if terminal := s.Text(class); terminal != "" && terminal != "NEARLINE" && terminal != "ARCHIVE" {
 		return api.Invalid.Errorf("Invalid terminal storage class %q: it must be NEARLINE or ARCHIVE.", terminal)
 	}

@@ -3,11 +3,13 @@
 package store
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -24,6 +26,8 @@ const (
 
 type address struct{ table, key string }
 
+var formatRecord = address{"meta", "format"}
+
 // Store is a set of tables. The zero value lives in memory alone.
 type Store struct {
 	file *bbolt.DB
@@ -37,28 +41,44 @@ func Open(folder string) (*Store, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
 	}
-	file, err := bbolt.Open(filepath.Join(folder, fileName), 0o600, &bbolt.Options{Timeout: 200 * time.Millisecond})
+	var file *bbolt.DB
+	err := catchDamage(func() (err error) {
+		file, err = bbolt.Open(filepath.Join(folder, fileName), 0o600, &bbolt.Options{Timeout: 200 * time.Millisecond})
+		return err
+	})
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, errors.New("another emulator is using it")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", fileName, err)
 	}
-	if err := file.Update(checkFormat); err != nil {
+	if err := catchDamage(func() error { return file.View(checkFormat) }); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Store{file: file, unsaved: map[address]any{}}, nil
+	// The format goes to disk with the first commit, so that a folder that is refused is never written.
+	return &Store{file: file, unsaved: map[address]any{formatRecord: json.Number(format)}}, nil
+}
+
+// catchDamage returns as an error the panic, or the memory fault, with which bbolt meets a damaged file.
+func catchDamage(read func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the file is damaged: %v", cause)
+		}
+	}()
+	return read()
 }
 
 func checkFormat(tx *bbolt.Tx) error {
-	meta, err := tx.CreateBucketIfNotExists([]byte("meta"))
-	if err != nil {
-		return err
+	meta := tx.Bucket([]byte(formatRecord.table))
+	if meta == nil {
+		return nil
 	}
-	if found := meta.Get([]byte("format")); found != nil && string(found) != format {
+	if found := meta.Get([]byte(formatRecord.key)); string(found) != format {
 		return fmt.Errorf("it holds format %s, and this emulator reads format %s", found, format)
 	}
-	return meta.Put([]byte("format"), []byte(format))
+	return nil
 }
 
 // Err reports the records that could not be loaded into their tables.
@@ -106,7 +126,7 @@ func (s *Store) Close() error {
 	return s.file.Close()
 }
 
-// Table holds records of one type, by parent and name.
+// Table holds records of one type, by parent and name. The type's field names are part of the format.
 type Table[T any] struct {
 	store   *Store
 	name    string
@@ -117,7 +137,7 @@ type Table[T any] struct {
 func NewTable[T any](s *Store, name string) *Table[T] {
 	t := &Table[T]{store: s, name: name, records: map[string]map[string]*T{}}
 	if s.file != nil {
-		s.loadErr = errors.Join(s.loadErr, s.file.View(t.load))
+		s.loadErr = errors.Join(s.loadErr, catchDamage(func() error { return s.file.View(t.load) }))
 	}
 	return t
 }
@@ -128,8 +148,9 @@ func (t *Table[T]) load(tx *bbolt.Tx) error {
 		return nil
 	}
 	return bucket.ForEach(func(key, text []byte) error {
-		record := new(T)
-		if err := json.Unmarshal(text, record); err != nil {
+		record, decoder := new(T), json.NewDecoder(bytes.NewReader(text))
+		decoder.DisallowUnknownFields() // the next save would lose them
+		if err := decoder.Decode(record); err != nil {
 			return fmt.Errorf("record %q of %s: %w", key, t.name, err)
 		}
 		parent, name, _ := strings.Cut(string(key), separator)

@@ -1,0 +1,77 @@
+// Package storage emulates the JSON API of Cloud Storage: buckets, their policies, and enough of objects to fill
+// and empty a bucket.
+//
+// Comments cite Google's discovery document ("discovery"), the HTTP logs of GoogleCloudPlatform/k8s-config-connector
+// ("Config Connector") and the conformance recordings of evanmarshall/gcp-local ("gcp-local").
+package storage
+
+import (
+	"steady.local/steady/emulator/internal/api"
+	"steady.local/steady/emulator/internal/doc"
+	"steady.local/steady/emulator/internal/store"
+)
+
+// Cloud is Cloud Storage, in every project.
+type Cloud struct {
+	*api.World
+	// Bucket names are global, so buckets have no parent. An object's parent is its bucket.
+	buckets *store.Table[bucket]
+	objects *store.Table[history]
+}
+
+// New returns the Cloud Storage that a world's store holds.
+func New(world *api.World) *Cloud {
+	return &Cloud{world, store.NewTable[bucket](world.Store, "buckets"), store.NewTable[history](world.Store, "objects")}
+}
+
+// Routes returns the methods that are emulated.
+func Routes() []api.Route[*Cloud] {
+	const one = "/storage/v1/b/{name}"
+	return []api.Route[*Cloud]{
+		{Pattern: "GET " + one, Permission: "storage.buckets.get", Handle: onBucket((*Cloud).get)},
+		{Pattern: "GET /storage/v1/b", Permission: "storage.buckets.list", Handle: (*Cloud).list},
+		{Pattern: "POST /storage/v1/b", Permission: "storage.buckets.create", Handle: (*Cloud).insert},
+		{Pattern: "PATCH " + one, Permission: "storage.buckets.update", Handle: onBucket((*Cloud).patch)},
+		{Pattern: "PUT " + one, Permission: "storage.buckets.update", Handle: onBucket((*Cloud).replace)},
+		{Pattern: "DELETE " + one, Permission: "storage.buckets.delete", Handle: onBucket((*Cloud).delete)},
+		{Pattern: "POST " + one + "/lockRetentionPolicy", Permission: "storage.buckets.update", Handle: onBucket((*Cloud).lock)},
+		{Pattern: "GET " + one + "/storageLayout", Permission: "storage.objects.list", Handle: onBucket((*Cloud).layout)},
+		{Pattern: "GET " + one + "/anywhereCaches", Permission: "storage.anywhereCaches.list", Handle: listNone("anywhereCaches")},
+		{Pattern: "GET " + one + "/managedFolders", Permission: "storage.managedFolders.list", Handle: listNone("managedFolders")},
+		{Pattern: "GET " + one + "/iam", Permission: "storage.buckets.getIamPolicy", Handle: onBucket((*Cloud).getPolicy)},
+		{Pattern: "PUT " + one + "/iam", Permission: "storage.buckets.setIamPolicy", Handle: onBucket((*Cloud).setPolicy)},
+		{Pattern: "GET " + one + "/iam/testPermissions", Handle: onBucket((*Cloud).testPermissions)},
+		{Pattern: "GET " + one + "/o", Permission: "storage.objects.list", Handle: onBucket((*Cloud).listObjects)},
+		{Pattern: "POST /upload" + one + "/o", Permission: "storage.objects.create", Handle: onBucket((*Cloud).upload)},
+		{Pattern: "GET " + one + "/o/{child}", Permission: "storage.objects.get", Handle: onBucket((*Cloud).getObject)},
+		{Pattern: "GET /download" + one + "/o/{child}", Permission: "storage.objects.get", Handle: onBucket((*Cloud).getObject)},
+		{Pattern: "PATCH " + one + "/o/{child}", Permission: "storage.objects.update", Handle: onBucket((*Cloud).patchObject)},
+		{Pattern: "DELETE " + one + "/o/{child}", Permission: "storage.objects.delete", Handle: onBucket((*Cloud).deleteObject)},
+	}
+}
+
+// onBucket finds the bucket that a request names.
+func onBucket(handle func(*Cloud, *bucket, *api.Request) (any, error)) func(*Cloud, *api.Request) (any, error) {
+	return func(c *Cloud, r *api.Request) (any, error) {
+		b := c.buckets.Get("", r.Name)
+		if b == nil {
+			return nil, api.NotFound.Errorf("The specified bucket does not exist.")
+		}
+		return handle(c, b, r)
+	}
+}
+
+// Owner returns the number of the project that has a bucket, or nothing.
+func (c *Cloud) Owner(name string) string {
+	if b := c.buckets.Get("", name); b != nil {
+		return b.Project.Number
+	}
+	return ""
+}
+
+// listNone lists what cannot be made here. hashicorp/google and gcloud ask before they delete a bucket.
+func listNone(collection string) func(*Cloud, *api.Request) (any, error) {
+	return onBucket(func(*Cloud, *bucket, *api.Request) (any, error) {
+		return doc.Object{"kind": "storage#" + collection}, nil
+	})
+}
