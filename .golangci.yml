@@ -40,6 +40,10 @@ linters:
           files: ["**/internal/terraform/*.go", "**/cmd/terraform-provider-steady/*.go"]
           deny:
             - { pkg: github.com/pulumi, desc: "the Terraform provider links none of Pulumi" }
+        leaves:
+          files: ["**/internal/tfmodule/*.go", "**/internal/cliconfig/*.go", "**/internal/child/*.go", "!$test"]
+          deny:
+            - { pkg: steady.local/steady, desc: "these serve every command, and know none" }
         emulator:
           files: ["**/emulator/**", "!$test"]
           deny:

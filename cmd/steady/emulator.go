@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,9 +12,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"steady.local/steady/emulator"
+	"steady.local/steady/internal/child"
 	"steady.local/steady/internal/stateguard"
 )
 
@@ -50,7 +49,10 @@ variables that point a shell at the emulator, then "# ready", and serve until in
 			} else {
 				err = runOnEmulator(cloud, words, force)
 			}
-			return errors.Join(err, cloud.Close())
+			if unsaved := cloud.Close(); unsaved != nil {
+				return unsaved // It outranks the command's status, whose cause the command has printed.
+			}
+			return err
 		},
 	}
 	flags := command.Flags()
@@ -92,38 +94,9 @@ func runOnEmulator(cloud *emulator.Emulator, words []string, force bool) error {
 				"Work in a copy with no state and no backend, keep the emulated cloud between runs with --data, or pass --force", words[0], err)
 		}
 	}
-	child := exec.Command(words[0], words[1:]...)
-	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
-	child.Env = append(slices.DeleteFunc(os.Environ(), realCredentials.MatchString), cloud.Environment()...)
-	return outlive(child)
-}
-
-// outlive runs a child to its end, whatever signals come: an interrupted engine still needs its cloud.
-func outlive(child *exec.Cmd) error {
-	signals, ended := make(chan os.Signal, 2), make(chan error, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	defer signal.Stop(signals)
-	onTerminal := term.IsTerminal(int(os.Stdin.Fd())) || term.IsTerminal(int(os.Stderr.Fd()))
-	if err := child.Start(); err != nil {
-		return err
-	}
-	go func() { ended <- child.Wait() }()
-	for {
-		select {
-		case received := <-signals:
-			// A terminal has interrupted the child already, and an engine takes a second interrupt as an order to quit.
-			if received != os.Interrupt || !onTerminal {
-				_ = child.Process.Signal(received) // it may just have ended
-			}
-		case err := <-ended:
-			failed, ok := errors.AsType[*exec.ExitError](err)
-			if !ok {
-				return err
-			}
-			if status, ok := failed.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-				return exitStatus(128 + int(status.Signal()))
-			}
-			return exitStatus(failed.ExitCode())
-		}
-	}
+	command := exec.Command(words[0], words[1:]...)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	command.Env = append(slices.DeleteFunc(os.Environ(), realCredentials.MatchString), cloud.Environment()...)
+	// An interrupted engine still needs its cloud, so this waits for its end.
+	return passedOn(child.Run(command))
 }

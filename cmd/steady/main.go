@@ -24,6 +24,14 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
+// passedOn makes the outcome of a command that steady ran its own.
+func passedOn(status int, err error) error {
+	if err == nil && status != 0 {
+		return exitStatus(status)
+	}
+	return err
+}
+
 func say(note string) { fmt.Fprintln(os.Stderr, "steady:", note) }
 
 func main() {

@@ -27,13 +27,9 @@ func overlayCommand(engine, title string) *cobra.Command {
 			if slices.Equal(arguments, []string{"--help"}) {
 				return command.Help()
 			}
-			status, err := overlay.Invocation{
+			return passedOn(overlay.Invocation{
 				Engine: engine, Arguments: arguments, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Say: say,
-			}.Run()
-			if err == nil && status != 0 {
-				return exitStatus(status)
-			}
-			return err
+			}.Run())
 		},
 	}
 }

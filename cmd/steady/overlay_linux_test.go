@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -14,20 +15,27 @@ import (
 	"steady.local/steady/internal/enginetest"
 )
 
-func TestOverlayPassesEachSignalOnOnce(t *testing.T) {
+func TestEachSignalIsPassedOnOnce(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	// The engine exits with 40 and the number of interrupts that it has had.
 	script := "#!/bin/sh\nn=0\ntrap 'n=$((n+1))' INT\necho \"$@\"\nwhile [ $n = 0 ]; do sleep 0.05; done\nsleep 0.3\nexit $((40+n))\n"
-	if err := os.WriteFile(filepath.Join(dir, "tofu"), []byte(script), 0o755); err != nil {
-		t.Fatal(err)
+	for name, text := range map[string]string{"tofu": script, "wrapper": "#!/bin/sh\ntrap : INT\ntofu \"$@\"\nexit $?\n"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o755); err != nil {
+			t.Fatal(err)
+		}
 	}
 	for _, c := range []struct {
+		command      string
 		signal       syscall.Signal
 		toGroup      bool
 		wantedStatus int
-	}{{syscall.SIGINT, false, 41}, {syscall.SIGINT, true, 41}, {syscall.SIGTERM, false, 143}} {
-		process, output := startIn(t, dir, enginetest.Binary(t, "steady"), "tofu", "apply", "-var", "a b", "--", "--help me")
+	}{
+		{"tofu", syscall.SIGINT, false, 41}, {"tofu", syscall.SIGINT, true, 41}, {"tofu", syscall.SIGTERM, false, 143},
+		{"emulator -- tofu", syscall.SIGINT, false, 41}, {"emulator -- tofu", syscall.SIGINT, true, 41}, {"emulator -- wrapper", syscall.SIGINT, true, 41},
+	} {
+		process, output := startIn(t, dir, slices.Concat([]string{enginetest.Binary(t, "steady")}, strings.Fields(c.command),
+			[]string{"apply", "-var", "a b", "--", "--help me"})...)
 		if line, _ := output.ReadString('\n'); line != "apply -var a b -- --help me\n" {
 			t.Errorf("the engine got %q", line)
 		}

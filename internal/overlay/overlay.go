@@ -18,6 +18,7 @@ import (
 	"strconv"
 	"strings"
 
+	"steady.local/steady/internal/child"
 	"steady.local/steady/internal/cliconfig"
 	"steady.local/steady/internal/resource"
 	"steady.local/steady/internal/value"
@@ -47,7 +48,7 @@ func (i Invocation) Run() (int, error) {
 	}
 	dir, name := readArguments(i.Arguments)
 	if !slices.Contains(overlaid, name) {
-		return supervise(command)
+		return child.Run(command)
 	}
 	if err := checkVariables(); err != nil {
 		return 0, err
@@ -62,7 +63,7 @@ func (i Invocation) Run() (int, error) {
 		return 0, err
 	}
 	if len(incumbents) == 0 {
-		return supervise(command)
+		return child.Run(command)
 	}
 	folder, err := os.MkdirTemp("", "steady-")
 	if err != nil {
@@ -75,7 +76,7 @@ func (i Invocation) Run() (int, error) {
 	}
 	command.Env = append(os.Environ(), "TF_CLI_CONFIG_FILE="+file)
 	defer relayNotes(folder, i.Say)()
-	return supervise(command)
+	return child.Run(command)
 }
 
 // RunPlain runs the engine as it is, and returns its exit status.
@@ -84,7 +85,7 @@ func (i Invocation) RunPlain() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return supervise(command)
+	return child.Run(command)
 }
 
 func (i Invocation) command() (*exec.Cmd, error) {

@@ -25,6 +25,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/child"
 )
 
 const service = "/tfplugin5.Provider/"
@@ -95,7 +96,7 @@ func ServePlugin() error {
 func newClient(incumbent Incumbent, folder string) (*plugin.Client, error) {
 	program, err := incumbent.program()
 	command := exec.Command(program)
-	command.SysProcAttr = diesWithParent()
+	command.SysProcAttr = child.DiesWithParent()
 	command.Env = append(os.Environ(), "PLUGIN_CLIENT_CERT=", plugin.EnvUnixSocketDir+"="+folder)
 	return plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig: handshake, Plugins: plugin.PluginSet{}, Cmd: command, SkipHostEnv: true, AutoMTLS: runtime.GOOS == "windows",
@@ -109,7 +110,7 @@ func newClient(incumbent Incumbent, folder string) (*plugin.Client, error) {
 func start(client *plugin.Client) (connection *grpc.ClientConn, err error) {
 	started := make(chan struct{})
 	go func() {
-		runtime.LockOSThread() // For good: see diesWithParent.
+		runtime.LockOSThread() // For good: see child.DiesWithParent.
 		var protocol plugin.ClientProtocol
 		if protocol, err = client.Client(); err == nil {
 			connection = protocol.(*plugin.GRPCClient).Conn

@@ -1,13 +1,6 @@
 package overlay
 
-import (
-	"os"
-	"os/exec"
-	"syscall"
-)
-
-// arrangeSignals returns the signals that the console gives to each of its processes.
-func arrangeSignals(*exec.Cmd) []os.Signal { return []os.Signal{os.Interrupt, syscall.SIGTERM} }
+import "os"
 
 // placeProgram copies, since a symbolic link needs a privilege.
 func placeProgram(program, at string) error {

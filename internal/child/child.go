@@ -1,4 +1,5 @@
-package overlay
+// Package child runs a command in this process's place: with its signals, and to its end.
+package child
 
 import (
 	"errors"
@@ -11,18 +12,18 @@ import (
 	"syscall"
 )
 
-// supervise runs the engine to its end and returns its status as a shell would. Each signal must
-// reach it exactly once: a second interrupt makes it quit without saving state.
-func supervise(command *exec.Cmd) (int, error) {
+// Run runs the command to its end and returns its status as a shell would. Each signal must
+// reach it exactly once: a second interrupt makes an engine quit without saving state.
+func Run(command *exec.Cmd) (int, error) {
 	signals := make(chan os.Signal, 4)
 	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		if !signal.Ignored(s) { // As under nohup, where the engine must inherit that.
+		if !signal.Ignored(s) { // As under nohup, where the command must inherit that.
 			signal.Notify(signals, s)
 		}
 	}
 	defer signal.Stop(signals)
 	direct := arrangeSignals(command)
-	// The thread that starts a child has to outlive it: see diesWithParent.
+	// The thread that starts a child has to outlive it: see DiesWithParent.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := command.Start(); err != nil {
@@ -34,7 +35,7 @@ func supervise(command *exec.Cmd) (int, error) {
 		select {
 		case s := <-signals:
 			if !slices.Contains(direct, s) {
-				_ = command.Process.Signal(s) // It fails only if the engine has just ended.
+				_ = passOn(s, command) // It fails only if the command has just ended.
 			}
 		case err := <-ended:
 			exit, failed := errors.AsType[*exec.ExitError](err)
