@@ -35,10 +35,11 @@ func differences(at string, ours, fresh value.Value) (found []string) {
 }
 
 // incidental members, by the last part of their name, differ between any two clouds or are stamps.
+// A mapping's forceOverride is one too: it says how the create was asked for.
 var incidental = strings.Fields(`uid etag generation metageneration observedGeneration resourceVersion creationTimestamp timeCreated
 	updated uri urls status conditions terminalCondition trafficStatuses instanceSplitStatuses latestCreatedRevision latestReadyRevision
 	latestCreatedExecution operation-id overrideAt nonce creator lastModifier multiRegionId client clientVersion launch-stage
-	gpu-zonal-redundancy-disabled goog-terraform-provisioned goog-pulumi-provisioned`)
+	forceOverride gpu-zonal-redundancy-disabled goog-terraform-provisioned goog-pulumi-provisioned`)
 
 // sameAsAbsent has the values that Google documents as what a member's absence means.
 var sameAsAbsent = map[string]string{"medium": "Memory", "protocol": "TCP", "scalingMode": "AUTOMATIC"}
@@ -74,7 +75,8 @@ func (w *world) essence(v value.Value, name string) value.Value {
 	return value.Object(members)
 }
 
-// excepted names a maximum that Google will not reset: it depends on quota, so there is none to send.
+// excepted names what is unowned, and a maximum that Google will not reset: it depends on quota, so
+// there is none to send.
 func (w *world) excepted(key string) bool {
-	return w.behavior.KeepOmittedMaximum && (key == "maxInstanceCount" || path.Base(key) == "maxScale")
+	return slices.Contains(w.unowned, key) || w.behavior.KeepOmittedMaximum && (key == "maxInstanceCount" || path.Base(key) == "maxScale")
 }

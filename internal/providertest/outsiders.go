@@ -47,6 +47,8 @@ var outsiders = map[catalog.API][]outsider{
 	},
 }
 
+func (o outsider) member() string { return o.path[strings.LastIndex(o.path, ".")+1:] }
+
 func (o outsider) apply(live value.Value) value.Value {
 	return setPath(live, strings.Split(o.path, "."), value.MustParse(o.json))
 }

@@ -57,6 +57,26 @@ func (s setting) has(is func(*plan.Field) bool) bool {
 
 func (s setting) immutable() bool { return s.has(func(f *plan.Field) bool { return f.Immutable }) }
 
+// defaulted reports whether the server has a value for the row when the configuration has none.
+func (s setting) defaulted() bool {
+	return s.has(func(f *plan.Field) bool { return f.Kind == plan.Defaulted }) || endsIn(s.name, ingressKey)
+}
+
+const ingressKey = "run.googleapis.com/ingress"
+
+// defaultedMembers returns what the API calls the defaulted rows, and the annotations that reflect them.
+func (tb *table) defaultedMembers() []string {
+	members := []string{ingressKey, ingressKey + "-status", "run.googleapis.com/startupProbeType"}
+	for _, s := range tb.settings {
+		for _, step := range s.path {
+			if f := step.Field; f.Kind == plan.Defaulted && len(f.API) > 0 {
+				members = append(members, f.API[len(f.API)-1])
+			}
+		}
+	}
+	return members
+}
+
 // base is the least configuration that makes the resource.
 func (tb *table) base() value.Value {
 	config := tb.least(tb.Fields, nil)

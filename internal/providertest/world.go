@@ -27,6 +27,8 @@ type world struct {
 	cloud    *emulator.Emulator
 	wire     *wire
 	engine   Engine
+	// unowned names the members that may differ from a fresh cloud's, since nothing says whose they are.
+	unowned []string
 }
 
 func newWorld(t failer, open Open, tb *table, behavior emulator.Behavior, provider value.Value) *world {
@@ -93,6 +95,14 @@ func (w *world) address(api catalog.API, config value.Value) string {
 	}
 }
 
+// parentAddress is where a grant's policy is. Both versions of the API share a service's.
+func (w *world) parentAddress(config value.Value) string {
+	if w.API == catalog.ServicesV1 {
+		return w.address(catalog.Services, config)
+	}
+	return w.address(w.API, config)
+}
+
 func (w *world) importID(config value.Value) string {
 	project, location, name := w.place(config)
 	words := []string{strings.NewReplacer("{project}", project, "{location}", location, "{name}", name).Replace(w.Imports[0]),
@@ -139,11 +149,8 @@ func (w *world) live(config value.Value) value.Value {
 	case w.Grant == "":
 	case w.API == catalog.Buckets:
 		url += "/iam?optionsRequestedPolicyVersion=3"
-	case w.API == catalog.ServicesV1:
-		url = w.address(catalog.Services, config)
-		fallthrough
 	default:
-		url += ":getIamPolicy?options.requestedPolicyVersion=3"
+		url = w.parentAddress(config) + ":getIamPolicy?options.requestedPolicyVersion=3"
 	}
 	found, err := w.call(http.MethodGet, url, value.Null)
 	w.must(err)
