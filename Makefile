@@ -16,6 +16,7 @@ soak:
 
 lint:
 	go vet ./...
-	"$$(scripts/tool golangci-lint)" run
+	go vet -C tools/pulumi ./...
+	lint="$$(scripts/tool golangci-lint)" && "$$lint" run && cd tools/pulumi && "$$lint" run --config ../../.golangci.yml
 
 include $(wildcard mk/*.mk)

@@ -4,6 +4,7 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,8 +33,9 @@ type Type struct {
 	Version int64
 	Fields  plan.Fields
 	API     API
-	// Grant is set for a type that edits its parent's IAM policy.
-	Grant Grant
+	// Grant is set for a type that edits the IAM policy of a Parent.
+	Grant  Grant
+	Parent *Type
 	// NameField holds the name of the object, or of a grant's parent.
 	NameField string
 	// ID is the form of the id, and Imports are the forms that import takes.
@@ -41,6 +43,14 @@ type Type struct {
 	Imports []string
 	// Identity says that project, location and name are the type's resource identity.
 	Identity bool
+	// GlobalName says that no two objects have one name, whatever their project and location.
+	GlobalName bool
+	// NamedByUser says that the name means something, so that no engine may make one up.
+	NamedByUser bool
+	// NoUpdate says that the API has no call that changes an object.
+	NoUpdate bool
+	// SetLater is the path of a field that takes a call of its own, after the write.
+	SetLater []string
 	// Loss says what a replacement costs.
 	Loss string
 	// Timeout applies where the timeouts block says nothing.
@@ -56,6 +66,19 @@ type Type struct {
 	Finish func(Write) (value.Value, *Finding)
 	// Complete adds to a state what its document does not say.
 	Complete func(state value.Value) value.Value
+	// Current reports whether a document is the very version that a state was read from.
+	Current func(state, document value.Value) bool
+}
+
+// Regional reports whether it takes a project and a region, beside the name, to find an object.
+func (t *Type) Regional() bool { return strings.Contains(t.ID, "{location}") }
+
+// BesideLabels returns a path that starts in the object which holds the type's own labels.
+func (t *Type) BesideLabels(path ...string) []string {
+	if t.Fields.Named("metadata") != nil {
+		return append([]string{"metadata"}, path...)
+	}
+	return path
 }
 
 // Change is a plan that writes. Prior is null for a create.
@@ -67,7 +90,7 @@ type Change struct {
 
 // Write is a request in the making. Live is null for a create, and Config is as the user wrote it.
 type Write struct {
-	Config, Live, Desired value.Value
+	Config, Planned, Live, Desired value.Value
 	// NewRevision is set when the write must make a revision even of an unchanged template.
 	NewRevision bool
 }

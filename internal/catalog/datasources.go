@@ -43,7 +43,7 @@ func viewOf(t *Type) *DataSource {
 		case f.Name == "timeouts":
 			continue
 		case f.Name == "id" || f.Name == t.NameField || f.Name == "location" && t.API == ServicesV1:
-		case f.Name == "project" || f.Name == "location" && t.API != Buckets:
+		case f.Name == "project" || f.Name == "location" && t.Regional():
 			if t.Grant == "" {
 				row.Presence = plan.Optional
 			}

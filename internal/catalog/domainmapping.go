@@ -13,8 +13,9 @@ func domainMapping() *Type {
 	return &Type{
 		Name: "google_cloud_run_domain_mapping", Noun: "domain mapping", Doc: "A domain of your own in front of a Cloud Run service.",
 		Version: 1, API: DomainMappings, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
+		GlobalName: true, NamedByUser: true, NoUpdate: true,
 		ID: form, Imports: []string{form, "{location}/{project}/{name}", "{location}/{name}"},
-		Check: checkNamespace, Finish: finishDomainMapping, Complete: namespaceIsProject,
+		Check: checkNamespace, Finish: finishDomainMapping, Complete: namespaceIsProject, Current: sameResourceVersion,
 		Loss: "The domain is down until Google has issued a new certificate, which can take hours, and only five are issued a week.",
 		Fields: plan.Fields{
 			id(),

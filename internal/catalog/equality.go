@@ -93,6 +93,14 @@ var (
 	})
 )
 
+func sameVersion(held, live value.Value) bool { return held.Exists() && held.Equal(live) }
+
+// IsProjectNumber reports whether a text names a project by its number.
+func IsProjectNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+// IsProjectID reports whether a text names a project by its id.
+func IsProjectID(text string) bool { return text != "" && !IsProjectNumber(text) }
+
 func projectID(project string, facts plan.Facts) string {
 	if id := facts[ProjectIDFact+project]; id != "" {
 		return id

@@ -41,7 +41,8 @@ func grantsOn(parent *Type) []*Type {
 	grant := func(kind Grant, doc string, fields ...*plan.Field) *Type {
 		t := &Type{
 			Name: parent.Name + "_iam_" + string(kind), Noun: parent.Noun + " IAM " + string(kind), Doc: doc,
-			API: parent.API, Grant: kind, NameField: "name", Timeout: 20 * time.Minute, ID: parent.ID, Imports: slices.Concat(parent.Imports, []string{"{name}"}),
+			API: parent.API, Grant: kind, Parent: parent, NameField: "name", NamedByUser: true, Timeout: 20 * time.Minute,
+			ID: parent.ID, Imports: slices.Concat(parent.Imports, []string{"{name}"}),
 			Loss: "The old grant is revoked, and a new one can take minutes to work.",
 		}
 		switch parent.API {

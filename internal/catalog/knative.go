@@ -50,6 +50,10 @@ func knativeConditions() *plan.Field {
 	}, volatile)
 }
 
+func sameResourceVersion(state, document value.Value) bool {
+	return sameVersion(state.Get("metadata", "resource_version"), document.Get("metadata", "resourceVersion"))
+}
+
 // namespaceIsProject spells the namespace as the project is spelled; replies give its number.
 func namespaceIsProject(state value.Value) value.Value {
 	if !state.Get("metadata", "namespace").IsZero() {

@@ -20,11 +20,12 @@ var Settings = sync.OnceValue(func() plan.Fields {
 		text("unconfigured", "What becomes of a server-defaulted setting that someone else changed. Defaults to `keep`.",
 			oneOf("keep", "reset")),
 
-		text("credentials", "A credentials file's path, or its JSON.", excludes("access_token", "external_credentials")),
-		text("access_token", "An OAuth 2.0 access token, or the path of a file that holds one. It is not renewed.", excludes("external_credentials")),
+		text("credentials", "A credentials file's path, or its JSON.", sensitive, excludes("access_token", "external_credentials")),
+		text("access_token", "An OAuth 2.0 access token, or the path of a file that holds one. It is not renewed.", sensitive,
+			excludes("external_credentials")),
 		blocks("external_credentials", "Workload identity federation with a token from another identity provider.", plan.Fields{
 			text("audience", "The full name of the workload identity pool provider.", required),
-			text("identity_token", "The other provider's JWT.", required),
+			text("identity_token", "The other provider's JWT.", required, sensitive),
 			text("service_account_email", "The service account to act as.", required),
 		}),
 		text("impersonate_service_account", "A service account to act as, by way of the credentials."),

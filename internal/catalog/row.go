@@ -155,10 +155,11 @@ func excludes(names ...string) trait { return func(f *plan.Field) { f.Excludes =
 
 // How schemas and plans present it.
 
-func required(f *plan.Field) { f.Presence = plan.Required }
-func optional(f *plan.Field) { f.Presence = plan.Optional }
-func computed(f *plan.Field) { f.Presence = plan.Computed }
-func set(f *plan.Field)      { f.Set, f.Unordered = true, true }
+func required(f *plan.Field)  { f.Presence = plan.Required }
+func optional(f *plan.Field)  { f.Presence = plan.Optional }
+func computed(f *plan.Field)  { f.Presence = plan.Computed }
+func sensitive(f *plan.Field) { f.Sensitive = true }
+func set(f *plan.Field)       { f.Set, f.Unordered = true, true }
 
 func atMost(n int) trait          { return func(f *plan.Field) { f.Max = n } }
 func costs(cost string) trait     { return func(f *plan.Field) { f.Cost = cost } }

@@ -106,8 +106,7 @@ func lintServiceV1(config value.Value) []Finding {
 
 func checkNamespace(c Change) []Finding {
 	namespace, project := projectID(c.changed("metadata.namespace").Text(), c.Facts), projectID(c.planned("project").Text(), c.Facts)
-	isID := func(s string) bool { return strings.Trim(s, "0123456789") != "" }
-	if isID(namespace) && isID(project) && namespace != project {
+	if IsProjectID(namespace) && IsProjectID(project) && namespace != project {
 		return refuse("metadata.namespace", "the namespace is not the project",
 			fmt.Sprintf("It is %q, but the resource's project is %q. Make them the same.", namespace, project))
 	}

@@ -16,7 +16,7 @@ func runV2(api API, name, noun, doc string, fields ...plan.Fields) *Type {
 		Name: name, Noun: noun, Doc: doc, API: api, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
 		ID: id, Imports: append([]string{id}, runImports...),
 		Fields: slices.Concat(runV2Basics(api, noun), slices.Concat(fields...), runV2Outputs()),
-		Finish: finishV2, Loss: downtime(noun),
+		Finish: finishV2, Current: sameEtag, Loss: downtime(noun),
 	}
 }
 

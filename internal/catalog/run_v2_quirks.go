@@ -4,15 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"steady.local/steady/internal/plan"
 	"steady.local/steady/internal/value"
 )
 
-// isCloudSQLMount recognises the mount that Cloud Run adds for a Cloud SQL volume.
-func isCloudSQLMount(mount value.Value, scope plan.Scope) bool {
-	return mount.Get("mount_path").Text() == "/cloudsql" && slices.ContainsFunc(scope.Find("volumes").Items(), func(volume value.Value) bool {
-		return volume.Get("name").Equal(mount.Get("name")) && volume.Get("cloud_sql_instance").Exists()
-	})
+// sameEtag trusts no etag from during a rollout, since it stays the same when that ends.
+func sameEtag(state, document value.Value) bool {
+	return !state.Get("reconciling").True() && sameVersion(state.Get("etag"), document.Get("etag"))
 }
 
 func finishV2(w Write) (value.Value, *Finding) {
@@ -29,29 +26,21 @@ func finishV2(w Write) (value.Value, *Finding) {
 		path = append(path, "template")
 	}
 	if template := w.Desired.Get(path...); !template.Equal(w.Live.Get(path...)) {
-		w.Desired = w.Desired.Set(tidyContainers(template, w.Live.Get(path...)), path...)
+		w.Desired = w.Desired.Set(tidyContainers(template, outdatedMounts(template, w.Live.Get(path...), w.Planned.Get(path...))), path...)
 	}
 	return dropUsedRevisionName(w, w.Config.Get("template", "revision"), "template.revision", []string{"template"}, "revision")
 }
 
 var onlyRequestBilling = value.MustParse(`{"cpuIdle": true}`)
 
-// tidyContainers removes the implied mounts of Cloud SQL volumes that are gone, and resources
-// that say no more than their absence does.
-func tidyContainers(template, live value.Value) value.Value {
-	gone := map[string]bool{}
-	for _, volume := range live.Get("volumes").Items() {
-		gone[volume.Get("name").Text()] = volume.Get("cloudSqlInstance").Exists()
-	}
-	for _, volume := range template.Get("volumes").Items() {
-		delete(gone, volume.Get("name").Text())
-	}
+// tidyContainers removes the mounts of those volumes, and resources that say no more than their absence does.
+func tidyContainers(template value.Value, unmounted []string) value.Value {
 	return template.Set(template.Get("containers").Map(func(container value.Value) value.Value {
 		if container.Get("resources").Equal(onlyRequestBilling) {
 			container = container.Set(value.Null, "resources")
 		}
 		mounts := slices.DeleteFunc(slices.Clone(container.Get("volumeMounts").Items()), func(mount value.Value) bool {
-			return gone[mount.Get("name").Text()]
+			return slices.Contains(unmounted, mount.Get("name").Text())
 		})
 		if len(mounts) == 0 {
 			return container.Set(value.Null, "volumeMounts")

@@ -21,7 +21,8 @@ func serviceV1() *Type {
 		Name: "google_cloud_run_service", Noun: "service", Doc: "A Cloud Run service, through the Knative-style v1 API.",
 		Version: 2, API: ServicesV1, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
 		ID: form, Imports: []string{form, "{location}/{project}/{name}", "{location}/{name}"},
-		Lint: lintServiceV1, Check: checkServiceV1, Finish: finishServiceV1, Complete: namespaceIsProject, Loss: downtime("service"),
+		Lint: lintServiceV1, Check: checkServiceV1, Finish: finishServiceV1, Complete: namespaceIsProject, Current: sameResourceVersion,
+		Loss: downtime("service"),
 		Fields: plan.Fields{
 			id(),
 			text("name", "The service's name.", required, immutable, at(),

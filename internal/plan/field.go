@@ -129,6 +129,8 @@ type Schema struct {
 	Choices []string
 	// Set fields are sets in Terraform. Bare blocks are one object there, not a list of one.
 	Set, Bare bool
+	// Sensitive fields hold a credential.
+	Sensitive bool
 	// Max limits the number of Blocks.
 	Max int
 }

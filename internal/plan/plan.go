@@ -133,13 +133,14 @@ func (p *planner) changes(f *Field, at *spot, next value.Value) {
 		return // An import cannot have seen it, so there is no evidence of a difference.
 	}
 	p.Writes = true
-	if p.Prior.Exists() && (f.Immutable || next.IsUnknown() && f.Fields.anyImmutable()) {
+	if p.Prior.Exists() && (f.Immutable || next.IsUnknown() && f.Fields.AnyImmutable()) {
 		p.note(Replace, at, next)
 	}
 }
 
-func (fields Fields) anyImmutable() bool {
-	return slices.ContainsFunc(fields, func(f *Field) bool { return f.Immutable || f.Fields.anyImmutable() })
+// AnyImmutable reports whether a change at any depth may replace the resource.
+func (fields Fields) AnyImmutable() bool {
+	return slices.ContainsFunc(fields, func(f *Field) bool { return f.Immutable || f.Fields.AnyImmutable() })
 }
 
 func (p *planner) note(event Event, at *spot, to value.Value) {

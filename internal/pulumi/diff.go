@@ -65,8 +65,8 @@ func collides(t *catalog.Type, planned resource.Planned, prior value.Value) bool
 		return len(planned.Replace) == 0
 	}
 	address := []string{"name", "project", "location"}
-	if t.API == catalog.Buckets || t.API == catalog.DomainMappings {
-		address = address[:1] // These names are global.
+	if t.GlobalName {
+		address = address[:1]
 	}
 	return !slices.ContainsFunc(address, func(part string) bool {
 		return planned.State.Get(part).Exists() && !planned.State.Get(part).Equal(prior.Get(part))

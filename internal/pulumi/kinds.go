@@ -33,10 +33,8 @@ func token(pkg, module, name string) string {
 
 func (k *kind) token() string { return token(packageName, k.module, k.name) }
 
-// autoNamed reports whether a program may leave out the name. A domain or a grant's parent cannot be made up.
-func (k *kind) autoNamed() bool {
-	return k.resource != nil && k.resource.Grant == "" && k.resource.API != catalog.DomainMappings
-}
+// autoNamed reports whether a program may leave out the name.
+func (k *kind) autoNamed() bool { return k.resource != nil && !k.resource.NamedByUser }
 
 func moduleAndName(terraformName string) (module, name string) {
 	for _, prefix := range []string{"cloud_run_v2", "cloud_run", "storage"} {

@@ -25,9 +25,6 @@ func (s *Server) Create(ctx context.Context, r *pulumirpc.CreateRequest) (*pulum
 			return &pulumirpc.CreateResponse{Properties: c.encoder.object(c.properties, planned.State, inputs)}, err
 		}
 		made, diagnostics := c.provider.Apply(ctx, c.resource, resource.Instance{}, withTimeout(planned.State, "create", r.Timeout), inputs.plain)
-		if n := len(diagnostics); n > 0 && ctx.Err() != nil {
-			diagnostics[n-1].Warning = false // Pulumi finishes a failed create with an update, so an interruption may be an error.
-		}
 		id, outputs := made.State.Get("id").Text(), c.outputs(made, false, inputs)
 		err := c.report(ctx, diagnostics)
 		if err != nil && made.State.Exists() {

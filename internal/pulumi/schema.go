@@ -122,7 +122,7 @@ func (spec *packageSpec) object(module, name string, all properties, included, r
 			continue
 		}
 		described := spec.typeOf(module, name+p.typeName(), p)
-		described.Description, described.Deprecation, described.Secret = reword(p.Doc), p.Deprecated, isCredential(p)
+		described.Description, described.Deprecation, described.Secret = reword(p.Doc), p.Deprecated, p.Sensitive
 		object.Properties[p.name] = described
 		if required(p) {
 			object.Required = append(object.Required, p.name)

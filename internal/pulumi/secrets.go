@@ -43,11 +43,6 @@ func (m marked) at(index int) marked {
 	return marked{m.plain.At(index), m.secrets.At(index)}
 }
 
-// isCredential picks the settings that are secret whether or not the user said so.
-func isCredential(p *property) bool {
-	return p.Name == "credentials" || p.Name == "access_token" || p.Name == "identity_token"
-}
-
 // secretTexts are the secrets of one call, for finding them again in outputs and messages.
 type secretTexts map[string]bool
 

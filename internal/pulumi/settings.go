@@ -28,7 +28,7 @@ func (s *Server) settingsCall() *call {
 func withSecretCredentials(given *structpb.Struct) *structpb.Struct {
 	fields := maps.Clone(given.GetFields())
 	for name, wire := range fields {
-		if p := settings().named(name); p != nil && (isCredential(p) || p.members.find(isCredential) != nil) {
+		if p := settings().named(name); p != nil && (p.Sensitive || p.members.find(func(m *property) bool { return m.Sensitive }) != nil) {
 			fields[name] = conceal(wire)
 		}
 	}

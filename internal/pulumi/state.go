@@ -3,7 +3,6 @@ package pulumi
 import (
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"steady.local/steady/internal/plan"
 	"steady.local/steady/internal/resource"
 	"steady.local/steady/internal/value"
 )
@@ -37,46 +36,14 @@ func (c *call) open(id string, outputs, inputs *structpb.Struct) (stored, error)
 	s.outputs, _ = c.decode(outputs, true)
 	s.State, s.Private = s.outputs.plain.Set(value.String(id), "id"), parsed
 	if isNull(private) {
-		s.State = resource.Upgrade(c.resource, withLocalDefaults(c.resource.Fields, s.State))
+		s.State = resource.Upgrade(c.resource, s.State)
 	}
 	var written marked
 	written, s.unsupported = c.decode(inputs, true)
 	if !s.aheadOfInputs && written.plain.Len() > 0 && inputs.GetFields()[importedKey] == nil {
-		s.State = withClaimedKeys(c.resource.Fields, s.State, written.plain)
-		s.Private.Record = plan.Applied{
-			Fields: c.resource.Fields, Config: written.plain, Prior: s.State, Planned: s.State, Result: s.State, Record: parsed.Record,
-		}.NextRecord()
+		s.Instance = resource.Claim(c.resource, s.Instance, written.plain)
 	}
 	return s, err
-}
-
-// withClaimedKeys puts into state the keys that the program took up with no update, because the
-// cloud had them already. The planner removes only keys that state holds.
-func withClaimedKeys(fields plan.Fields, state, written value.Value) value.Value {
-	for _, f := range fields {
-		if f.Kind == plan.Group && state.Get(f.Name).Exists() {
-			state = state.Set(withClaimedKeys(f.Fields, state.Get(f.Name), written.Get(f.Name)), f.Name)
-		}
-		for key, claimed := range written.Get(f.Name).Members() {
-			if f.All == "" || state.Get(f.Name, key).Exists() || !state.Get(f.All, key).Equal(claimed) {
-				continue
-			}
-			if state = state.Set(claimed, f.Name, key); f.Merged != "" {
-				state = state.Set(claimed, f.Merged, key)
-			}
-		}
-	}
-	return state
-}
-
-// withLocalDefaults starts the local settings that are newer than a state at their defaults.
-func withLocalDefaults(fields plan.Fields, state value.Value) value.Value {
-	for _, f := range fields {
-		if f.Kind == plan.Local && !f.IsComputed() {
-			state = state.Set(state.Get(f.Name).Or(f.Default), f.Name)
-		}
-	}
-	return state
 }
 
 // outputs encodes what the engine is to store. What is secret in a model stays so.

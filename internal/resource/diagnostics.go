@@ -22,6 +22,8 @@ type Diagnostic struct {
 	Summary, Detail string
 	// ImportID is set when the way out is to import that id; the adapter adds its engine's command.
 	ImportID string
+	// Interrupted marks the error of a write that was stopped after Google had stored it.
+	Interrupted bool
 }
 
 // Diagnostics are all that one call has to say.
@@ -100,7 +102,7 @@ func (s subject) nextStep(verb string, err error) string {
 		return "Renew the provider's credentials and run again."
 	case gcp.HasCode(err, http.StatusForbidden):
 		return "Check what the provider's identity may do, and that the API is enabled, and run again."
-	case gcp.HasCode(err, http.StatusConflict) && verb == "delete" && s.API == catalog.Buckets:
+	case gcp.HasCode(err, http.StatusConflict) && verb == "delete" && s.Fields.Named("force_destroy") != nil:
 		return "Empty the bucket, or apply force_destroy = true first."
 	case gcp.IsNotFound(err) && verb == "update":
 		return "It was deleted after the plan was made. Plan again."

@@ -35,12 +35,8 @@ func (p *Provider) Import(ctx context.Context, t *catalog.Type, id string) (Inst
 	}
 	state := s.observe(found, p.withDeletionPolicy(t, given))
 	// The attribution label is in the cloud already, so a plan should not have to add it to state.
-	if label := p.inheritedLabels(state).Get(p.attribution); label.Exists() && t.Grant == "" {
-		path := []string{"terraform_labels", p.attribution}
-		if state.Get("metadata").Exists() {
-			path = slices.Insert(path, 0, "metadata")
-		}
-		state = s.observe(found, state.Set(label, path...))
+	if label := p.inheritedLabels(t, state).Get(p.attribution); label.Exists() && t.Grant == "" {
+		state = s.observe(found, state.Set(label, t.BesideLabels("terraform_labels", p.attribution)...))
 	}
 	return Instance{State: state}, nil
 }

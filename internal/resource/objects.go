@@ -13,17 +13,7 @@ import (
 type objects struct{ subject }
 
 func (o objects) read(ctx context.Context, state value.Value) (value.Value, error) {
-	// Each API has one output that changes with every write.
-	version := func(state value.Value) value.Value {
-		return state.Get("etag").Or(state.Get("updated")).Or(state.Get("metadata", "resource_version"))
-	}
-	found, err := o.collection.Refresh(ctx, o.ref, func(listed value.Value) bool {
-		held := listed.Get("etag")
-		if o.API == catalog.Buckets {
-			held = listed.Get("updated")
-		}
-		return !state.Get("reconciling").True() && version(state).Exists() && version(state).Equal(held.Or(listed.Get("metadata", "resourceVersion")))
-	})
+	found, err := o.collection.Refresh(ctx, o.ref, func(listed value.Value) bool { return o.Current(state, listed) })
 	if gcp.IsNotFound(err) {
 		return value.Null, nil
 	}
@@ -33,12 +23,12 @@ func (o objects) read(ctx context.Context, state value.Value) (value.Value, erro
 func (o objects) write(ctx context.Context, c change) (value.Value, error) {
 	switch {
 	case c.prior.IsNull():
-		desired, err := o.finish(catalog.Write{Config: c.config, Desired: o.codec.Write(value.Null, c.planned, value.Null)})
+		desired, err := o.finish(catalog.Write{Config: c.config, Planned: c.planned, Desired: o.codec.Write(value.Null, c.planned, value.Null)})
 		if err != nil {
 			return value.Null, err
 		}
 		return o.collection.Create(ctx, o.ref, desired, func(found value.Value) bool { return o.holds(found, c.planned) })
-	case o.API == catalog.DomainMappings:
+	case o.NoUpdate:
 		return o.collection.Get(ctx, o.ref) // What the planner lets through without a replacement is state's alone.
 	}
 	return o.collection.Update(ctx, o.ref, gcp.Update{Retry: c.retry, Edit: func(live value.Value, mayHaveLanded bool) (value.Value, error) {
@@ -52,7 +42,7 @@ func (o objects) write(ctx context.Context, c change) (value.Value, error) {
 		if desired.Equal(live) && !again {
 			return value.Null, nil
 		}
-		return o.finish(catalog.Write{Config: c.config, Live: live, Desired: desired, NewRevision: again && status.Stalled})
+		return o.finish(catalog.Write{Config: c.config, Planned: c.planned, Live: live, Desired: desired, NewRevision: again && status.Stalled})
 	}})
 }
 
@@ -64,11 +54,12 @@ func (o objects) finish(w catalog.Write) (value.Value, error) {
 	return desired, nil
 }
 
-// holds reports whether an object is as planned in all that the plan knew. A bucket's lock is a
-// later step, and so no part of it.
+// holds reports whether an object is as planned in all that the plan knew, and that one write sets.
 func (o objects) holds(found, planned value.Value) bool {
-	planned = planned.Set(value.Null, "retention_policy", "is_locked")
-	read := o.codec.Read(found.Set(value.Null, "retentionPolicy", "isLocked"), planned)
+	read := o.codec.Read(found, planned)
+	if o.SetLater != nil {
+		read = read.Set(planned.Get(o.SetLater...), o.SetLater...)
+	}
 	return o.Fields.Same(plan.Resolve(planned, read), read, o.codec.Facts)
 }
 

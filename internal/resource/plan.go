@@ -36,7 +36,7 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 	s := p.subject(t, prior.State.Or(config))
 	request := plan.Request{
 		Fields: t.Fields, Config: p.withDeletionPolicy(t, config), Prior: prior.State, Record: prior.Private.Record,
-		Inherited: p.inheritedLabels(prior.State), Facts: s.codec.Facts, Retry: prior.Private.Unfinished != 0,
+		Inherited: p.inheritedLabels(t, prior.State), Facts: s.codec.Facts, Retry: prior.Private.Unfinished != 0,
 		ResetUnconfigured: p.settings.Get("unconfigured").Text() == "reset",
 	}
 	result := plan.Plan(request)
@@ -98,7 +98,7 @@ func (p *Provider) withDeletionPolicy(t *catalog.Type, object value.Value) value
 }
 
 // inheritedLabels are the default labels, and the attribution label where it is due.
-func (p *Provider) inheritedLabels(prior value.Value) value.Value {
+func (p *Provider) inheritedLabels(t *catalog.Type, prior value.Value) value.Value {
 	labels, add := p.settings.Get("default_labels"), p.settings.Get("add_terraform_attribution_label")
 	if labels.IsUnknown() || add.IsUnknown() {
 		return value.Unknown
@@ -107,7 +107,7 @@ func (p *Provider) inheritedLabels(prior value.Value) value.Value {
 	for key, label := range labels.Members() {
 		inherited.Put(key, label)
 	}
-	has := prior.Get("metadata").Or(prior).Get("effective_labels", p.attribution).Exists()
+	has := prior.Get(t.BesideLabels("effective_labels", p.attribution)...).Exists()
 	due := prior.IsNull() || has || p.settings.Get("terraform_attribution_label_addition_strategy").Text() == "PROACTIVE"
 	if due && !add.Equal(value.Bool(false)) {
 		inherited[p.attribution] = value.String("true")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"steady.local/steady/internal/catalog"
-	"steady.local/steady/internal/gcp"
 	"steady.local/steady/internal/value"
 )
 
@@ -48,31 +47,9 @@ func (p *Provider) Read(ctx context.Context, t *catalog.Type, prior Instance) (I
 
 var errNotConnectable = errors.New("the provider's credentials or endpoints are not known until the apply")
 
-// ValidateLookup checks what is known of a data source's arguments.
-func ValidateLookup(source *catalog.DataSource, config value.Value) Diagnostics {
-	return problems(source.Fields, config)
-}
-
-// Lookup reads a data source.
-func (p *Provider) Lookup(ctx context.Context, source *catalog.DataSource, config value.Value) (value.Value, Diagnostics) {
-	if !p.connectable() {
-		return value.Null, failure("Cannot read "+source.Name, errNotConnectable)
-	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	if source.Of == nil {
-		return p.locations(ctx, source, config)
-	}
-	s, given, found, diagnostics := p.find(ctx, source.Of, config)
-	if diagnostics.Failed() {
-		return value.Null, diagnostics
-	}
-	return s.complete(s.codec.Describe(found, given.Set(value.Null, "id"))), nil
-}
-
 // find reads the resource that some fields name, and returns those fields with its true place.
 func (p *Provider) find(ctx context.Context, t *catalog.Type, given value.Value) (s subject, placed, found value.Value, diagnostics Diagnostics) {
-	if t.API != catalog.Buckets {
+	if t.Regional() {
 		if given, diagnostics = p.place(t, given, Instance{}); diagnostics.Failed() {
 			return s, given, value.Null, diagnostics
 		}
@@ -88,26 +65,4 @@ func (p *Provider) find(ctx context.Context, t *catalog.Type, given value.Value)
 		given = given.Set(p.projectOf(ctx, number, given.Get("project")), "project")
 	}
 	return s, given, found, s.callFailure("read", err)
-}
-
-// projectOf names a bucket's project by its id. Without the right to look that up it takes the
-// user's word, or else the number, which is as true.
-func (p *Provider) projectOf(ctx context.Context, number, claimed value.Value) value.Value {
-	project, err := p.client.Project(ctx, number.Text())
-	if err != nil || claimed.Equal(number) {
-		return claimed.Or(number)
-	}
-	return value.String(project.ID)
-}
-
-func (p *Provider) locations(ctx context.Context, source *catalog.DataSource, config value.Value) (value.Value, Diagnostics) {
-	t := &catalog.Type{Noun: "the regions of project", Fields: source.Fields}
-	config, diagnostics := p.place(t, config, Instance{})
-	if diagnostics.Failed() {
-		return value.Null, diagnostics
-	}
-	project := config.Get("project").Text()
-	regions, err := p.client.Locations(ctx, project)
-	return config.Set(value.String("projects/"+project), "id").Set(value.Strings(regions), "locations"),
-		subject{Type: t, ref: gcp.Ref{Name: project}}.callFailure("list", err)
 }

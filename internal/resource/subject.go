@@ -41,8 +41,8 @@ type change struct {
 
 func (p *Provider) subject(t *catalog.Type, state value.Value) subject {
 	ref := gcp.Ref{Project: state.Get("project").Text(), Location: state.Get("location").Text(), Name: path.Base(state.Get(t.NameField).Text())}
-	if t.API == catalog.DomainMappings {
-		ref.Name = strings.ToLower(ref.Name)
+	if lower := strings.ToLower(ref.Name); t.Fields.Named(t.NameField).Same(value.String(lower), value.String(ref.Name), nil) {
+		ref.Name = lower // Where case means nothing, Google keeps the lower.
 	}
 	facts := plan.Facts{catalog.ProjectFact: ref.Project}
 	if number := state.Get("project_number"); number.Exists() {

@@ -9,7 +9,14 @@ import (
 // Upgrade brings a state from an older hashicorp/google up to date. Before effective_labels and
 // effective_annotations existed, a state's labels and annotations held the server's keys as well.
 func Upgrade(t *catalog.Type, state value.Value) value.Value {
-	return splitKeys(t.Fields, state)
+	members := state.Copy()
+	for _, f := range t.Fields {
+		// A local setting that is newer than the state starts at its default. A null one is kept.
+		if _, present := members[f.Name]; !present && f.Kind == plan.Local && !f.IsComputed() {
+			members.Put(f.Name, f.Default)
+		}
+	}
+	return splitKeys(t.Fields, value.Object(members))
 }
 
 func splitKeys(fields plan.Fields, object value.Value) value.Value {

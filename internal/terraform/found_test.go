@@ -14,11 +14,23 @@ func containersV1(json string) string {
 	return `{"template": {"spec": {"containers": [` + json + `]}}}`
 }
 
+func withCloudSQL(containers string) string {
+	return `{"template": {"volumes": [{"name": "cloudsql", "cloud_sql_instance": {"instances": ["demo:us-central1:db"]}}], "containers": [` + containers + `]}}`
+}
+
 func TestWhatRandomHistoriesFound(t *testing.T) {
 	first := func(service value.Value) value.Value {
 		return service.Get("spec", "template", "spec").Or(service.Get("template")).Get("containers").At(0)
 	}
 	memory := func(service value.Value) value.Value { return first(service).Get("resources", "limits", "memory") }
+	mounts := func(service value.Value) value.Value {
+		return service.Get("template", "containers").Map(func(container value.Value) value.Value { return container.Get("volumeMounts") })
+	}
+	const (
+		side     = `{"name": "side", "image": "side"}`
+		serving  = `{"name": "main", "image": "main", "ports": {"container_port": 3000}}`
+		mounting = `{"name": "side", "image": "side", "volume_mounts": [{"name": "cloudsql", "mount_path": "/cloudsql"}]}`
+	)
 	for name, c := range map[string]struct {
 		behavior      emulator.Behavior
 		typeName, url string
@@ -38,6 +50,21 @@ func TestWhatRandomHistoriesFound(t *testing.T) {
 				`{}`, containersV1(`{"resources": {"requests": {"cpu": "1"}}}`),
 				containersV1(`{"name": "side", "image": "side"}, {"name": "main", "image": "main", "ports": [{"container_port": 3000}]}`),
 			}, memory, `"256Mi"`,
+		},
+		"a sidecar's memory that stays does not fail the container that takes its place": {
+			emulator.Behavior{KeepOmitted: true}, service, serviceURL, []string{container(side + `,` + serving), container(`{"resources": {"startup_cpu_boost": true}}`)},
+			memory, `"512Mi"`,
+		},
+		"a memory limit that stays does not fail a smaller CPU limit": {
+			emulator.Behavior{KeepOmitted: true}, service, serviceURL,
+			[]string{container(`{"resources": {"limits": {"cpu": "2", "memory": "8Gi"}}}`), container(`{"resources": {"limits": {"cpu": "1"}}}`)}, memory, `"512Mi"`,
+		},
+		"the implied Cloud SQL mount moves to the container that takes requests": {
+			emulator.Behavior{}, service, serviceURL, []string{withCloudSQL(`{}`), withCloudSQL(side + `,` + serving)}, mounts, `[null, [{"name": "cloudsql", "mountPath": "/cloudsql"}]]`,
+		},
+		"a configured Cloud SQL mount stays in its container": {
+			emulator.Behavior{}, service, serviceURL, []string{withCloudSQL(mounting), withCloudSQL(mounting + `,` + serving)},
+			mounts, `[[{"name": "cloudsql", "mountPath": "/cloudsql"}], null]`,
 		},
 		"an empty label that is not returned settles": {
 			emulator.Behavior{DropEmptyRunLabels: true}, service, serviceURL, []string{`{"labels": {"owner": ""}, "template": {"labels": {"owner": ""}}}`},

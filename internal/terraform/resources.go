@@ -79,6 +79,10 @@ func (s *Server) ApplyResourceChange(ctx context.Context, r *tfprotov5.ApplyReso
 		}
 	default:
 		next, diagnostics := provider.Apply(ctx, c.Type, prior, planned, config)
+		for i, d := range diagnostics {
+			// An error would taint a new resource, and the next run would replace it instead of finishing it.
+			diagnostics[i].Warning = d.Warning || d.Interrupted && prior.State.IsNull()
+		}
 		c.say(diagnostics)
 		response.NewState, response.Private, response.NewIdentity = encode(c.fields, next.State), next.Private.Bytes(), c.identity(next.State)
 	}

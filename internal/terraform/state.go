@@ -75,14 +75,7 @@ func (c *call) storedState(raw *tfprotov5.RawState, version int64) value.Value {
 		c.fail(cannotOpen, fmt.Errorf("it has values for %s, which Steady does not have and would lose; "+
 			"keep this resource on the provider that wrote it", strings.Join(lost, ", ")))
 	}
-	members := stored.Copy()
-	for _, f := range c.fields {
-		// A local setting that is newer than the state starts at its default. A null one is kept.
-		if _, present := stored.Members()[f.Name]; !present && f.Kind == plan.Local && !f.IsComputed() {
-			members.Put(f.Name, f.Default)
-		}
-	}
-	return resource.Upgrade(c.Type, fromEngine(c.fields, value.Object(members), nil, &c.diagnostics))
+	return resource.Upgrade(c.Type, fromEngine(c.fields, stored, nil, &c.diagnostics))
 }
 
 func (c *call) unknownAttributes(fields plan.Fields, object value.Value, prefix string) []string {

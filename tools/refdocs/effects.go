@@ -83,16 +83,12 @@ func changeOf(t *catalog.Type, path plan.Path) change {
 		return stateOnly
 	case slices.ContainsFunc(path, func(step plan.Step) bool { return step.Field.Immutable }):
 		return replacement
-	case anyImmutable(f.Fields):
+	case f.Fields.AnyImmutable():
 		return mixed
 	case path[0].Field.Name == "template" && t.API != catalog.Jobs:
 		return newRevision
 	}
 	return inPlace
-}
-
-func anyImmutable(fields plan.Fields) bool {
-	return slices.ContainsFunc(fields, func(f *plan.Field) bool { return f.Immutable || anyImmutable(f.Fields) })
 }
 
 // effects words both answers.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"regexp"
@@ -27,9 +28,7 @@ func readExample(module fs.FS, name string) (string, error) {
 }
 
 // parentOf returns the type whose policy a grant edits, and any other type itself.
-func parentOf(t *catalog.Type) *catalog.Type {
-	return catalog.Named(strings.TrimSuffix(t.Name, "_iam_"+string(t.Grant)))
-}
+func parentOf(t *catalog.Type) *catalog.Type { return cmp.Or(t.Parent, t) }
 
 func exampleRole(t *catalog.Type) string {
 	switch t.API {
