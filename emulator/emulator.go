@@ -46,6 +46,11 @@ type Options struct {
 	Weather  Weather
 }
 
+// Validate says which setting, if any, New would refuse.
+func (o Options) Validate() error {
+	return cmp.Or(run.CheckBehavior(o.Behavior), checkWeather(o.Weather))
+}
+
 // Emulator is one cloud. It is an http.Handler and an http.RoundTripper, and safe for concurrent use.
 type Emulator struct {
 	// mutex makes each request one step, so that concurrent writers meet conflicts and lose nothing.
@@ -61,7 +66,7 @@ type Emulator struct {
 
 // New returns an emulator with no socket.
 func New(options Options) (*Emulator, error) {
-	if err := cmp.Or(run.CheckBehavior(options.Behavior), checkWeather(options.Weather)); err != nil {
+	if err := options.Validate(); err != nil {
 		return nil, err
 	}
 	records := &store.Store{}

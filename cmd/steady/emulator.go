@@ -37,7 +37,7 @@ variables that point a shell at the emulator, then "# ready", and serve until in
 			if len(words) > 0 && command.ArgsLenAtDash() != 0 {
 				return fmt.Errorf("put -- before the command %q", words[0])
 			}
-			return nil
+			return options.Validate()
 		},
 		RunE: func(command *cobra.Command, words []string) error {
 			cloud, err := emulator.Start(options)

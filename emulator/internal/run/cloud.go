@@ -124,8 +124,8 @@ func CheckBehavior(b settings.Behavior) error {
 		return strings.Join(steps, ".") == b.PreviewField
 	}
 	switch {
-	case b.DefaultMemory != "" && quantity(b.DefaultMemory) == 0:
-		return fmt.Errorf("the default memory %q is not a quantity, such as 256Mi", b.DefaultMemory)
+	case b.DefaultMemory != "" && quantity(b.DefaultMemory) < 128*mebibyte:
+		return fmt.Errorf("the default memory %q is not a quantity of at least 128Mi", b.DefaultMemory)
 	case b.DefaultMaximum < 0:
 		return fmt.Errorf("the default maximum %d is negative", b.DefaultMaximum)
 	case b.PreviewField != "" && !slices.ContainsFunc([]*kind{service, job, pool}, isPreviewField):
