@@ -15,7 +15,7 @@ func checkSoftDeletes(seconds value.Value) error {
 
 func checkBucket(c Change) []Finding {
 	var findings []Finding
-	if c.changed("hierarchical_namespace.enabled").True() && c.planned("uniform_bucket_level_access").Equal(value.Bool(false)) {
+	if c.changed("hierarchical_namespace.enabled").True() && c.Config.Get("uniform_bucket_level_access").IsZero() {
 		findings = refuse("uniform_bucket_level_access", "a hierarchical namespace needs uniform access", "Set it to true.")
 	}
 	if n := c.changed("terraform_labels").Len(); n > maxLabels {

@@ -83,9 +83,9 @@ func (t *Type) BesideLabels(path ...string) []string {
 
 // Change is a plan that writes. Prior is null for a create.
 type Change struct {
-	Fields         plan.Fields
-	Prior, Planned value.Value
-	Facts          plan.Facts
+	Fields                 plan.Fields
+	Config, Prior, Planned value.Value
+	Facts                  plan.Facts
 }
 
 // Write is a request in the making. Live is null for a create, and Config is as the user wrote it.

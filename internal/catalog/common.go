@@ -72,11 +72,13 @@ func runLabels(check func(key, text string) error) trait {
 // addedByGoogle recognises the keys that Cloud Run, gcloud and the console write unasked. It
 // matters only for state that Steady has not written yet.
 func addedByGoogle(f *plan.Field) {
-	f.Foreign = func(key string) bool {
+	f.Foreign = func(key, text string) bool {
 		prefix, name, _ := strings.Cut(key, "/")
 		switch prefix {
-		case "serving.knative.dev", "client.knative.dev", "cloud.googleapis.com", "managed-by", "commit-sha", "gcb-build-id":
+		case "serving.knative.dev", "client.knative.dev", "cloud.googleapis.com", "commit-sha", "gcb-build-id":
 			return true
+		case "managed-by":
+			return !namesAnEngine(text) // Build triggers write this key, but so do many configurations.
 		case "autoscaling.knative.dev":
 			return name == "maxScale"
 		case "run.googleapis.com":
@@ -85,6 +87,8 @@ func addedByGoogle(f *plan.Field) {
 		return strings.HasPrefix(key, "gcb-trigger-") || strings.HasPrefix(key, "goog-dataplex")
 	}
 }
+
+var namesAnEngine = lazyPattern(`terraform|terragrunt|tofu|pulumi|steady`)
 
 var addedUnderRun = map[string]bool{
 	"operation-id": true, "ingress": true, "ingress-status": true, "urls": true, "maxScale": true,

@@ -61,12 +61,12 @@ func referredToFirst(variables []value.Value) []value.Value {
 	return ordered
 }
 
-func volumeMounts(traits ...trait) *plan.Field {
+func volumeMounts(pathIs trait, traits ...trait) *plan.Field {
 	return blocks("volume_mounts", "Where a volume appears in the container.", plan.Fields{
 		text("name", "The volume's name.", required),
-		text("mount_path", "The directory to mount it at.", required),
+		text("mount_path", "The directory to mount it at.", required, pathIs),
 		text("sub_path", "The part of the volume to mount, in place of its root."),
-	}, byName, unordered, all(traits...))
+	}, byName, cloudSQLFloats, all(traits...))
 }
 
 // limits has a row for each resource that the server fills in when it is left out.

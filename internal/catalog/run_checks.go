@@ -32,13 +32,9 @@ func (c Change) changed(dotted string) value.Value {
 func checkService(c Change) []Finding {
 	findings := slices.Concat(
 		c.checkShares("traffic"), c.checkRevisionName("template.revision"), c.checkTimeout("template.timeout", time.Hour),
-		c.checkContainers("template"), c.checkServing("template", "max_instance_request_concurrency"),
-		c.checkInstanceRange("scaling"), c.checkInstanceRange("template.scaling"),
+		c.checkContainers("template"), c.checkCloudSQLPath("template"), c.checkServing("template", "max_instance_request_concurrency"),
+		c.checkInstanceRange("scaling"), c.checkInstanceRange("template.scaling"), c.checkGeneration("template", false),
 	)
-	if sole := c.changed("template").Get("containers"); sole.Len() == 1 && c.planned("template.execution_environment").Text() == executionEnvironments[1] &&
-		below(sole.At(0).Get("resources", "limits", "memory"), "512M") {
-		findings = append(findings, refuse("template.execution_environment", "too little memory for it", "The second generation needs at least 512Mi.")...)
-	}
 	containers, before := c.changed("template.containers"), c.Prior.Get("template", "containers")
 	for i, partner := range c.Fields.Path("template.containers").Field().Match(containers, before) {
 		const field = "template.containers.resources.cpu_idle"
@@ -51,9 +47,8 @@ func checkService(c Change) []Finding {
 		if was.Exists() && was.Get("cpu_idle").True() != idle.True() {
 			findings = append(findings, billingChange(field, idle.True(), "Set cpu_idle = true in the resources block to keep it.", i))
 		}
-		if containers.Len() == 1 && !idle.True() && (below(resources.Get("limits", "memory"), "512Mi") || below(resources.Get("limits", "cpu"), "1")) {
-			findings = append(findings, refuse(field, "too small for CPU that is always allocated",
-				"Without cpu_idle = true a container needs at least 512Mi of memory and 1 CPU. Set it, or raise the limits.", i)...)
+		if containers.Len() == 1 && !idle.True() && tooSmallToAllocate(resources) {
+			findings = append(findings, refuseAllocation(field, "Set cpu_idle = true", i)...)
 		}
 	}
 	return findings
@@ -68,12 +63,13 @@ func billingChange(field string, perRequest bool, howToKeep string, indexes ...i
 }
 
 func checkJob(c Change) []Finding {
-	return slices.Concat(c.checkTimeout("template.template.timeout", 168*time.Hour), c.checkContainers("template.template"))
+	return slices.Concat(c.checkTimeout("template.template.timeout", 168*time.Hour), c.checkContainers("template.template"),
+		c.checkCloudSQLPath("template.template"), c.checkGeneration("template.template", true))
 }
 
 func checkWorkerPool(c Change) []Finding {
 	return slices.Concat(c.checkShares("instance_splits"), c.checkRevisionName("template.revision"), c.checkContainers("template"),
-		c.checkInstanceRange("scaling"))
+		c.checkCloudSQLPath("template"), c.checkInstanceRange("scaling"))
 }
 
 var revisionOnlyKeys = []string{
@@ -93,6 +89,15 @@ func checkServiceV1(c Change) []Finding {
 	next, was := c.changed(field).Get(throttlingKey), c.Prior.Get("template", "metadata", "annotations", throttlingKey)
 	if perRequest := next.Text() != "false"; c.Prior.Exists() && !next.IsUnknown() && perRequest != (was.Text() != "false") {
 		findings = append(findings, billingChange(field, perRequest, "That is what "+throttlingKey+` = "false" asks for.`))
+	}
+	template := c.changed("template")
+	if sole := template.Get("spec", "containers"); sole.Len() == 1 && template.Get("metadata", "annotations", throttlingKey).Text() == "false" &&
+		tooSmallToAllocate(sole.At(0).Get("resources")) {
+		findings = append(findings, refuseAllocation(field, "Remove "+throttlingKey)...)
+	}
+	least := template.Get("metadata", "annotations", "autoscaling.knative.dev/minScale").Int()
+	if most := c.Config.Get("template", "metadata", "annotations", "autoscaling.knative.dev/maxScale").Int(); most > 0 && least > most {
+		findings = append(findings, refuse(field, "the minimum is above the maximum", fmt.Sprintf("minScale is %d, and maxScale is %d.", least, most))...)
 	}
 	return findings
 }
@@ -149,53 +154,9 @@ func (c Change) checkTimeout(field string, most time.Duration) []Finding {
 }
 
 func (c Change) checkInstanceRange(field string) []Finding {
-	// A maximum that stays may be one that the server filled in.
-	least, most := c.planned(field+".min_instance_count").Int(), c.changed(field+".max_instance_count").Int()
+	least, most := c.changed(field).Get("min_instance_count").Int(), c.Config.Get(strings.Split(field, ".")...).Get("max_instance_count").Int()
 	if most > 0 && least > most {
 		return refuse(field+".min_instance_count", "the minimum is above the maximum", fmt.Sprintf("It is %d, and max_instance_count is %d.", least, most))
-	}
-	return nil
-}
-
-// size gives, for up to so many CPUs, the least and the most memory that Cloud Run allows.
-type size struct{ cpu, least, most string }
-
-func (s size) is(cpu value.Value) bool {
-	return !below(cpu, s.cpu) && !below(value.String(s.cpu), cpu.Text())
-}
-
-var memoryByCPU = []size{
-	{"1", "128Mi", "4Gi"}, {"2", "128Mi", "8Gi"}, {"4", "2Gi", "16Gi"}, {"6", "4Gi", "24Gi"}, {"8", "4Gi", "32Gi"},
-}
-
-func below(amount value.Value, bound string) bool {
-	parsed, limit := parseQuantity(amount.Text()), parseQuantity(bound)
-	return parsed != nil && limit != nil && parsed.Cmp(limit) < 0
-}
-
-// checkContainers looks at sizes only for a sole container, since Google judges several by their sum.
-func (c Change) checkContainers(template string) []Finding {
-	field := template + ".containers"
-	containers := c.changed(field)
-	limits := containers.At(0).Get("resources", "limits")
-	cpu, memory := limits.Get("cpu"), limits.Get("memory")
-	if containers.Len() != 1 || !cpu.Exists() || limits.Get("nvidia.com/gpu").Exists() {
-		return nil
-	}
-	// Above the largest size that is documented, Google decides.
-	if below(cpu, "80m") || below(value.String("1"), cpu.Text()) && below(cpu, "8") && !slices.ContainsFunc(memoryByCPU, func(s size) bool { return s.is(cpu) }) {
-		return refuse(field+".resources.limits", "no such CPU limit", fmt.Sprintf("It is %s, and must be 0.08 to 1, or 2, 4, 6 or 8.", cpu), 0)
-	}
-	for _, size := range memoryByCPU {
-		if below(value.String(size.cpu), cpu.Text()) {
-			continue
-		}
-		// Google may round, so the floor is taken in decimal units, which are a little smaller.
-		if below(memory, strings.TrimSuffix(size.least, "i")) || below(value.String(size.most), memory.Text()) {
-			return refuse(field+".resources.limits", "the memory does not fit the CPU",
-				fmt.Sprintf("With cpu = %s, memory must be between %s and %s, not %s.", cpu, size.least, size.most, memory), 0)
-		}
-		break
 	}
 	return nil
 }

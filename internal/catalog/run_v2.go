@@ -150,7 +150,7 @@ func volumes(forJob bool) *plan.Field {
 			texts("mount_options", "Options for gcsfuse, without their leading hyphens."),
 		}),
 		nfs(when(!forJob, required)),
-	}, byName, unordered)
+	}, byName, cloudSQLFloats)
 }
 
 func containers(api API, fields plan.Fields, traits ...trait) *plan.Field {
@@ -164,7 +164,7 @@ func containers(api API, fields plan.Fields, traits ...trait) *plan.Field {
 				text("version", "The version's number, or `latest`.", when(api == Jobs, required)),
 			}),
 		})),
-		volumeMounts(func(f *plan.Field) { f.Implied = isCloudSQLMount }),
+		volumeMounts(readBy(pathAsAsked), impliedCloudSQLMount),
 	}, fields), byName, all(traits...))
 }
 

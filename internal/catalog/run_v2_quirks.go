@@ -17,10 +17,6 @@ func finishV2(w Write) (value.Value, *Finding) {
 	if stage := w.Config.Get("launch_stage"); !stage.IsZero() {
 		w.Desired = w.Desired.Set(stage, "launchStage")
 	}
-	// Zero is left out elsewhere, because many configurations say it under automatic scaling.
-	if w.Config.Get("scaling", "manual_instance_count").Equal(value.Int(0)) && w.Desired.Get("scaling", "scalingMode").Text() == "MANUAL" {
-		w.Desired = w.Desired.Set(w.Desired.Get("scaling", "manualInstanceCount").Or(value.Int(0)), "scaling", "manualInstanceCount")
-	}
 	path := []string{"template"}
 	if w.Desired.Get("template", "template").Exists() {
 		path = append(path, "template")

@@ -46,7 +46,7 @@ func service() *Type {
 		text("uri", "The service's main address.", output, follows(addressSource)),
 		texts("urls", "All of its addresses.", output, follows(addressSource)),
 	})
-	t.Check = checkService
+	t.Check, t.Finish = checkService, finishService
 	return t
 }
 
@@ -118,4 +118,18 @@ func portFields(nameIs ...trait) plan.Fields {
 		text("name", "The protocol: `http1`, or `h2c` for HTTP/2.", resetsTo(`"http1"`), all(nameIs...)),
 		number("container_port", "The port's number.", resetsTo("8080"), optional, zeroIsDefault, upTo(65535)),
 	}
+}
+
+// finishService has a count of zero in the document only under manual scaling. Many configurations
+// say it under automatic scaling too, so the row takes it for absent.
+func finishService(w Write) (value.Value, *Finding) {
+	count := []string{"scaling", "manualInstanceCount"}
+	isManual := func(document value.Value) bool { return document.Get("scaling", "scalingMode").Text() == "MANUAL" }
+	switch {
+	case isManual(w.Desired) && w.Config.Get("scaling", "manual_instance_count").Equal(value.Int(0)):
+		w.Desired = w.Desired.Set(w.Desired.Get(count...).Or(value.Int(0)), count...)
+	case isManual(w.Live) && !isManual(w.Desired) && w.Desired.Get(count...).IsZero():
+		w.Desired = w.Desired.Set(value.Null, count...)
+	}
+	return finishV2(w)
 }

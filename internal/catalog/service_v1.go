@@ -122,7 +122,7 @@ func revisionSpec() *plan.Field {
 				textMap("volume_attributes", "The driver's settings: `bucketName` and `mountOptions`.", nil),
 			}),
 			nfs(required),
-		}, byName, unordered),
+		}, byName, cloudSQLFloats),
 	}, group)
 }
 
@@ -154,7 +154,7 @@ func containerV1() plan.Fields {
 			limits(true),
 			textMap("requests", "The least that the container needs.", nil, sameQuantity, entriesCheckedBy(checkQuantity)),
 		}, resetsTo("null"), follows(isSidecar)),
-		volumeMounts(),
+		volumeMounts(all()),
 		servingStartupProbe(),
 		livenessProbe(httpProbeWithHeaders(), grpcProbe()),
 		readinessProbe(),
@@ -163,9 +163,14 @@ func containerV1() plan.Fields {
 
 func finishServiceV1(w Write) (value.Value, *Finding) {
 	template := []string{"spec", "template"}
-	if w.NewRevision && w.Desired.Get(template...).Equal(w.Live.Get(template...)) {
-		// v1 has no flag to force a revision; gcloud changes this label too.
-		w.Desired = w.Desired.Set(value.String(strings.ToLower(rand.Text())), "spec", "template", "metadata", "labels", "client.knative.dev/nonce")
+	// v1 has no flag to force a revision. gcloud changes this label too; Steady's goes with the next change.
+	const ours = "steady-"
+	nonce := []string{"spec", "template", "metadata", "labels", "client.knative.dev/nonce"}
+	switch unchanged := w.Desired.Get(template...).Equal(w.Live.Get(template...)); {
+	case unchanged && w.NewRevision:
+		w.Desired = w.Desired.Set(value.String(ours+strings.ToLower(rand.Text())), nonce...)
+	case !unchanged && strings.HasPrefix(w.Desired.Get(nonce...).Text(), ours):
+		w.Desired = w.Desired.Set(value.Null, nonce...)
 	}
 	w.Desired, _ = declareLaunchStage(w)
 	return dropUsedRevisionName(w, w.Config.Get("template", "metadata", "name"), "template.metadata.name", template, "metadata", "name")

@@ -127,7 +127,7 @@ func (c Codec) writeBlocks(f *plan.Field, prior, planned, live value.Value) valu
 	if len(documents) == 0 {
 		return value.Null
 	}
-	if f.Unordered && f.Same(value.List(documents...).Map(c.reader(f)), live.Map(c.reader(f)), c.Facts) {
+	if (f.Unordered || f.Floating != "") && f.Same(value.List(documents...).Map(c.reader(f)), live.Map(c.reader(f)), c.Facts) {
 		return live // A new order alone would make a revision.
 	}
 	if f.Order != nil {

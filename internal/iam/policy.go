@@ -139,6 +139,29 @@ func (p Policy) Replace(wanted Policy) Policy {
 	return p
 }
 
+// Add returns the policy with the grants of another as well.
+func (p Policy) Add(other Policy) Policy {
+	for _, role := range other.Roles() {
+		added := other.Members(role)
+		p = p.With(role, append(slices.DeleteFunc(p.Members(role), func(member string) bool { return Holds(added, member) }), added...))
+	}
+	if audit := other.Document.Get("auditConfigs"); !audit.IsZero() {
+		p.Document = p.Document.Set(audit, "auditConfigs")
+	}
+	return p
+}
+
+// Within returns what of the policy another has too.
+func (p Policy) Within(other Policy) Policy {
+	for _, role := range p.Roles() {
+		p = p.With(role, slices.DeleteFunc(p.Members(role), func(member string) bool { return !Holds(other.Members(role), member) }))
+	}
+	if other.Document.Get("auditConfigs").IsZero() {
+		p.Document = p.Document.Set(value.Null, "auditConfigs")
+	}
+	return p
+}
+
 // KeepDeleted returns the wanted members, and the deleted principals among those held.
 func KeepDeleted(wanted, held []string) []string {
 	kept := slices.DeleteFunc(slices.Clone(held), func(member string) bool { return !IsDeleted(member) || Holds(wanted, member) })

@@ -14,8 +14,9 @@ func (p *planner) defaulted(f *Field, at *spot) value.Value {
 		return value.Unknown
 	case at.values[owned].Exists(), p.ResetUnconfigured && !f.protects(have):
 		return p.reset(f, at)
-	case f.Presence == Optional && at.outer.values[config].Exists():
+	case f.Presence == Optional && at.outer.values[config].Exists() && (p.Record != nil || !f.Quota):
 		// Its schema promises that it follows the configuration, so only the server may fill it in.
+		// With no record, though, any value of a Quota may be the server's.
 		return p.reset(f, at)
 	case p.Record == nil:
 		for _, note := range p.wouldReset(f, at) {

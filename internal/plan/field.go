@@ -76,6 +76,9 @@ type Field struct {
 	Key string
 	// Unordered lists mean the same in any order.
 	Unordered bool
+	// Floating is set for Blocks that replies may put in another order. It names the one item whose
+	// place the server chooses, so that only the order of the others means anything.
+	Floating string
 	// Immutable fields can change only by replacing the resource.
 	Immutable bool
 	// Equal accepts further spellings of one value. On a map it applies to each element.
@@ -99,14 +102,15 @@ type Field struct {
 	Volatile bool
 	// Protects reports whether a value is too important to reset unless it was ours.
 	Protects func(value.Value) bool
-	// Implied reports whether an item of Blocks is one that the server adds unasked.
+	// Implied reports whether an item of Blocks is one that the server adds unasked, which it does
+	// where Source is true.
 	Implied func(item value.Value, scope Scope) bool
 
 	// Merged and All name the outputs beside a Keyed map that hold, in turn, its keys together
 	// with the inherited ones, and every key in the cloud.
 	Merged, All string
-	// Foreign recognises keys that the server and its tools add. It is asked only with no record.
-	Foreign func(key string) bool
+	// Foreign recognises entries that the server and its tools add. It is asked only with no record.
+	Foreign func(key, text string) bool
 
 	// Check refuses a known value that could never be valid. CheckEntry does so for a map's entry.
 	Check      func(value.Value) error

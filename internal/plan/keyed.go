@@ -44,7 +44,7 @@ func (p *planner) ownKeys(f *Field, at *spot, cloud value.Value) value.Value {
 		case wanted.IsNull():
 		case held.Exists() && entry.Same(wanted, held, p.Facts):
 			keys[key] = held
-		case held.IsNull() && !p.keepBooks && p.looksForeign(f, key) && cloud.Get(key).Equal(wanted):
+		case held.IsNull() && !p.keepBooks && p.looksForeign(f, key, wanted) && cloud.Get(key).Equal(wanted):
 			p.behindOnBooks = true // An upgrade took it out of state, and that alone is worth no update.
 		default:
 			keys[key] = wanted
@@ -72,11 +72,11 @@ func (p *planner) ownsKey(f *Field, at *spot, key string) bool {
 		return at.values[owned].Get(key).Exists()
 	}
 	// Beside an output of all keys, state holds only keys that were once configured.
-	return f.All != "" || !p.looksForeign(f, key)
+	return f.All != "" || !p.looksForeign(f, key, at.values[prior].Get(key))
 }
 
-func (p *planner) looksForeign(f *Field, key string) bool {
-	return p.Record == nil && f.Foreign != nil && f.Foreign(key)
+func (p *planner) looksForeign(f *Field, key string, held value.Value) bool {
+	return p.Record == nil && f.Foreign != nil && f.Foreign(key, held.Text())
 }
 
 func (p *planner) withInherited(f *Field, at *spot, own, before value.Value) value.Value {

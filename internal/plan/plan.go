@@ -211,36 +211,32 @@ func (p *planner) blocks(f *Field, at *spot) value.Value {
 	}
 	partners := f.Match(want, have)
 	if f.Implied != nil {
-		for i, item := range at.items(f, prior) {
-			if item.values[config].IsNull() && item.values[owned].IsNull() && f.Implied(item.values[prior], at.scope(config)) {
-				items, partners = append(items, item.values[prior]), append(partners, i)
-			}
+		implied := impliedItems(f, at)
+		if len(implied) > 0 && f.Source(at.scope(config)).IsUnknown() {
+			return value.Unknown
+		}
+		for _, i := range implied {
+			items, partners = append(items, have.At(i)), append(partners, i)
 		}
 	}
 	if len(items) == 0 && have.IsZero() {
 		return have
 	}
-	return value.List(f.InOrderOf(have, items, partners)...)
+	if f.keepsOrder(items, partners) {
+		items = f.InOrderOf(have, items, partners)
+	}
+	return value.List(items...)
 }
 
-// Resolve returns a plan with each unknown taken from the same place in an outcome.
-func Resolve(planned, outcome value.Value) value.Value {
-	switch planned.Kind() {
-	case value.UnknownKind:
-		return outcome
-	case value.ObjectKind:
-		members := value.Members{}
-		for name, member := range planned.Members() {
-			members.Put(name, Resolve(member, outcome.Get(name)))
-		}
-		return value.Object(members)
-	case value.ListKind:
-		items := make([]value.Value, planned.Len())
-		for i := range items {
-			items[i] = Resolve(planned.At(i), outcome.At(i))
-		}
-		return value.List(items...)
-	default:
-		return planned
+// impliedItems returns the places in state of the items that the server added and may add again.
+func impliedItems(f *Field, at *spot) (places []int) {
+	if f.Source(at.scope(prior)).True() && f.Source(at.scope(config)).IsZero() {
+		return nil
 	}
+	for i, item := range at.items(f, prior) {
+		if item.values[config].IsNull() && item.values[owned].IsNull() && f.Implied(item.values[prior], at.scope(config)) {
+			places = append(places, i)
+		}
+	}
+	return places
 }

@@ -53,7 +53,7 @@ var (
 	}}}
 	items = plan.Fields{{Name: "l", Type: plan.Blocks, Key: "name", Fields: plan.Fields{{Name: "name"}, moving[0]}}}
 	bag   = plan.Fields{{Name: "l", Type: plan.Blocks, Key: "name", Unordered: true, Fields: plan.Fields{{Name: "name"}}}}
-	keys  = plan.Fields{{Name: "m", Type: plan.Map, Kind: plan.Keyed, Foreign: func(key string) bool { return key == "server" }}}
+	keys  = plan.Fields{{Name: "m", Type: plan.Map, Kind: plan.Keyed, Foreign: func(key, _ string) bool { return key == "server" }}}
 	stamp = plan.Fields{{Name: "a", Kind: plan.Stamp}, {Name: "name", Kind: plan.Stamp, Source: fieldB}, {Name: "b"}}
 	local = plan.Fields{{Name: "a", Kind: plan.Local}, {Name: "etag", Kind: plan.Output, Volatile: true}}
 	outs  = plan.Fields{{Name: "a"}, {Name: "b"}, {Name: "id", Kind: plan.Output}, local[1], {Name: "of_b", Kind: plan.Output, Source: fieldB}}

@@ -20,16 +20,18 @@ func (r *Record) attach(root *spot) {
 // NextRecord returns the record that holds after the write.
 func (a Applied) NextRecord() *Record {
 	root := a.root()
-	root.values[filled] = root.rewrite(a.Fields, result, noteFilled)
+	root.values[filled] = root.rewrite(a.Fields, result, a.noteFilled)
 	return &Record{Owned: root.rewrite(a.Fields, config, a.claim), Filled: root.values[filled]}
 }
 
-func noteFilled(f *Field, at *spot, descend func() value.Value) value.Value {
+func (a Applied) noteFilled(f *Field, at *spot, descend func() value.Value) value.Value {
 	switch {
 	case at.itemName(result).Exists():
 		return at.values[result]
 	case f.Kind == Defaulted && at.values[planned].IsUnknown():
 		return at.values[result]
+	case f.Quota && f.Presence == Optional && a.Record == nil && f.Unset(at.values[config]) && at.outer.values[config].Exists():
+		return at.values[result] // It was left alone, and the first record must not change that.
 	case f.Kind == Defaulted && (f.Moving || !f.hasMembers()):
 		if f.hasMembers() && !f.Unset(at.values[config]) {
 			return descend()

@@ -80,8 +80,12 @@ func (f *Field) sameItems(want, have value.Value, facts Facts) bool {
 	if want.Len() != have.Len() {
 		return false
 	}
-	for i, partner := range f.Match(want, have) {
-		if !f.Unordered {
+	partners := f.Match(want, have)
+	if f.Floating != "" && !f.keepsOrder(want.Items(), partners) {
+		return false
+	}
+	for i, partner := range partners {
+		if !f.Unordered && f.Floating == "" {
 			partner = i
 		}
 		if partner == NoMatch || !f.Fields.Same(want.At(i), have.At(partner), facts) {
@@ -89,6 +93,17 @@ func (f *Field) sameItems(want, have value.Value, facts Facts) bool {
 		}
 	}
 	return true
+}
+
+// keepsOrder reports whether items stand as their partners do, as far as that means anything.
+func (f *Field) keepsOrder(items []value.Value, partners []int) bool {
+	var places []int
+	for i, partner := range partners {
+		if f.Floating == "" || items[i].Get(f.Key).Text() != f.Floating {
+			places = append(places, partner)
+		}
+	}
+	return f.Unordered || slices.IsSorted(places)
 }
 
 // NoMatch is what Match gives an item that has no partner.
@@ -122,10 +137,10 @@ func (f *Field) Match(items, others value.Value) []int {
 	return partners
 }
 
-// InOrderOf returns the items, if their order means nothing and only it differs from the model's,
+// InOrderOf returns the items, if replies do not keep their order and only it differs from the model's,
 // in the model's order. The partners are those that Match gave for the items.
 func (f *Field) InOrderOf(model value.Value, items []value.Value, partners []int) []value.Value {
-	if !f.Unordered || len(items) != model.Len() || slices.Contains(partners, NoMatch) {
+	if !f.Unordered && f.Floating == "" || len(items) != model.Len() || slices.Contains(partners, NoMatch) {
 		return items
 	}
 	ordered := make([]value.Value, len(items))

@@ -49,8 +49,11 @@ var sameAsAbsent = map[string]string{"medium": "Memory", "protocol": "TCP", "sca
 func (w *world) essence(v value.Value, name string) value.Value {
 	if v.Kind() != value.ObjectKind || name == "condition" {
 		v = v.Map(func(item value.Value) value.Value { return w.essence(item, "") })
-		if slices.Contains([]string{"volumes", "volumeMounts", "instances", "dataLocations"}, name) {
+		if slices.Contains([]string{"instances", "dataLocations"}, name) {
 			slices.SortFunc(v.Items(), func(a, b value.Value) int { return strings.Compare(a.String(), b.String()) })
+		}
+		if name == "volumes" { // Google chooses the place of this one.
+			slices.SortStableFunc(v.Items(), func(a, b value.Value) int { return a.Get("cloudSqlInstance").Len() - b.Get("cloudSqlInstance").Len() })
 		}
 		return v
 	}

@@ -17,6 +17,8 @@ type history struct {
 	story
 	// sidecar is 0 for none, 1 for last, 2 for first.
 	sidecar int
+	// reversed lists the volumes backwards.
+	reversed bool
 	// others are the changes by other writers that must still be there.
 	others []outsider
 	// unrecorded holds from an import to the next update, and imported until a replacement.
@@ -27,8 +29,13 @@ func (h *history) play() {
 	h.makeMoves(h.reconfigure, h.reconfigure, h.reconfigure, h.reconfigure, h.share, h.drift, h.importAgain)
 }
 
-func (h *history) compose(chosen map[string]value.Value, sidecar int) value.Value {
+func (h *history) compose(chosen map[string]value.Value, sidecar int, reversed bool) value.Value {
 	config := h.withRows(chosen)
+	if name, hasVolumes := h.setting("volumes.name"); hasVolumes && reversed && name.in(config).Exists() {
+		volumes := slices.Clone(config.Get(name.list()...).Items())
+		slices.Reverse(volumes)
+		config = config.Set(value.List(volumes...), name.list()...)
+	}
 	if _, hasContainers := h.setting("containers.name"); hasContainers && sidecar > 0 {
 		config = h.withSidecar(config, sidecar == 2)
 	}
@@ -36,11 +43,11 @@ func (h *history) compose(chosen map[string]value.Value, sidecar int) value.Valu
 }
 
 func (h *history) reconfigure() {
-	chosen, sidecar := h.changeRows(), h.sidecar
+	chosen, sidecar, reversed := h.changeRows(), h.sidecar, rapid.Bool().Draw(h.random, "reversed")
 	if rapid.IntRange(0, 4).Draw(h.random, "rearrange") == 4 {
 		sidecar = rapid.IntRange(0, 2).Draw(h.random, "sidecar")
 	}
-	config, fresh := h.compose(chosen, sidecar), h.twin()
+	config, fresh := h.compose(chosen, sidecar, reversed), h.twin()
 	if h.unrecorded && h.dropsProject(config) {
 		return
 	}
@@ -56,7 +63,7 @@ func (h *history) reconfigure() {
 		h.noIdleRevision(before, h.live(config))
 	}
 	h.unrecorded = h.unrecorded && action == Nothing
-	h.chosen, h.sidecar, h.config = chosen, sidecar, config
+	h.chosen, h.sidecar, h.reversed, h.config = chosen, sidecar, reversed, config
 	h.forgetsHistory(fresh)
 }
 
@@ -131,7 +138,9 @@ func (h *history) drift() {
 	drifted := maps.Clone(h.chosen)
 	drifted[s.name] = s.values[(slices.IndexFunc(s.values, h.chosen[s.name].Equal)+1)%len(s.values)]
 	codec, before := document.Codec{Fields: h.Fields}, h.live(h.config)
-	err := h.edit(h.config, func(live value.Value) value.Value { return codec.Write(h.config, h.compose(drifted, h.sidecar), live) })
+	err := h.edit(h.config, func(live value.Value) value.Value {
+		return codec.Write(h.config, h.compose(drifted, h.sidecar, h.reversed), live)
+	})
 	if err != nil {
 		return
 	}
@@ -151,9 +160,6 @@ func (h *history) drift() {
 func (h *history) importAgain() {
 	hidden := h.behavior.DropEmptyRunLabels && h.API != catalog.Buckets || h.behavior.MappingDropsMetadata && h.NoUpdate ||
 		h.differs(h.base(), setting.hiddenFromImport)
-	// A maximum that the server put into a configured block cannot be told from one that was taken out.
-	scaling := h.config.Get("template", "scaling")
-	hidden = hidden || h.behavior.MaximumInTemplate && scaling.Exists() && scaling.Get("max_instance_count").IsNull()
 	var action Action
 	if hidden {
 		h.must(h.engine.Import(h.importID(h.config)))

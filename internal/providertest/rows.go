@@ -111,11 +111,14 @@ func EachUnknown(t *testing.T, open Open, resourceType *catalog.Type, visit func
 			_, err := w.try(applied)
 			w.must(err)
 			outcomes := slices.Clone(s.values)
-			if f := s.path.Field(); f.Presence != plan.Required && (len(s.path) < 2 || s.path[len(s.path)-2].Field.Type != plan.Map) {
+			if s.path.Field().Presence != plan.Required {
 				outcomes = append(outcomes, value.Null)
 			}
 			for _, v := range outcomes {
 				visit(w.engine, tb.with(base, s, value.Unknown), tb.with(base, s, v))
+			}
+			for _, key := range s.values[0].Names() {
+				visit(w.engine, tb.with(base, s, s.values[0].Set(value.Unknown, key)), tb.with(base, s, s.values[0].Set(value.Null, key)))
 			}
 		}
 	}

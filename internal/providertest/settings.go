@@ -55,6 +55,14 @@ func (s setting) has(is func(*plan.Field) bool) bool {
 	return slices.ContainsFunc(s.path, func(step plan.Step) bool { return is(step.Field) })
 }
 
+// list returns the path of the list whose items have the row.
+func (s setting) list() (names []string) {
+	for _, step := range s.path[:len(s.path)-1] {
+		names = append(names, step.Field.Name)
+	}
+	return names
+}
+
 func (s setting) immutable() bool { return s.has(func(f *plan.Field) bool { return f.Immutable }) }
 
 // defaulted reports whether the server has a value for the row when the configuration has none.
@@ -137,10 +145,7 @@ func (tb *table) withNeed(config value.Value, need string) value.Value {
 // withSidecar names the container main, and adds one named side before or after it.
 func (tb *table) withSidecar(config value.Value, first bool) value.Value {
 	name, _ := tb.setting("containers.name")
-	var containers []string
-	for _, step := range name.path[:len(name.path)-1] {
-		containers = append(containers, step.Field.Name)
-	}
+	containers := name.list()
 	if port, serves := tb.setting("container_port"); serves && tb.API != catalog.Jobs && config.Get(containers...).At(0).Get("ports").IsNull() {
 		config = tb.put(config, port.path, port.values[0])
 	}

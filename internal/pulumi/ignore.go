@@ -78,7 +78,7 @@ func (p *property) ignoreInItems(path pulumiresource.PropertyPath, config, prior
 	}
 	items, partners := slices.Clone(config.Items()), p.Match(config, prior)
 	for i, partner := range partners {
-		if partner == plan.NoMatch && !p.Unordered && i < prior.Len() && !slices.Contains(partners, i) {
+		if partner == plan.NoMatch && !p.Unordered && p.Floating == "" && i < prior.Len() && !slices.Contains(partners, i) {
 			partner = i // It was renamed, here or in the cloud.
 		}
 		switch {

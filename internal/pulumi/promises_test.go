@@ -1,6 +1,7 @@
 package pulumi
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,6 +26,8 @@ type rowEngine struct {
 	engine
 	*kind
 	last step
+	// restart begins a run.
+	restart func() error
 }
 
 func open(t *catalog.Type, provider value.Value, host resource.Host) providertest.Engine {
@@ -34,7 +37,8 @@ func open(t *catalog.Type, provider value.Value, host resource.Host) providertes
 			e.urn, e.kind = urnOf(token), k
 		}
 	}
-	if err := e.start(host, encoder{}.object(settings(), provider)); err != nil {
+	e.restart = func() error { return e.start(host, encoder{}.object(settings(), provider)) }
+	if err := e.restart(); err != nil {
 		panic(err)
 	}
 	return e
@@ -45,6 +49,9 @@ var actions = map[string]providertest.Action{
 }
 
 func (e *rowEngine) Plan(config value.Value, refresh bool) (_ providertest.Action, err error) {
+	if err := e.restart(); err != nil {
+		return "", err
+	}
 	if refresh && e.id != "" {
 		if err := e.read(e.id); err != nil {
 			return "", err
@@ -68,7 +75,7 @@ func (e *rowEngine) Apply() error {
 	return e.apply(e.last)
 }
 
-func (e *rowEngine) Destroy() error { return e.destroy() }
+func (e *rowEngine) Destroy() error { return errors.Join(e.restart(), e.destroy()) }
 
 // Import also requires that the program which an import prints changes nothing, but for taking up
 // the default labels.

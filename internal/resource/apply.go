@@ -32,7 +32,9 @@ func (p *Provider) Apply(ctx context.Context, t *catalog.Type, prior Instance, p
 	}
 	applied.Result = s.observe(found, planned)
 	var diagnostics Diagnostics
-	if err == nil {
+	if older, ok := errors.AsType[olderFailure](err); ok {
+		diagnostics, err = s.notReady(older), nil
+	} else if err == nil {
 		found, diagnostics, err = s.insistOnResets(ctx, applied, found)
 		applied.Result = s.observe(found, planned)
 	}

@@ -112,6 +112,11 @@ func (s subject) nextStep(verb string, err error) string {
 	return "Mend the cause and run again."
 }
 
+// notReady warns of a failure that is not Steady's.
+func (s subject) notReady(cause error) Diagnostics {
+	return Diagnostics{{Warning: true, Summary: fmt.Sprintf("The %s %q is not ready", s.Noun, s.ref.Name), Detail: cause.Error()}}
+}
+
 // LeftAloneSummary ends the summary of the warning about a setting that has no record.
 const LeftAloneSummary = "not configured, and left as it is"
 

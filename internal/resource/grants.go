@@ -3,6 +3,7 @@ package resource
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"steady.local/steady/internal/catalog"
 	"steady.local/steady/internal/gcp"
@@ -33,38 +34,76 @@ func (g grants) share(policy iam.Policy, state value.Value) value.Value {
 }
 
 func (g grants) write(ctx context.Context, c change) (value.Value, error) {
-	policy, err := g.edit(ctx, c.prior, c.planned)
+	wanted, err := g.wanted(c.planned)
+	if err != nil {
+		return value.Null, err
+	}
+	g.provider.granted.add(g.parent(), wanted)
+	policy, err := g.collection.EditPolicy(ctx, g.ref, func(policy iam.Policy) iam.Policy { return g.edit(policy, c.prior.Or(c.planned), wanted) })
 	if err != nil {
 		return value.Null, err
 	}
 	return g.share(policy, c.planned), nil
 }
 
+// remove spares what this run has granted. A grant that passes from one resource to another is
+// created and destroyed in either order.
 func (g grants) remove(ctx context.Context, state value.Value) error {
-	if _, err := g.edit(ctx, state, value.Null); !gcp.IsNotFound(err) {
-		return err
+	_, err := g.collection.EditPolicy(ctx, g.ref, func(policy iam.Policy) iam.Policy {
+		return g.edit(policy, state, iam.Policy{}).Add(g.provider.granted.on(g.parent()).Within(policy))
+	})
+	if gcp.IsNotFound(err) {
+		return nil
 	}
-	return nil
+	return err
 }
 
-// edit takes the policy from one state of the grant to another. Either may be null.
-func (g grants) edit(ctx context.Context, prior, next value.Value) (iam.Policy, error) {
-	role, member := iam.RoleOf(next.Or(prior)), next.Or(prior).Get("member").Text()
-	wanted, err := iam.Parse(next.Get("policy_data").Or(value.String("{}")).Text())
-	if err != nil {
-		return iam.Policy{}, err
+// wanted returns what a state grants, as a policy.
+func (g grants) wanted(state value.Value) (iam.Policy, error) {
+	members := state.Get("members").Texts()
+	switch g.Grant {
+	case catalog.Policy:
+		return iam.Parse(state.Get("policy_data").Text())
+	case catalog.Member:
+		members = []string{state.Get("member").Text()}
 	}
-	return g.collection.EditPolicy(ctx, g.ref, func(policy iam.Policy) iam.Policy {
-		held := policy.Members(role)
-		switch {
-		case g.Grant == catalog.Policy:
-			return policy.Replace(wanted)
-		case g.Grant == catalog.Binding:
-			unclaimed := slices.DeleteFunc(held, func(m string) bool { return !iam.IsDeleted(m) || iam.Holds(prior.Get("members").Texts(), m) })
-			return policy.With(role, iam.KeepDeleted(next.Get("members").Texts(), unclaimed))
-		case next.IsNull():
-			return policy.With(role, slices.DeleteFunc(held, func(m string) bool { return iam.Canonical(m) == iam.Canonical(member) }))
-		}
-		return policy.With(role, append(held, member))
+	return iam.Policy{}.With(iam.RoleOf(state), members), nil
+}
+
+// edit puts what is wanted in the place of all that a state owns.
+func (g grants) edit(policy iam.Policy, state value.Value, wanted iam.Policy) iam.Policy {
+	if g.Grant == catalog.Policy {
+		return policy.Replace(wanted)
+	}
+	role, named := iam.RoleOf(state), append(state.Get("members").Texts(), state.Get("member").Text())
+	others := slices.DeleteFunc(policy.Members(role), func(member string) bool {
+		return iam.Holds(named, member) || iam.Holds(wanted.Members(role), member) || g.Grant == catalog.Binding && !iam.IsDeleted(member)
 	})
+	return policy.With(role, append(others, wanted.Members(role)...))
+}
+
+// parent is an object with a policy. A service is the same one in both versions of the API.
+type parent struct {
+	noun string
+	ref  gcp.Ref
+}
+
+func (g grants) parent() parent { return parent{g.Parent.Noun, g.ref} }
+
+// ledger holds what one run has granted on each parent.
+type ledger struct {
+	mutex    sync.Mutex
+	policies map[parent]iam.Policy
+}
+
+func (l *ledger) add(on parent, granted iam.Policy) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.policies[on] = l.policies[on].Add(granted)
+}
+
+func (l *ledger) on(parent parent) iam.Policy {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.policies[parent]
 }

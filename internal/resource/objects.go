@@ -2,6 +2,8 @@ package resource
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"steady.local/steady/internal/catalog"
 	"steady.local/steady/internal/gcp"
@@ -31,19 +33,36 @@ func (o objects) write(ctx context.Context, c change) (value.Value, error) {
 	case o.NoUpdate:
 		return o.collection.Get(ctx, o.ref) // What the planner lets through without a replacement is state's alone.
 	}
-	return o.collection.Update(ctx, o.ref, gcp.Update{Retry: c.retry, Edit: func(live value.Value, mayHaveLanded bool) (value.Value, error) {
+	return o.update(ctx, c)
+}
+
+// olderFailure is a rollout that had failed before a write, which left it as it was.
+type olderFailure struct{ *gcp.RolloutError }
+
+func (o objects) update(ctx context.Context, c change) (value.Value, error) {
+	var before *gcp.RolloutError
+	found, err := o.collection.Update(ctx, o.ref, gcp.Update{Retry: c.retry, Edit: func(live value.Value, mayHaveLanded bool) (value.Value, error) {
 		if mayHaveLanded && o.holds(live, c.planned) {
 			return value.Null, nil
 		}
 		live = o.codec.Resend(c.prior, live)
 		desired := o.codec.Write(c.prior, c.planned, live)
 		status := o.collection.Status(o.ref, live)
+		before = status.Failure
 		again := c.retry && !mayHaveLanded && status.Failure != nil
 		if desired.Equal(live) && !again {
 			return value.Null, nil
 		}
 		return o.finish(catalog.Write{Config: c.config, Planned: c.planned, Live: live, Desired: desired, NewRevision: again && status.Stalled})
 	}})
+	// A change to a protection must be known to be in force.
+	protects := slices.ContainsFunc(o.Fields, func(f *plan.Field) bool {
+		return f.Protects != nil && !f.Same(c.planned.Get(f.Name), c.prior.Get(f.Name), o.codec.Facts)
+	})
+	if failure, ok := errors.AsType[*gcp.RolloutError](err); ok && before != nil && before.Revision != "" && *before == *failure && !c.retry && !protects {
+		return found, olderFailure{failure}
+	}
+	return found, err
 }
 
 func (o objects) finish(w catalog.Write) (value.Value, error) {

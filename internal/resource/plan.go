@@ -59,11 +59,11 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 	for _, note := range result.Replacements() {
 		planned.Replace = append(planned.Replace, note.Path)
 	}
-	return planned, append(diagnostics, s.review(prior, result)...)
+	return planned, append(diagnostics, s.review(prior, config, result)...)
 }
 
 // review says what a plan will do. Of a replacement it says only that, since the rest is moot.
-func (s subject) review(prior Instance, result plan.Result) Diagnostics {
+func (s subject) review(prior Instance, config value.Value, result plan.Result) Diagnostics {
 	var diagnostics Diagnostics
 	notes, replacing := result.Notes, len(result.Replacements()) > 0
 	if replacing {
@@ -76,7 +76,7 @@ func (s subject) review(prior Instance, result plan.Result) Diagnostics {
 		return diagnostics
 	}
 	if s.Check != nil {
-		found := findings(s.Type, s.Check(catalog.Change{Fields: s.Fields, Prior: prior.State, Planned: result.Planned, Facts: s.codec.Facts})...)
+		found := findings(s.Type, s.Check(catalog.Change{Fields: s.Fields, Config: config, Prior: prior.State, Planned: result.Planned, Facts: s.codec.Facts})...)
 		// One warning a field: a finding says more than the bare reset of the block around it.
 		diagnostics = slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
 			return slices.ContainsFunc(found, func(f Diagnostic) bool { return slices.Equal(f.Path[:len(f.Path)-1], d.Path) })

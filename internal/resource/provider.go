@@ -10,16 +10,18 @@ import (
 
 	"steady.local/steady/internal/catalog"
 	"steady.local/steady/internal/gcp"
+	"steady.local/steady/internal/iam"
 	"steady.local/steady/internal/value"
 	"steady.local/steady/internal/version"
 )
 
-// Provider is a configured provider. It is safe for concurrent use.
+// Provider is a configured provider, which serves one run of an engine. It is safe for concurrent use.
 type Provider struct {
 	settings value.Value
 	client   *gcp.Client
 	// attribution is the key of the label that says which engine made a resource.
 	attribution string
+	granted     ledger
 }
 
 // Host is what a provider takes from the process that it runs in.
@@ -62,7 +64,10 @@ func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
 		Transport:           host.Transport,
 	}
 	config.GrantPause = span(batching.Get("send_after"), config.Second/10)
-	return &Provider{settings: settings, client: gcp.New(config), attribution: cmp.Or(host.AttributionLabel, catalog.AttributionLabel)}, diagnostics
+	return &Provider{
+		settings: settings, client: gcp.New(config), attribution: cmp.Or(host.AttributionLabel, catalog.AttributionLabel),
+		granted: ledger{policies: map[parent]iam.Policy{}},
+	}, diagnostics
 }
 
 // CheckLogin fails if the provider has no credentials, without waiting for a request to need them.

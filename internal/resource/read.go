@@ -3,7 +3,6 @@ package resource
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"steady.local/steady/internal/catalog"
 	"steady.local/steady/internal/value"
@@ -40,7 +39,7 @@ func (p *Provider) Read(ctx context.Context, t *catalog.Type, prior Instance) (I
 	}
 	next.Private.NeverReady = next.Private.NeverReady && !status.Served
 	if next = s.withYieldingProtection(next); status.Failure != nil && next.Private.Unfinished == 0 {
-		return next, Diagnostics{{Warning: true, Summary: fmt.Sprintf("The %s %q is not ready", t.Noun, s.ref.Name), Detail: status.Failure.Error()}}
+		return next, s.notReady(status.Failure)
 	}
 	return next, nil
 }

@@ -29,8 +29,8 @@ func splitKeys(fields plan.Fields, object value.Value) value.Value {
 			continue
 		}
 		own := held.Copy()
-		for key := range own {
-			if f.Foreign != nil && f.Foreign(key) {
+		for key, entry := range own {
+			if f.Foreign != nil && f.Foreign(key, entry.Text()) {
 				delete(own, key)
 			}
 		}

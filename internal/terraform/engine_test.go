@@ -17,11 +17,12 @@ import (
 // unchecked for a provider on the legacy type system.
 type engine struct {
 	*catalog.Type
-	server  *Server
-	ctx     context.Context
-	state   *tfprotov5.DynamicValue
-	private []byte
-	tainted bool
+	server   *Server
+	settings *tfprotov5.DynamicValue
+	ctx      context.Context
+	state    *tfprotov5.DynamicValue
+	private  []byte
+	tainted  bool
 
 	lastEncoded *tfprotov5.DynamicValue
 	lastDecoded value.Value
@@ -35,16 +36,33 @@ type engine struct {
 }
 
 func open(t *catalog.Type, settings value.Value, host resource.Host) providertest.Engine {
-	return newEngine(t, settings, host)
+	return runs{newEngine(t, settings, host)}
+}
+
+// runs configures the provider again for each run, as an engine does.
+type runs struct{ *engine }
+
+func (r runs) Plan(config value.Value, refresh bool) (providertest.Action, error) {
+	r.configure()
+	return r.engine.Plan(config, refresh)
+}
+
+func (r runs) Destroy() error {
+	r.configure()
+	return r.engine.Destroy()
 }
 
 func newEngine(t *catalog.Type, settings value.Value, host resource.Host) *engine {
-	e := &engine{Type: t, server: NewServer(host), ctx: context.Background(), state: encode(t.Fields, value.Null)}
-	response, _ := e.server.ConfigureProvider(e.ctx, &tfprotov5.ConfigureProviderRequest{Config: encode(catalog.Settings(), settings)})
+	e := &engine{Type: t, server: NewServer(host), ctx: context.Background(), state: encode(t.Fields, value.Null), settings: encode(catalog.Settings(), settings)}
+	e.configure()
+	return e
+}
+
+func (e *engine) configure() {
+	response, _ := e.server.ConfigureProvider(e.ctx, &tfprotov5.ConfigureProviderRequest{Config: e.settings})
 	if err := e.check(response.Diagnostics); err != nil {
 		panic(err)
 	}
-	return e
 }
 
 func (e *engine) check(diagnostics []*tfprotov5.Diagnostic) (err error) {

@@ -30,6 +30,7 @@ func TestAFailedRolloutIsPlannedUntilItIsReady(t *testing.T) {
 		r.fails(e.try(crash), `Revision: app-00002.*Logs: https://`)
 		r.fails(e.try(crash), `Revision: app-00003`)
 		r.apply(e, `{}`)
+		r.equal(r.live(v1URL).Get("spec", "template", "metadata", "labels", "client.knative.dev/nonce"), `null`)
 	}
 }
 
@@ -41,6 +42,10 @@ func TestSomeoneElsesFailureIsAWarning(t *testing.T) {
 	if r.plans(e, crash, providertest.Nothing); !strings.Contains(e.warnings, "not ready") {
 		t.Errorf("it said %q", e.warnings)
 	}
+	labelled := merge(value.MustParse(crash), value.MustParse(`{"labels": {"team": "a"}}`))
+	r.apply(e, labelled.String())
+	r.equal(r.live(serviceURL).Get("labels", "team"), `"a"`)
+	r.fails(e.try(labelled.Set(value.String("INGRESS_TRAFFIC_INTERNAL_ONLY"), "ingress").String()), `could not put them into force`)
 }
 
 func TestProtectionYieldsOnlyForACreateThatNeverServed(t *testing.T) {

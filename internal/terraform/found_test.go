@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"steady.local/steady/emulator"
+	"steady.local/steady/internal/providertest"
 	"steady.local/steady/internal/value"
 )
 
@@ -65,6 +66,20 @@ func TestWhatRandomHistoriesFound(t *testing.T) {
 		"a configured Cloud SQL mount stays in its container": {
 			emulator.Behavior{}, service, serviceURL, []string{withCloudSQL(mounting), withCloudSQL(mounting + `,` + serving)},
 			mounts, `[[{"name": "cloudsql", "mountPath": "/cloudsql"}], null]`,
+		},
+		"Cloud SQL at another path settles": {
+			emulator.Behavior{}, service, serviceURL, []string{withCloudSQL(`{"volume_mounts": [{"name": "cloudsql", "mount_path": "/db"}]}`)},
+			mounts, `[[{"name": "cloudsql", "mountPath": "/cloudsql"}]]`,
+		},
+		"volumes take the configured order": {
+			emulator.Behavior{}, service, serviceURL, []string{scratch("cloudsql", "a", "b"), scratch("cloudsql", "b", "a")},
+			func(s value.Value) value.Value {
+				return s.Get("template", "volumes").Map(func(v value.Value) value.Value { return v.Get("name") })
+			}, `["b", "a", "cloudsql"]`,
+		},
+		"no instances goes with manual scaling": {
+			emulator.Behavior{}, service, serviceURL, []string{`{"scaling": {"scaling_mode": "MANUAL", "manual_instance_count": 0}}`, `{}`},
+			func(s value.Value) value.Value { return s.Get("scaling", "manualInstanceCount") }, `null`,
 		},
 		"an empty label that is not returned settles": {
 			emulator.Behavior{DropEmptyRunLabels: true}, service, serviceURL, []string{`{"labels": {"owner": ""}, "template": {"labels": {"owner": ""}}}`},
@@ -136,4 +151,36 @@ func TestAPortWithNoRecordYieldsToAnotherContainers(t *testing.T) {
 	r.apply(e, containersV1(`{"ports": [{"name": "h2c"}]}`))
 	e.private = nil
 	r.apply(e, containersV1(`{"name": "side", "image": "side"}, {"name": "main", "image": "main", "ports": [{"name": "h2c"}]}`))
+}
+
+func TestAnImportedCloudSQLMountMovesToTheMainContainer(t *testing.T) {
+	r := newRig(t)
+	e := r.engine(service)
+	r.apply(e, withCloudSQL(`{}`))
+	if err := e.Import("us-central1/app"); err != nil {
+		t.Fatal(err)
+	}
+	r.apply(e, withCloudSQL(`{"name": "side", "image": "side"}, {"name": "main", "image": "main", "ports": {"container_port": 3000}}`))
+	containers := r.live(serviceURL).Get("template", "containers")
+	r.equal(value.List(containers.At(0).Get("volumeMounts"), containers.At(1).Get("volumeMounts").At(0).Get("name")), `[null, "cloudsql"]`)
+}
+
+func TestAMaximumWithNoRecordIsLeftAlone(t *testing.T) {
+	const config = `{"template": {"scaling": {"min_instance_count": 1}}}`
+	r := newRig(t, emulator.Options{Behavior: emulator.Behavior{MaximumInTemplate: true, DefaultMaximum: 30}})
+	e := r.engine(service)
+	r.apply(e, config)
+	e.private = nil
+	r.plans(e, config, providertest.Nothing)
+	r.apply(e, `{"description": "x", "template": {"scaling": {"min_instance_count": 1}}}`)
+}
+
+func TestALabelThatNamesTheEngineIsOursWithNoRecord(t *testing.T) {
+	for manager, action := range map[string]providertest.Action{"terraform": providertest.Update, "gcp-cloud-build-deploy-cloud-run": providertest.Nothing} {
+		r := newRig(t)
+		e := r.engine(service)
+		r.apply(e, `{"template": {"labels": {"managed-by": "`+manager+`"}}}`)
+		e.private = nil
+		r.plans(e, `{}`, action)
+	}
 }

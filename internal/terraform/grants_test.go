@@ -62,7 +62,7 @@ func TestWhatOthersGrantedSurvives(t *testing.T) {
 	e := r.engine(service + "_iam_binding")
 	r.apply(e, grant(`"members": ["user:jo@example.com"]`))
 	r.equal(r.invokers(), `["deleted:user:gone@example.com?uid=1", "user:jo@example.com"]`)
-	if err := e.Destroy(); err != nil {
+	if err := (runs{e}).Destroy(); err != nil {
 		t.Fatal(err)
 	}
 	r.equal(r.invokers(), `["deleted:user:gone@example.com?uid=1"]`)
@@ -87,4 +87,40 @@ func TestAGrantsParentIsTheSameByAnyName(t *testing.T) {
 	r.apply(onService, `{"name": "app`+rest)
 	r.plans(onService, `{"name": "projects/123456789012/locations/us-central1/services/app`+rest, providertest.Nothing)
 	r.plans(onService, `{"name": "projects/demo/locations/europe-west1/services/app`+rest, providertest.Replace)
+}
+
+func TestAGrantThatPassesToAnotherResourceStays(t *testing.T) {
+	kinds := map[string]struct{ both, jo string }{
+		"_iam_member":  {grant(`"member": "user:jo@example.com"`), grant(`"member": "user:Jo@example.com"`)},
+		"_iam_binding": {grant(`"members": ["user:jo@example.com", "user:old@example.com"]`), grant(`"members": ["user:jo@example.com"]`)},
+		"_iam_policy":  {policyFor(`\"user:jo@example.com\", \"user:old@example.com\"`), policyFor(`\"user:jo@example.com\"`)},
+	}
+	for from, before := range kinds {
+		for to, after := range kinds {
+			t.Run(from+to, func(t *testing.T) {
+				r := newRig(t)
+				r.apply(r.engine(service), `{}`)
+				old := r.engine(service + from)
+				r.apply(old, before.both)
+				old.configure()
+				r.apply(old.beside(service+to), after.jo)
+				if err := old.Destroy(); err != nil {
+					t.Fatal(err)
+				}
+				r.equal(r.invokers(), `["user:jo@example.com"]`)
+			})
+		}
+	}
+}
+
+func policyFor(members string) string {
+	return `{"name": "app", "location": "us-central1", "policy_data": "{\"bindings\": [{\"role\": \"roles/run.invoker\", \"members\": [` + members + `]}]}"}`
+}
+
+func TestABindingWithNoMembersEmptiesItsRole(t *testing.T) {
+	r := newRig(t)
+	r.apply(r.engine(service), `{}`)
+	r.apply(r.engine(service+"_iam_member"), grant(`"member": "user:jo@example.com"`))
+	r.apply(r.engine(service+"_iam_binding"), grant(`"members": []`))
+	r.equal(r.invokers(), `[]`)
 }

@@ -36,6 +36,9 @@ func TestPlansSayWhatTheyWillDo(t *testing.T) {
 			service, container(`{"env": [{"name": "A", "value_source": {"secret_key_ref": {"secret": "key", "version": "1"}}}]}`),
 			container(`{"env": [{"name": "A", "value_source": {"secret_key_ref": {"secret": "projects/123456789012/secrets/key", "version": "1"}}}]}`), nothing, ``,
 		},
+		"volumes in another order":   {service, scratch("a", "b"), scratch("b", "a"), update, ``},
+		"Cloud SQL in another place": {service, scratch("a", "cloudsql"), scratch("cloudsql", "a"), nothing, ``},
+		"Cloud SQL at another path":  {service, `{}`, withCloudSQL(`{"volume_mounts": [{"name": "cloudsql", "mount_path": "/db"}]}`), update, `mount_path: .*under /cloudsql`},
 		"a dropped zero": {
 			bucket, `{}`, `{"lifecycle_rule": [{"action": {"type": "Delete"}, "condition": {"age": 0, "with_state": "ARCHIVED"}}]}`, update, `age: .*send_age_if_zero`,
 		},
@@ -50,6 +53,25 @@ func TestPlansSayWhatTheyWillDo(t *testing.T) {
 			}
 		})
 	}
+}
+
+// scratch is a template with volumes of those names, of which only cloudsql is not scratch space.
+func scratch(names ...string) string {
+	volumes := value.Strings(names).Map(func(name value.Value) value.Value {
+		if name.Text() == "cloudsql" {
+			return value.MustParse(withCloudSQL(`{}`)).Get("template", "volumes").At(0)
+		}
+		return value.MustParse(`{"empty_dir": {"size_limit": "1Mi"}}`).Set(name, "name")
+	})
+	return `{"template": {"volumes": ` + volumes.String() + `}}`
+}
+
+func TestAMinimumMayNotPassAMaximumThatStays(t *testing.T) {
+	r := newRig(t)
+	e := r.engine(service)
+	r.apply(e, `{"scaling": {"max_instance_count": 3}}`)
+	_, err := e.Plan(configOf(service, `{"scaling": {"max_instance_count": 3, "min_instance_count": 5}}`), true)
+	r.fails(err, `minimum is above`)
 }
 
 func TestBadInputNamesTheAttribute(t *testing.T) {
@@ -68,6 +90,18 @@ func TestBadInputNamesTheAttribute(t *testing.T) {
 			service, `{"template": {"execution_environment": "EXECUTION_ENVIRONMENT_GEN2", "containers": [{"resources": {"cpu_idle": true, "limits": {"memory": "256Mi"}}}]}}`,
 			`execution_environment: .*512Mi`,
 		},
+		{service, container(`{"resources": {"cpu_idle": true, "limits": {"memory": "2Gi", "cpu": "500m"}}}`), `limits: .*between 128Mi and 1Gi`},
+		{service, container(`{"resources": {"cpu_idle": true, "limits": {"memory": "64Mi"}}}`), `limits: .*at least 128Mi`},
+		{
+			"google_cloud_run_v2_job", `{"name": "app", "location": "us-central1", "template": ` + container(`{"image": "a", "resources": {"limits": {"memory": "256Mi"}}}`) + `}`,
+			`execution_environment: .*512Mi`,
+		},
+		{
+			v1, `{"template": {"metadata": {"annotations": {"run.googleapis.com/cpu-throttling": "false"}}, "spec": {"containers": [{"resources": {"limits": {"memory": "256Mi"}}}]}}}`,
+			`annotations: too small`,
+		},
+		{v1, `{"template": {"metadata": {"annotations": {"autoscaling.knative.dev/minScale": "5", "autoscaling.knative.dev/maxScale": "3"}}}}`, `minimum is above`},
+		{bucket, `{"hierarchical_namespace": {"enabled": true}}`, `^uniform_bucket_level_access: `},
 		{service, container(`{"env": [{"name": "PORT", "value": "1"}]}`), `env: .*PORT`},
 		{service, container(`{"ports": {"container_port": "80.5"}}`), `container_port: .*whole number`},
 		{service, `{"traffic": [{"percent": 60}, {"percent": 60, "revision": "app-a"}]}`, `^traffic: .*120`},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
+	"steady.local/steady/internal/plan"
 	"steady.local/steady/internal/resource"
 )
 
@@ -56,7 +57,7 @@ func (s *Server) PlanResourceChange(ctx context.Context, r *tfprotov5.PlanResour
 	planned, diagnostics := provider.Plan(ctx, c.Type, prior, config)
 	c.say(diagnostics)
 	if response.PlannedState = r.PriorState; !planned.State.Equal(prior.State) {
-		response.PlannedState = encode(c.fields, planned.State)
+		response.PlannedState = encode(c.fields, plan.WithOpenKeys(c.fields, config, planned.State))
 	}
 	for _, path := range planned.Replace {
 		response.RequiresReplace = append(response.RequiresReplace, attributePath(path))

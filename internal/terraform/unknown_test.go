@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/plan"
 	"steady.local/steady/internal/providertest"
 	"steady.local/steady/internal/value"
 )
@@ -14,7 +15,7 @@ func TestAPlanHoldsWhenItsUnknownsAreResolved(t *testing.T) {
 		t.Run(resourceType.Name, func(t *testing.T) {
 			t.Parallel()
 			providertest.EachUnknown(t, open, resourceType, func(opened providertest.Engine, vague, resolved value.Value) {
-				e := opened.(*engine)
+				e := opened.(runs)
 				first, _ := e.planFrom(e.state, vague)
 				second, err := e.planFrom(e.state, resolved)
 				if err != nil || len(first.RequiresReplace) > 0 {
@@ -25,7 +26,29 @@ func TestAPlanHoldsWhenItsUnknownsAreResolved(t *testing.T) {
 				} else if err := keepsPromises("", e.value(first.PlannedState), e.value(second.PlannedState)); err != nil {
 					t.Errorf("%s, resolved to %s: %v", vague, resolved, err)
 				}
+				if key := vanishedKey(e.Fields, e.value(first.PlannedState), e.value(second.PlannedState)); key != "" {
+					t.Errorf("%s, resolved to %s: the key %s vanishes", vague, resolved, key)
+				}
 			})
 		})
 	}
+}
+
+// vanishedKey finds a key that a later plan lacks. An attribute may become null, but an entry may not go.
+func vanishedKey(fields plan.Fields, first, second value.Value) (key string) {
+	for _, f := range fields {
+		a, b := first.Get(f.Name), second.Get(f.Name)
+		for name := range a.Members() {
+			if f.Type == plan.Map && b.Get(name).IsNull() {
+				return name
+			}
+		}
+		if f.Type == plan.Block && a.Exists() {
+			key += vanishedKey(f.Fields, a, b)
+		}
+		for i, item := range a.Items() {
+			key += vanishedKey(f.Fields, item, b.At(i))
+		}
+	}
+	return key
 }
