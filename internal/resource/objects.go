@@ -48,7 +48,9 @@ func (o objects) update(ctx context.Context, c change) (value.Value, error) {
 		live = o.codec.Resend(c.prior, live)
 		desired := o.codec.Write(c.prior, c.planned, live)
 		status := o.collection.Status(o.ref, live)
-		before = status.Failure
+		if !mayHaveLanded {
+			before = status.Failure
+		}
 		again := c.retry && !mayHaveLanded && status.Failure != nil
 		if desired.Equal(live) && !again {
 			return value.Null, nil
