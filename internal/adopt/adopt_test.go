@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -187,6 +188,7 @@ func TestWhatCannotBeRewrittenIsNamedAndLeft(t *testing.T) {
 		"google_storage_bucket.b: b.tf.json is JSON":          {"b.tf.json": jsonBucket},
 		"p.tf.json is JSON":                             {"main.tf": bucket, "p.tf.json": `{"provider": {"google": {"project": "p"}}}`},
 		"required_providers is in v.tf.json":            {"main.tf": bucket, "v.tf.json": `{"terraform": {"required_providers": {"google": {}}}}`},
+		"is in v.tf but not in v.tofu":                  {"main.tf": bucket, "v.tf": "terraform {\n  required_providers {}\n}\n", "v.tofu": ""},
 		"c.tf.json is JSON":                             {"c.tf.json": `{"module": {"m": {"source": "./m", "providers": {"google": "google"}}}}`, "m/main.tf": bucket},
 		"override.tf overrides google_storage_bucket.b": {"main.tf": bucket, "override.tf": bucketOf("google.eu")},
 		"my_override.tf overrides provider.google":      {"main.tf": bucket, "my_override.tf": `provider "google" { project = "mine" }`},
@@ -204,6 +206,15 @@ func TestWhatCannotBeRewrittenIsNamedAndLeft(t *testing.T) {
 			wantIn(t, strings.Join(r.Left, "\n"), want)
 			wantFiles(t, ".", before)
 		})
+	}
+}
+
+func TestEachEnginesOwnFileGetsSteady(t *testing.T) {
+	const settings = "terraform {\n  required_providers {\n  }\n}\nprovider \"google\" { project = %q }\n"
+	adopted, _ := roundTrip(t, files{"main.tf": bucket, "p.tf": fmt.Sprintf(settings, "tf"), "p.tofu": fmt.Sprintf(settings, "tofu")})
+	for _, ending := range []string{"tf", "tofu"} {
+		wantIn(t, adopted["p."+ending], "terraform.local/steady/steady")
+		wantIn(t, adopted["p."+ending], fmt.Sprintf(`provider "steady" { project = %q }`, ending))
 	}
 }
 

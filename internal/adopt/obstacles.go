@@ -80,6 +80,12 @@ func (m *module) cannotRequire() string {
 		if required.file.IsJSON() && !required.file.IsOverride() {
 			return "required_providers is in " + required.file.Name + ", which is JSON"
 		}
+		for _, other := range m.files {
+			hasList := slices.ContainsFunc(m.requirements, func(b *block) bool { return b.file == other })
+			if other.IsTwinOf(required.file.File) && !hasList {
+				return "required_providers is in " + required.file.Name + " but not in " + other.Name + ", and each engine reads only one of the two"
+			}
+		}
 	}
 	return ""
 }

@@ -26,6 +26,7 @@ import (
 
 	"steady.local/steady/internal/catalog"
 	"steady.local/steady/internal/child"
+	"steady.local/steady/internal/terraform"
 )
 
 const service = "/tfplugin5.Provider/"
@@ -54,10 +55,7 @@ func ServePlugin() error {
 	if err != nil {
 		return fmt.Errorf("under this name steady is the plugin of `steady terraform`, which did not start it: %w", err)
 	}
-	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER")+os.Getenv("TF_LOG_SDK") == "" {
-		// Plugins trace every call unless told not to, only for the engine to throw that away.
-		_ = os.Setenv("TF_LOG_SDK", "off")
-	}
+	terraform.TraceOnlyIfAsked()
 	client, err := newClient(incumbent, filepath.Dir(home))
 	if err != nil {
 		return err

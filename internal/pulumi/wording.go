@@ -24,12 +24,10 @@ func (c *call) message(d resource.Diagnostic) string {
 		text = c.place(c.properties.spell(d.Path)) + ": " + text
 	}
 	if d.ImportID != "" && c.urn != "" {
-		text += fmt.Sprintf("\n\n  pulumi import %s %s %s", c.token(), shellQuoted(c.urn.Name()), shellQuoted(c.encoder.texts.redact(d.ImportID)))
+		text += fmt.Sprintf("\n\n  pulumi import %s %s %s", c.token(), resource.ShellQuoted(c.urn.Name()), resource.ShellQuoted(c.encoder.texts.redact(d.ImportID)))
 	}
 	return text
 }
-
-func shellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // place words a path. Only a map's key can be a secret in it.
 func (c *call) place(path pulumiresource.PropertyPath) string {

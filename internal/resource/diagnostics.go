@@ -174,3 +174,6 @@ func brief(v value.Value) value.Value {
 	}
 	return value.Object(members)
 }
+
+// ShellQuoted makes text one word of a command that a diagnostic suggests.
+func ShellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"runtime/debug"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -93,8 +92,8 @@ func (c *call) report(into *[]*tfprotov5.Diagnostic) {
 			out.Summary, out.Attribute = d.Path.String()+": "+d.Summary, attributePath(d.Path)
 		}
 		if d.ImportID != "" {
-			out.Detail += fmt.Sprintf("\n\n  terraform import %s.NAME '%s'\n\nUse the address that this error is shown with.",
-				c.typeName, strings.ReplaceAll(d.ImportID, "'", `'\''`))
+			out.Detail += fmt.Sprintf("\n\n  terraform import %s.NAME %s\n\nUse the address that this error is shown with.",
+				c.typeName, resource.ShellQuoted(d.ImportID))
 		}
 		*into = append(*into, out)
 	}

@@ -5,6 +5,7 @@ package terraform
 import (
 	"context"
 	"errors"
+	"os"
 	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
@@ -27,6 +28,14 @@ var _ tfprotov5.ProviderServer = (*Server)(nil)
 
 // NewServer returns a provider that is not configured yet.
 func NewServer(host resource.Host) *Server { return &Server{host: host} }
+
+// TraceOnlyIfAsked quiets the protocol library, in this process and its children. Left alone it
+// traces every call, only for the engine to parse that and throw it away.
+func TraceOnlyIfAsked() {
+	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER")+os.Getenv("TF_LOG_SDK") == "" {
+		_ = os.Setenv("TF_LOG_SDK", "off")
+	}
+}
 
 var capabilities = &tfprotov5.ServerCapabilities{GetProviderSchemaOptional: true, MoveResourceState: true}
 

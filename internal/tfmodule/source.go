@@ -16,6 +16,7 @@ import (
 
 var (
 	sourceName   = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
+	tofuSuffix   = regexp.MustCompile(`\.tofu(\.json)?$`)
 	overrideName = regexp.MustCompile(`(^|_)override\.(tf|tofu)(\.json)?$`)
 )
 
@@ -31,6 +32,11 @@ func (f File) IsJSON() bool { return strings.HasSuffix(f.Name, ".json") }
 
 // IsOverride reports whether the file's blocks amend those of the module's other files.
 func (f File) IsOverride() bool { return overrideName.MatchString(filepath.Base(f.Name)) }
+
+// IsTwinOf reports whether the files are such as x.tf and x.tofu. Terraform reads only the first, and OpenTofu only the second.
+func (f File) IsTwinOf(other File) bool {
+	return f.Name != other.Name && tofuSuffix.ReplaceAllString(f.Name, ".tf$1") == tofuSuffix.ReplaceAllString(other.Name, ".tf$1")
+}
 
 // Read returns the source files that either engine would read in a folder, by name.
 func Read(dir string) ([]File, error) {
