@@ -133,7 +133,8 @@ type Schema struct {
 	Choices []string
 	// Set fields are sets in Terraform. Bare blocks are one object there, not a list of one.
 	Set, Bare bool
-	// Sensitive fields hold a credential.
+	// Sensitive fields hold a credential. Pulumi stores a provider's settings, so it is told;
+	// Terraform keeps them out of state, and its schema stays hashicorp/google's.
 	Sensitive bool
 	// Max limits the number of Blocks.
 	Max int

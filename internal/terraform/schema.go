@@ -37,7 +37,7 @@ func blockOf(fields plan.Fields, doc string) *tfprotov5.SchemaBlock {
 		block.Attributes = append(block.Attributes, &tfprotov5.SchemaAttribute{
 			Name: f.Name, Type: typeOf(f), Description: f.Doc, DescriptionKind: tfprotov5.StringKindMarkdown,
 			Required: required, Optional: !required && (f.Kind != plan.Output || f.Presence == plan.Computed), Computed: f.IsComputed(),
-			Deprecated: f.Deprecated != "", Sensitive: f.Sensitive,
+			Deprecated: f.Deprecated != "",
 		})
 	}
 	return block
