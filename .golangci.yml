@@ -12,36 +12,36 @@ linters:
       rules:
         planner:
           list-mode: strict
-          files: ["**/internal/plan/*.go", "**/internal/value/*.go", "**/internal/iam/*.go", "!$test"]
-          allow: [$gostd, steady.local/steady/internal/value]
+          files: ["**/internal/core/plan/*.go", "**/internal/core/value/*.go", "**/internal/core/iam/*.go", "!$test"]
+          allow: [$gostd, steady.local/steady/internal/core/value]
           deny:
             - { pkg: net, desc: "pure packages do no I/O" }
             - { pkg: os, desc: "pure packages do no I/O" }
         tables:
           list-mode: strict
-          files: ["**/internal/catalog/*.go", "**/internal/document/*.go", "!$test"]
-          allow: [$gostd, steady.local/steady/internal/value, steady.local/steady/internal/plan, steady.local/steady/internal/document, steady.local/steady/internal/iam]
+          files: ["**/internal/provider/catalog/*.go", "**/internal/core/apimap/*.go", "!$test"]
+          allow: [$gostd, steady.local/steady/internal/core/value, steady.local/steady/internal/core/plan, steady.local/steady/internal/core/apimap, steady.local/steady/internal/core/iam]
         client:
-          files: ["**/internal/gcp/*.go", "!$test"]
+          files: ["**/internal/provider/gcp/*.go", "!$test"]
           deny:
-            - { pkg: steady.local/steady/internal/plan, desc: "the client knows documents, not rows" }
-            - { pkg: steady.local/steady/internal/catalog, desc: "the client knows documents, not rows" }
-            - { pkg: steady.local/steady/internal/resource, desc: "the client knows documents, not rows" }
+            - { pkg: steady.local/steady/internal/core/plan, desc: "the client knows documents, not rows" }
+            - { pkg: steady.local/steady/internal/provider/catalog, desc: "the client knows documents, not rows" }
+            - { pkg: steady.local/steady/internal/provider/lifecycle, desc: "the client knows documents, not rows" }
         lifecycle:
-          files: ["**/internal/resource/*.go", "!$test"]
+          files: ["**/internal/provider/lifecycle/*.go", "!$test"]
           deny:
             - { pkg: github.com/hashicorp, desc: "the life cycle knows no engine" }
             - { pkg: github.com/pulumi, desc: "the life cycle knows no engine" }
         adapters:
-          files: ["**/internal/terraform/*.go", "**/internal/pulumi/*.go", "**/internal/overlay/*.go", "!$test"]
+          files: ["**/internal/adapter/terraform/*.go", "**/internal/adapter/pulumi/*.go", "**/internal/overlay/*.go", "!$test"]
           deny:
-            - { pkg: steady.local/steady/internal/gcp, desc: "adapters go through package resource" }
+            - { pkg: steady.local/steady/internal/provider/gcp, desc: "adapters go through package resource" }
         terraform:
-          files: ["**/internal/terraform/*.go", "**/cmd/terraform-provider-steady/*.go"]
+          files: ["**/internal/adapter/terraform/*.go", "**/cmd/terraform-provider-steady/*.go"]
           deny:
             - { pkg: github.com/pulumi, desc: "the Terraform provider links none of Pulumi" }
         leaves:
-          files: ["**/internal/tfmodule/*.go", "**/internal/cliconfig/*.go", "**/internal/child/*.go", "!$test"]
+          files: ["**/internal/engine/tfmodule/*.go", "**/internal/engine/cliconfig/*.go", "**/internal/engine/child/*.go", "!$test"]
           deny:
             - { pkg: steady.local/steady, desc: "these serve every command, and know none" }
         emulator:

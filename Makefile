@@ -12,7 +12,7 @@ test:
 	STEADY_TEST_ENGINE="$${STEADY_TEST_ENGINE:-$$engine}" STEADY_TEST_GOOGLE="$$(scripts/tool google 7.33.0)" go test -timeout 40m ./...
 
 soak:
-	STEADY_HISTORIES=100000 go test -timeout 0 -v -run TestHistories ./internal/terraform
+	STEADY_HISTORIES=100000 go test -timeout 0 -v -run TestHistories ./internal/adapter/terraform
 
 lint:
 	go vet ./...

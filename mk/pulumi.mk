@@ -17,4 +17,4 @@ sdks: pulumi-cli
 	go run -C tools/pulumi ./sdkgen ../../sdk < sdk/schema.json
 
 test-pulumi: sdks
-	STEADY_TEST_PULUMI="$(CURDIR)/bin/tools" go test -count 1 -timeout 30m ./internal/pulumi/endtoend
+	STEADY_TEST_PULUMI="$(CURDIR)/bin/tools" go test -count 1 -timeout 30m ./internal/adapter/pulumi/endtoend

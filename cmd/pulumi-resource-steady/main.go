@@ -18,8 +18,8 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
 
-	"steady.local/steady/internal/pulumi"
-	"steady.local/steady/internal/resource"
+	"steady.local/steady/internal/adapter/pulumi"
+	"steady.local/steady/internal/provider/lifecycle"
 )
 
 func main() {
@@ -44,7 +44,7 @@ func serve(engineAddress string) error {
 		return err
 	}
 	server := grpc.NewServer(grpc.MaxRecvMsgSize(math.MaxInt32))
-	pulumirpc.RegisterResourceProviderServer(server, pulumi.NewServer(resource.Host{Getenv: os.Getenv}, pulumirpc.NewEngineClient(engine)))
+	pulumirpc.RegisterResourceProviderServer(server, pulumi.NewServer(lifecycle.Host{Getenv: os.Getenv}, pulumirpc.NewEngineClient(engine)))
 	go stopWithEngine(server, grpc_health_v1.NewHealthClient(engine))
 	// The engine reads the port from the first line.
 	fmt.Println(listener.Addr().(*net.TCPAddr).Port)

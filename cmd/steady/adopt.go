@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"steady.local/steady/internal/adopt"
+	"steady.local/steady/internal/command/adopt"
 )
 
 func adoptCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"steady.local/steady/internal/compare"
+	"steady.local/steady/internal/command/compare"
 )
 
 func compareCommand() *cobra.Command {

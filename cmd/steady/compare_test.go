@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"steady.local/steady/internal/compare"
-	"steady.local/steady/internal/enginetest"
+	"steady.local/steady/internal/command/compare"
+	"steady.local/steady/internal/testing/enginetest"
 )
 
 func comparing(t *testing.T, plain enginetest.Workspace) enginetest.Workspace {

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"steady.local/steady/emulator"
-	"steady.local/steady/internal/child"
-	"steady.local/steady/internal/stateguard"
+	"steady.local/steady/internal/command/stateguard"
+	"steady.local/steady/internal/engine/child"
 )
 
 func emulatorCommand() *cobra.Command {

@@ -15,7 +15,7 @@ import (
 
 	"steady.local/steady/emulator"
 	"steady.local/steady/emulator/emulatortest"
-	"steady.local/steady/internal/enginetest"
+	"steady.local/steady/internal/testing/enginetest"
 )
 
 func TestEmulatorFlags(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"steady.local/steady/internal/install"
-	"steady.local/steady/internal/terraform"
+	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/command/install"
 )
 
 func installCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"steady.local/steady/internal/enginetest"
+	"steady.local/steady/internal/testing/enginetest"
 )
 
 func runLine(arguments ...string) (output string, status int) {

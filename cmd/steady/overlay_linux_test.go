@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"steady.local/steady/internal/enginetest"
+	"steady.local/steady/internal/testing/enginetest"
 )
 
 func TestEachSignalIsPassedOnOnce(t *testing.T) {

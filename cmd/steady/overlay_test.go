@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"steady.local/steady/emulator/emulatortest"
-	"steady.local/steady/internal/enginetest"
-	"steady.local/steady/internal/sandbox"
+	"steady.local/steady/internal/engine/sandbox"
+	"steady.local/steady/internal/testing/enginetest"
 )
 
 // withIncumbent returns an initialised workspace of hashicorp/google, plain and through the overlay.

@@ -8,13 +8,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5/tf5server"
 
-	"steady.local/steady/internal/resource"
-	"steady.local/steady/internal/terraform"
+	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/provider/lifecycle"
 )
 
 func main() {
 	terraform.TraceOnlyIfAsked()
-	server := terraform.NewServer(resource.Host{Getenv: os.Getenv})
+	server := terraform.NewServer(lifecycle.Host{Getenv: os.Getenv})
 	if err := tf5server.Serve(terraform.Address, func() tfprotov5.ProviderServer { return server }); err != nil {
 		log.Fatal(err)
 	}

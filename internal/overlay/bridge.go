@@ -10,7 +10,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
-	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/core/plan"
 )
 
 // bridge is how an object in the installed schema differs from Steady's. It is nil where they are

@@ -15,7 +15,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/mod/sumdb/dirhash"
 
-	"steady.local/steady/internal/tfmodule"
+	"steady.local/steady/internal/engine/tfmodule"
 )
 
 // modelled is the release of hashicorp/google whose schema is Steady's.

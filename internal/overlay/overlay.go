@@ -18,10 +18,10 @@ import (
 	"strconv"
 	"strings"
 
-	"steady.local/steady/internal/child"
-	"steady.local/steady/internal/cliconfig"
-	"steady.local/steady/internal/resource"
-	"steady.local/steady/internal/value"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/engine/child"
+	"steady.local/steady/internal/engine/cliconfig"
+	"steady.local/steady/internal/provider/lifecycle"
 )
 
 // Invocation is one run of an engine.
@@ -120,7 +120,7 @@ func readArguments(arguments []string) (dir, command string) {
 // checkVariables refuses a mistake in Steady's own variables, which would else pass for a setting
 // that only the incumbent understands.
 func checkVariables() error {
-	_, diagnostics := resource.Configure(value.Null, resource.Host{Getenv: func(name string) string {
+	_, diagnostics := lifecycle.Configure(value.Null, lifecycle.Host{Getenv: func(name string) string {
 		if strings.HasPrefix(name, "STEADY_") {
 			return os.Getenv(name)
 		}

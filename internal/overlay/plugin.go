@@ -24,9 +24,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"steady.local/steady/internal/catalog"
-	"steady.local/steady/internal/child"
-	"steady.local/steady/internal/terraform"
+	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/engine/child"
+	"steady.local/steady/internal/provider/catalog"
 )
 
 const service = "/tfplugin5.Provider/"

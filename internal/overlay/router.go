@@ -10,9 +10,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
-	"steady.local/steady/internal/catalog"
-	"steady.local/steady/internal/resource"
-	"steady.local/steady/internal/terraform"
+	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/lifecycle"
 )
 
 // router decides, call by call, whether Steady or the incumbent serves a resource of one of
@@ -29,7 +29,7 @@ type router struct {
 }
 
 func newRouter(home string, incumbent Incumbent, getenv func(string) string, say func(string)) *router {
-	r := &router{Server: terraform.NewServer(resource.Host{Getenv: getenv}), incumbent: incumbent, getenv: getenv, say: say}
+	r := &router{Server: terraform.NewServer(lifecycle.Host{Getenv: getenv}), incumbent: incumbent, getenv: getenv, say: say}
 	r.schema = sync.OnceValues(func() (schema, error) { return load[schema](home, schemaFile) })
 	r.configured = sync.OnceValue(r.configureSteady)
 	r.standIns = sync.OnceValue(func() map[string]func() (standIn, error) {

@@ -13,9 +13,9 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"steady.local/steady/emulator/emulatortest"
-	"steady.local/steady/internal/catalog"
-	"steady.local/steady/internal/plan"
-	"steady.local/steady/internal/tfmodule"
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/engine/tfmodule"
+	"steady.local/steady/internal/provider/catalog"
 )
 
 // These tests stand Steady in for releases that do not exist, made by editing its own schema.

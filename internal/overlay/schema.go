@@ -8,7 +8,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/provider/catalog"
 )
 
 // The incumbent's schema is megabytes long. This file picks Steady's types out of its encoded

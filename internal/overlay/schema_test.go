@@ -7,9 +7,9 @@ import (
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"steady.local/steady/internal/catalog"
-	"steady.local/steady/internal/enginetest"
-	"steady.local/steady/internal/tfmodule"
+	"steady.local/steady/internal/engine/tfmodule"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/testing/enginetest"
 )
 
 func TestTheModelledReleaseIsServedInFull(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
-	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/provider/catalog"
 )
 
 // incumbentsVariables change who the incumbent is to Google, or whom it calls. Each has the values

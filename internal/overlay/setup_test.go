@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"steady.local/steady/internal/cliconfig"
-	"steady.local/steady/internal/tfmodule"
+	"steady.local/steady/internal/engine/cliconfig"
+	"steady.local/steady/internal/engine/tfmodule"
 )
 
 func writeFiles(t *testing.T, dir string, files map[string]string) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
-	"steady.local/steady/internal/catalog"
+	"steady.local/steady/internal/provider/catalog"
 )
 
 // standIn is what it takes for Steady to serve one type in the installed schema.

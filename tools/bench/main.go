@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"steady.local/steady/emulator"
-	"steady.local/steady/internal/sandbox"
+	"steady.local/steady/internal/engine/sandbox"
 )
 
 const config = `

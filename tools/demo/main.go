@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"steady.local/steady/emulator"
-	"steady.local/steady/internal/sandbox"
-	"steady.local/steady/internal/value"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/engine/sandbox"
 )
 
 // An example is applied, and then applied again with its variable changed set.

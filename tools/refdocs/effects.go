@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"steady.local/steady/internal/catalog"
-	"steady.local/steady/internal/plan"
-	"steady.local/steady/internal/value"
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
 )
 
 // This file reads off a row what the planner does when its field is removed or changed. A test

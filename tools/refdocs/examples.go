@@ -9,9 +9,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
-	"steady.local/steady/internal/catalog"
-	"steady.local/steady/internal/plan"
-	"steady.local/steady/internal/resource"
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/lifecycle"
 )
 
 // The provider and each type that is not a grant have an example in a file. Those of grants and
@@ -74,5 +74,5 @@ func importExample(t *catalog.Type, parentExample string) string {
 	for _, match := range placeInExample.FindAllStringSubmatch(parentExample, 2) {
 		parts = append(parts, "{"+match[1]+"}", match[2])
 	}
-	return fmt.Sprintf("import {\n  to = %s.example\n  id = %q\n}\n", t.Name, strings.NewReplacer(parts...).Replace(resource.ImportForms(t)[0]))
+	return fmt.Sprintf("import {\n  to = %s.example\n  id = %q\n}\n", t.Name, strings.NewReplacer(parts...).Replace(lifecycle.ImportForms(t)[0]))
 }

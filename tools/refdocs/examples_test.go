@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"steady.local/steady/emulator/emulatortest"
-	"steady.local/steady/internal/catalog"
-	"steady.local/steady/internal/enginetest"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/testing/enginetest"
 )
 
 var codeBlock = regexp.MustCompile("(?s)```terraform\n(.*?)```")

@@ -10,10 +10,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"steady.local/steady/internal/catalog"
-	"steady.local/steady/internal/enginetest"
-	"steady.local/steady/internal/plan"
-	"steady.local/steady/internal/value"
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/testing/enginetest"
 )
 
 func generated(t *testing.T) map[string]string {

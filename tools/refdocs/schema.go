@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"steady.local/steady/internal/plan"
+	"steady.local/steady/internal/core/plan"
 )
 
 // schema writes the lists of a table's fields, then one section for each block.

@@ -1,0 +1,201 @@
+package pulumi
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+)
+
+// unknownOnWire is the string that stands for an unknown. The engine has one for each other type too.
+// The SDK's constants for them are in its plugin package, which would link the whole plugin host.
+const unknownOnWire = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
+
+var unknownsOnWire = []string{
+	unknownOnWire, "1c4a061d-8072-4f0a-a4cb-0ff528b18fe7", "3eeb2bf0-c639-47a8-9e75-3b44932eb421",
+	"6a19a0b0-7e62-4c92-b797-7f8e31da9cc2", "dd056dcd-154b-4c76-9bd3-c8f88648b5ff",
+}
+
+// defaultsKey lists the inputs beside it that a provider, and not the program, put there.
+const defaultsKey = "__defaults"
+
+// misfit is a value that the rows have no place for. Its reason never quotes the value.
+type misfit struct {
+	path   pulumiresource.PropertyPath
+	reason string
+}
+
+// decoder takes Pulumi's values into the rows' shape, and leaves out what does not fit.
+type decoder struct {
+	// stored values may be in the shapes of an older pulumi-gcp.
+	stored  bool
+	misfits []misfit
+}
+
+func (d *decoder) refuse(path pulumiresource.PropertyPath, reason string) marked {
+	d.misfits = append(d.misfits, misfit{path, reason})
+	return marked{}
+}
+
+func below[Key string | int](path pulumiresource.PropertyPath, key Key) pulumiresource.PropertyPath {
+	return append(slices.Clip(path), key)
+}
+
+// reveal takes a value out of its secret, if it is one.
+func reveal(wire *structpb.Value) (plain *structpb.Value, secret bool) {
+	fields := wire.GetStructValue().GetFields()
+	if fields[pulumiresource.SigKey].GetStringValue() != pulumiresource.SecretSig {
+		return wire, false
+	}
+	plain, _ = reveal(fields["value"])
+	return plain, true
+}
+
+func isNull(wire *structpb.Value) bool {
+	_, null := wire.GetKind().(*structpb.Value_NullValue)
+	return null || wire.GetKind() == nil
+}
+
+func wasDefaulted(object *structpb.Struct, name string) bool {
+	return slices.ContainsFunc(object.GetFields()[defaultsKey].GetListValue().GetValues(),
+		func(listed *structpb.Value) bool { return listed.GetStringValue() == name })
+}
+
+// unwrapped handles what any value may be, a secret, null or unknown, and leaves the rest to known.
+func unwrapped(wire *structpb.Value, known func(*structpb.Value) marked) marked {
+	var decoded marked
+	wire, secret := reveal(wire)
+	if slices.Contains(unknownsOnWire, wire.GetStringValue()) {
+		decoded.plain = value.Unknown
+	} else if !isNull(wire) {
+		decoded = known(wire)
+	}
+	if secret {
+		decoded.secrets = value.Bool(true)
+	}
+	return decoded
+}
+
+func (d *decoder) object(all properties, object *structpb.Struct, path pulumiresource.PropertyPath) marked {
+	plain, secrets := value.Members{}, value.Members{}
+	for _, name := range slices.Sorted(maps.Keys(object.GetFields())) {
+		wire, p := object.Fields[name], all.named(name)
+		switch {
+		case strings.HasPrefix(name, "__") || isNull(wire):
+		case d.stored && wasDefaulted(object, name) && (len(path) > 0 || name != nameKey):
+			// Of pulumi-gcp's defaults, only a generated name is meant.
+		case p == nil:
+			d.refuse(below(path, name), unknownProperty(all, name))
+		case p.output && !d.stored:
+			d.refuse(below(path, name), "it is an output, and cannot be set")
+		default:
+			member := unwrapped(wire, func(wire *structpb.Value) marked { return d.property(p, wire, below(path, name)) })
+			plain.Put(p.Name, member.plain)
+			secrets.Put(p.Name, member.secrets)
+		}
+	}
+	return markedObject(plain, secrets)
+}
+
+func unknownProperty(all properties, name string) string {
+	if meant := all.find(func(p *property) bool { return p.Name == name || strings.EqualFold(plural(p.name), plural(name)) }); meant != nil {
+		return "there is no such property; it is spelled " + meant.name
+	}
+	return "there is no such property"
+}
+
+func (d *decoder) property(p *property, wire *structpb.Value, path pulumiresource.PropertyPath) marked {
+	switch {
+	case p.Type == plan.Block && d.stored && wire.GetListValue() != nil:
+		return d.list(p, wire, path).at(0)
+	case p.Type == plan.Blocks || p.Type == plan.Strings:
+		return d.list(p, wire, path)
+	case p.Type == plan.Map:
+		return d.entries(wire, path)
+	}
+	return d.element(p, wire, path)
+}
+
+func (d *decoder) list(p *property, wire *structpb.Value, path pulumiresource.PropertyPath) marked {
+	if wire.GetListValue() == nil {
+		return d.refuse(path, "it must be a list")
+	}
+	var plain, secrets []value.Value
+	for i, wire := range wire.GetListValue().GetValues() {
+		item := unwrapped(wire, func(wire *structpb.Value) marked { return d.element(p, wire, below(path, i)) })
+		if revealed, _ := reveal(wire); isNull(revealed) && !d.stored {
+			d.refuse(below(path, i), "a list's item cannot be null")
+		}
+		if p.Type == plan.Strings {
+			item.plain = item.plain.Or(value.String(""))
+		}
+		plain, secrets = append(plain, item.plain), append(secrets, item.secrets)
+	}
+	list := marked{plain: value.List(plain...)}
+	if slices.ContainsFunc(secrets, value.Value.Exists) {
+		list.secrets = value.List(secrets...)
+	}
+	if p.Type != plan.Strings && slices.ContainsFunc(plain, value.Value.IsUnknown) {
+		list.plain = value.Unknown // Nobody can say which item it is.
+	}
+	return list
+}
+
+func (d *decoder) entries(wire *structpb.Value, path pulumiresource.PropertyPath) marked {
+	if wire.GetStructValue() == nil {
+		return d.refuse(path, "it must be a map of strings")
+	}
+	plain, secrets := value.Members{}, value.Members{}
+	for key, wire := range wire.GetStructValue().GetFields() {
+		if key == defaultsKey && wire.GetListValue() != nil {
+			continue
+		}
+		entry := unwrapped(wire, func(wire *structpb.Value) marked { return d.text(wire, below(path, key)) })
+		plain.Put(key, entry.plain)
+		secrets.Put(key, entry.secrets)
+	}
+	return markedObject(plain, secrets)
+}
+
+// element decodes a scalar, a block, or one item of a list.
+func (d *decoder) element(p *property, wire *structpb.Value, path pulumiresource.PropertyPath) marked {
+	switch p.Type {
+	case plan.Block, plan.Blocks:
+		if wire.GetStructValue() == nil {
+			return d.refuse(path, "it must be an object")
+		}
+		return d.object(p.members, wire.GetStructValue(), path)
+	case plan.Bool:
+		if flag, ok := wire.GetKind().(*structpb.Value_BoolValue); ok {
+			return marked{plain: value.Bool(flag.BoolValue)}
+		}
+		return d.refuse(path, "it must be true or false")
+	case plan.Int:
+		if n, ok := wire.GetKind().(*structpb.Value_NumberValue); ok && n.NumberValue == math.Trunc(n.NumberValue) && math.Abs(n.NumberValue) <= 1<<53 {
+			return marked{plain: value.Int(int64(n.NumberValue))}
+		}
+		return d.refuse(path, "it must be a whole number")
+	default:
+		return d.text(wire, path)
+	}
+}
+
+// text takes any scalar, because Pulumi YAML lets a number or a boolean stand for a string.
+func (d *decoder) text(wire *structpb.Value, path pulumiresource.PropertyPath) marked {
+	switch scalar := wire.GetKind().(type) {
+	case *structpb.Value_StringValue:
+		return marked{plain: value.String(scalar.StringValue)}
+	case *structpb.Value_NumberValue:
+		return marked{plain: value.String(strconv.FormatFloat(scalar.NumberValue, 'f', -1, 64))}
+	case *structpb.Value_BoolValue:
+		return marked{plain: value.String(strconv.FormatBool(scalar.BoolValue))}
+	}
+	return d.refuse(path, "it must be a string")
+}

@@ -1,0 +1,233 @@
+package pulumi
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/proto"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// Diff plans an update, and says what it will do.
+func (s *Server) Diff(ctx context.Context, r *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+	_, refreshing := s.refreshed.LoadAndDelete(r.Urn)
+	return serve(ctx, s, r.Urn, func(ctx context.Context, c *call) (*pulumirpc.DiffResponse, error) {
+		prior, err := c.open(r.Id, r.Olds, r.OldInputs)
+		if err != nil {
+			return nil, err
+		}
+		inputs := c.inputs(r.News)
+		config, idle := c.properties.ignoring(r.IgnoreChanges, inputs.plain, prior.State)
+		planned, diagnostics := c.provider.Plan(ctx, c.resource, prior.Instance, config)
+		response := c.describe(prior, marked{config, inputs.secrets}, planned, diagnostics)
+		if refreshing {
+			return response, nil // Nothing is going to be written, so nothing may warn or fail.
+		}
+		if !planned.State.Equal(prior.State) || prior.Private.Unfinished != 0 || c.exposes(prior, inputs) {
+			response.Changes = pulumirpc.DiffResponse_DIFF_SOME
+		}
+		for _, path := range idle {
+			c.warn(ctx, fmt.Sprintf("ignoreChanges: %q names no property, so it ignores nothing.", path))
+		}
+		for _, m := range prior.unsupported {
+			c.warn(ctx, c.place(m.path)+": Steady does not manage it, so it stays in Google Cloud as it is.")
+		}
+		if err := c.report(ctx, diagnostics); err != nil {
+			return nil, err
+		}
+		response.DeleteBeforeReplace = !wasDefaulted(r.News, nameKey) && collides(c.resource, planned, prior.State)
+		if len(planned.Replace) > 0 {
+			// What would stop the new one must be found while the old one is still there.
+			_, diagnostics = c.provider.Plan(ctx, c.resource, lifecycle.Instance{}, inputs.plain)
+		}
+		return response, c.failure(diagnostics)
+	})
+}
+
+// exposes reports whether state holds in the clear what has become a secret. Only an update saves outputs.
+func (c *call) exposes(prior stored, inputs marked) bool {
+	now := encoder{secretDefaults: c.encoder.secretDefaults}
+	return (inputs.hasSecret() || now.secretDefaults) &&
+		!proto.Equal(encoder{}.object(c.properties, prior.State, prior.outputs), now.object(c.properties, prior.State, prior.outputs, inputs))
+}
+
+// collides reports whether a replacement would be the same thing in the cloud as what it replaces.
+// It is asked with no replacement planned too, since the replaceOnChanges option can force one.
+func collides(t *catalog.Type, planned lifecycle.Planned, prior value.Value) bool {
+	if t.Grant != "" {
+		return len(planned.Replace) == 0
+	}
+	address := []string{"name", "project", "location"}
+	if t.GlobalName {
+		address = address[:1]
+	}
+	return !slices.ContainsFunc(address, func(part string) bool {
+		return planned.State.Get(part).Exists() && !planned.State.Get(part).Equal(prior.Get(part))
+	})
+}
+
+// differ finds the properties that a plan changes. The engine shows each by looking its path up
+// in the old outputs and in the new inputs.
+type differ struct {
+	changes []change
+	// explained has the paths that the plan's warnings are about.
+	explained      []pulumiresource.PropertyPath
+	secretDefaults bool
+}
+
+type change struct {
+	path pulumiresource.PropertyPath
+	kind pulumirpc.PropertyDiff_Kind
+	// inNoInputs keeps the engine from comparing an output with the inputs, and showing it as deleted.
+	inNoInputs bool
+}
+
+// sides are one place in the three values that a diff looks at.
+type sides struct {
+	old, config marked
+	planned     value.Value
+}
+
+func (s sides) get(name string) sides {
+	return sides{s.old.get(name), s.config.get(name), s.planned.Get(name)}
+}
+
+var replacing = map[pulumirpc.PropertyDiff_Kind]pulumirpc.PropertyDiff_Kind{
+	pulumirpc.PropertyDiff_ADD:    pulumirpc.PropertyDiff_ADD_REPLACE,
+	pulumirpc.PropertyDiff_DELETE: pulumirpc.PropertyDiff_DELETE_REPLACE,
+	pulumirpc.PropertyDiff_UPDATE: pulumirpc.PropertyDiff_UPDATE_REPLACE,
+}
+
+func overlap(a pulumiresource.PropertyPath) func(pulumiresource.PropertyPath) bool {
+	return func(b pulumiresource.PropertyPath) bool {
+		n := min(len(a), len(b))
+		return slices.Equal(a[:n], b[:n])
+	}
+}
+
+func (c *call) describe(prior stored, config marked, planned lifecycle.Planned, diagnostics lifecycle.Diagnostics) *pulumirpc.DiffResponse {
+	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE, HasDetailedDiff: true, DetailedDiff: map[string]*pulumirpc.PropertyDiff{}}
+	d := differ{secretDefaults: c.encoder.secretDefaults}
+	for _, diagnostic := range diagnostics {
+		if len(diagnostic.Path) > 0 {
+			d.explained = append(d.explained, c.properties.spell(diagnostic.Path))
+		}
+	}
+	d.object(c.properties, nil, sides{marked{prior.State, prior.outputs.secrets}, config, planned.State})
+	var replaced []pulumiresource.PropertyPath
+	for _, path := range planned.Replace {
+		spelled := c.properties.spell(path)
+		replaced, response.Replaces = append(replaced, spelled), append(response.Replaces, spelled[:1].String())
+	}
+	for _, change := range d.changes {
+		if slices.ContainsFunc(replaced, overlap(change.path)) {
+			change.kind = replacing[change.kind]
+		}
+		response.DetailedDiff[change.path.String()] = &pulumirpc.PropertyDiff{Kind: change.kind, InputDiff: change.inNoInputs}
+		response.Changes, response.Diffs = pulumirpc.DiffResponse_DIFF_SOME, append(response.Diffs, change.path[:1].String())
+	}
+	response.Diffs, response.Replaces = slices.Compact(response.Diffs), slices.Compact(response.Replaces)
+	return response
+}
+
+func (d *differ) object(all properties, path pulumiresource.PropertyPath, at sides) {
+	for _, p := range all {
+		if !p.output {
+			d.property(p, below(path, p.name), at.get(p.Name))
+		} else if keyed := all.keyedBehind(p); keyed != nil && keyed.Merged == p.Name {
+			d.inherited(below(path, p.name), at.get(p.Name), at.get(keyed.Name))
+		}
+	}
+}
+
+// inherited notes the merged labels that change for a reason other than the resource's own.
+func (d *differ) inherited(path pulumiresource.PropertyPath, merged, own sides) {
+	for _, key := range merged.keys() {
+		entry := merged.get(key)
+		if !entry.differ() || own.get(key).differ() {
+			continue
+		}
+		next := change{path: below(path, key), kind: pulumirpc.PropertyDiff_UPDATE, inNoInputs: true}
+		switch {
+		case merged.opaque() || d.secretDefaults:
+			next.path = path
+		case entry.old.plain.IsNull():
+			next.kind = pulumirpc.PropertyDiff_ADD
+		case entry.planned.IsNull():
+			next.kind = pulumirpc.PropertyDiff_DELETE
+		}
+		d.changes = append(d.changes, next)
+	}
+}
+
+func (s sides) differ() bool { return !s.planned.Equal(s.old.plain) }
+
+func (s sides) keys() []string {
+	return slices.Compact(slices.Sorted(slices.Values(append(s.old.plain.Names(), s.planned.Names()...))))
+}
+
+// opaque reports whether a change is to be shown whole. A secret's keys and length are secret too.
+func (s sides) opaque() bool { return s.old.isSecret() || s.config.isSecret() || s.planned.IsUnknown() }
+
+func (d *differ) property(p *property, path pulumiresource.PropertyPath, at sides) {
+	switch {
+	case !at.differ():
+	case p.Type == plan.Map && !at.opaque():
+		for _, key := range at.keys() {
+			d.whole(p.Entry(key), below(path, key), at.get(key))
+		}
+	case p.Type == plan.Blocks && !at.opaque():
+		d.items(p, path, at)
+	case p.Type == plan.Block && !at.opaque() && at.old.plain.Exists() && at.planned.Exists():
+		d.object(p.members, path, at)
+	default:
+		d.whole(p.Field, path, at)
+	}
+}
+
+func (d *differ) whole(f *plan.Field, path pulumiresource.PropertyPath, at sides) {
+	kind := pulumirpc.PropertyDiff_UPDATE
+	switch unconfigured := at.config.plain.IsNull(); {
+	case !at.differ():
+		return
+	case unconfigured && (at.planned.IsUnknown() || f.Kind == plan.Stamp) && !slices.ContainsFunc(d.explained, overlap(path)):
+		return // The server derives it again. That follows from a change, and is none of its own.
+	case at.old.plain.IsNull():
+		kind = pulumirpc.PropertyDiff_ADD
+	case unconfigured:
+		kind = pulumirpc.PropertyDiff_DELETE
+	}
+	d.changes = append(d.changes, change{path: path, kind: kind})
+}
+
+// items compares by position, but where order means nothing it passes over items that only moved.
+func (d *differ) items(p *property, path pulumiresource.PropertyPath, at sides) {
+	old, planned := slices.Clone(at.old.plain.Items()), slices.Clone(at.planned.Items())
+	if p.Unordered {
+		planned = p.InOrderOf(at.config.plain, planned, p.Match(at.planned, at.config.plain))
+		for i, partner := range p.Match(value.List(planned...), at.old.plain) {
+			if partner != plan.NoMatch && planned[i].Equal(old[partner]) {
+				planned[i], old[partner] = value.Null, value.Null
+			}
+		}
+	}
+	before, after := marked{value.List(old...), at.old.secrets}, value.List(planned...)
+	for i := range max(len(old), len(planned)) {
+		switch item := (sides{before.at(i), at.config.at(i), after.At(i)}); {
+		case !item.differ():
+		case item.planned.IsNull():
+			d.changes = append(d.changes, change{path: below(path, i), kind: pulumirpc.PropertyDiff_DELETE})
+		case item.old.plain.IsNull() || item.opaque():
+			d.whole(p.Field, below(path, i), item)
+		default:
+			d.object(p.members, below(path, i), item)
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package pulumi
+
+import (
+	"slices"
+
+	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+)
+
+// encoder takes values in the rows' shape into Pulumi's. A value comes out secret if it is so at
+// the same place in one of the models, or if it repeats a secret text.
+type encoder struct {
+	texts secretTexts
+	// secretDefaults is set when a default label is secret.
+	secretDefaults bool
+}
+
+func conceal(wire *structpb.Value) *structpb.Value {
+	wire, _ = reveal(wire)
+	return structpb.NewStructValue(&structpb.Struct{Fields: map[string]*structpb.Value{
+		pulumiresource.SigKey: structpb.NewStringValue(pulumiresource.SecretSig), "value": wire,
+	}})
+}
+
+func inEach(models []marked, part func(marked) marked) []marked {
+	var parts []marked
+	for _, model := range models {
+		if model.hasSecret() {
+			parts = append(parts, part(model))
+		}
+	}
+	return parts
+}
+
+func (e encoder) object(all properties, object value.Value, models ...marked) *structpb.Struct {
+	fields := make(map[string]*structpb.Value, object.Len())
+	for _, p := range all {
+		v := object.Get(p.Name)
+		if v.IsNull() && !p.listed {
+			continue
+		}
+		inner := inEach(models, func(model marked) marked { return model.get(p.Name) })
+		if keyed := all.keyedBehind(p); keyed != nil && (e.secretDefaults && keyed.Merged != "" ||
+			slices.ContainsFunc(models, func(model marked) bool { return model.get(keyed.Name).hasSecret() })) {
+			inner = []marked{{secrets: value.Bool(true)}}
+		}
+		fields[p.name] = e.value(p, v, inner)
+	}
+	return &structpb.Struct{Fields: fields}
+}
+
+func (e encoder) value(p *property, v value.Value, models []marked) *structpb.Value {
+	if slices.ContainsFunc(models, marked.isSecret) {
+		return conceal(encoder{}.value(p, v, nil))
+	}
+	switch v.Kind() {
+	case value.UnknownKind:
+		return structpb.NewStringValue(unknownOnWire)
+	case value.BoolKind:
+		return structpb.NewBoolValue(v.True())
+	case value.NumberKind:
+		return structpb.NewNumberValue(float64(v.Int()))
+	case value.StringKind:
+		if e.texts[v.Text()] || p.output && e.texts.within(v.Text()) {
+			return conceal(structpb.NewStringValue(v.Text()))
+		}
+		return structpb.NewStringValue(v.Text())
+	case value.ListKind:
+		return e.list(p, v, models)
+	case value.ObjectKind:
+		return e.members(p, v, models)
+	default:
+		return listOf() // Of all nulls, only a listed block's is encoded.
+	}
+}
+
+func listOf(items ...*structpb.Value) *structpb.Value {
+	return structpb.NewListValue(&structpb.ListValue{Values: items})
+}
+
+func (e encoder) list(p *property, list value.Value, models []marked) *structpb.Value {
+	itemModels := make([][]marked, list.Len())
+	for _, model := range models {
+		for i, partner := range p.Match(list, model.plain) {
+			if p.Type == plan.Strings && p.Unordered {
+				partner = slices.IndexFunc(model.plain.Items(), list.At(i).Equal)
+			}
+			itemModels[i] = append(itemModels[i], model.at(partner))
+		}
+	}
+	items := make([]*structpb.Value, list.Len())
+	for i, item := range list.Items() {
+		items[i] = e.value(p, item, itemModels[i])
+	}
+	return listOf(items...)
+}
+
+func (e encoder) members(p *property, object value.Value, models []marked) *structpb.Value {
+	if p.Type != plan.Map {
+		block := structpb.NewStructValue(e.object(p.members, object, models...))
+		if p.listed {
+			return listOf(block)
+		}
+		return block
+	}
+	entries := make(map[string]*structpb.Value, object.Len())
+	for key, entry := range object.Members() {
+		if !entry.IsNull() {
+			entries[key] = e.value(p, entry, inEach(models, func(model marked) marked { return model.get(key) }))
+		}
+	}
+	return structpb.NewStructValue(&structpb.Struct{Fields: entries})
+}

@@ -1,0 +1,59 @@
+package pulumi
+
+import (
+	"context"
+	"fmt"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+)
+
+// imported reads a resource by its id, for an import or a program's get. Only a get gives values.
+func (c *call) imported(ctx context.Context, id string, given marked) (*pulumirpc.ReadResponse, error) {
+	found, diagnostics := c.provider.Import(ctx, c.resource, id)
+	if err := c.report(ctx, diagnostics); err != nil {
+		return nil, err
+	}
+	for _, p := range c.properties {
+		if want := given.plain.Get(p.Name); p.Immutable && want.Exists() && !p.Same(want, found.State.Get(p.Name), nil) {
+			return nil, fmt.Errorf("%s: the id names a %s in which it differs; use the full id", p.name, c.resource.Noun)
+		}
+	}
+	inputs := c.encoder.object(c.properties.inputs(), programFor(c.resource.Fields, found.State, plan.Scope{}), given)
+	inputs.Fields[importedKey] = structpb.NewBoolValue(true)
+	return &pulumirpc.ReadResponse{Id: found.State.Get("id").Text(), Inputs: inputs, Properties: c.outputs(found, false, given)}, nil
+}
+
+// programFor returns the least configuration that describes a state, for an import to print.
+func programFor(fields plan.Fields, state value.Value, scope plan.Scope) value.Value {
+	scope = scope.Enter(fields, state)
+	members := value.Members{}
+	for _, f := range fields {
+		v := state.Get(f.Name)
+		switch {
+		case f.Kind == plan.Output || v.IsNull():
+			continue
+		case f.Type == plan.Block:
+			v = programFor(f.Fields, v, scope)
+		case f.Type == plan.Blocks:
+			v = v.Map(func(item value.Value) value.Value { return programFor(f.Fields, item, scope) })
+		case f.Kind == plan.Group:
+			for key, entry := range v.Members() {
+				if goesWithoutSaying(f.Entry(key), entry, scope) {
+					v = v.Set(value.Null, key)
+				}
+			}
+		}
+		if !goesWithoutSaying(f, state.Get(f.Name), scope) && !goesWithoutSaying(f, v, scope) {
+			members[f.Name] = v
+		}
+	}
+	return value.Object(members)
+}
+
+func goesWithoutSaying(f *plan.Field, v value.Value, scope plan.Scope) bool {
+	return f.Presence != plan.Required && (f.Kind == plan.Stamp && f.Type == plan.String || f.Same(f.DefaultIn(scope), v, nil))
+}

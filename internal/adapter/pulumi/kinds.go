@@ -1,0 +1,81 @@
+package pulumi
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// This file gives the types and data sources the tokens that they have in pulumi-gcp.
+
+const (
+	packageName = "steady"
+	// attributionLabel marks what Pulumi created.
+	attributionLabel = "goog-pulumi-provisioned"
+)
+
+// kind is a resource type or a function.
+type kind struct {
+	module, name string
+	properties   properties
+	// One of these two is set.
+	resource *catalog.Type
+	source   *catalog.DataSource
+}
+
+// token names a member of a module, as in steady:storage/bucket:Bucket.
+func token(pkg, module, name string) string {
+	return pkg + ":" + module + "/" + strings.ToLower(name[:1]) + name[1:] + ":" + name
+}
+
+func (k *kind) token() string { return token(packageName, k.module, k.name) }
+
+// autoNamed reports whether a program may leave out the name.
+func (k *kind) autoNamed() bool { return k.resource != nil && !k.resource.NamedByUser }
+
+func moduleAndName(terraformName string) (module, name string) {
+	for _, prefix := range []string{"cloud_run_v2", "cloud_run", "storage"} {
+		if rest, found := strings.CutPrefix(terraformName, "google_"+prefix+"_"); found {
+			return strings.ReplaceAll(prefix, "_", ""), capital(camelCase(rest))
+		}
+	}
+	panic("no Pulumi module for " + terraformName)
+}
+
+// kinds holds every resource type and function by its token.
+var kinds = sync.OnceValue(func() map[string]*kind {
+	all := map[string]*kind{}
+	for _, t := range catalog.Types() {
+		// Pulumi keeps a resource's id apart from its properties.
+		k := &kind{resource: t, properties: slices.DeleteFunc(propertiesOf(t.Fields, false), func(p *property) bool { return p.Name == "id" })}
+		switch k.module, k.name = moduleAndName(t.Name); k.module {
+		case "cloudrun":
+			k.name = strings.Replace(k.name, "ServiceIam", "Iam", 1)
+		case "storage":
+			k.name = strings.Replace(k.name, "Iam", "IAM", 1)
+		}
+		all[k.token()] = k
+	}
+	for _, source := range catalog.DataSources() {
+		module, name := moduleAndName(source.Name)
+		k := &kind{module: module, name: "get" + name, source: source, properties: propertiesOf(source.Fields, false)}
+		all[k.token()] = k
+	}
+	return all
+})
+
+// settings are the provider's arguments. Their blocks are lists in the table only for Terraform's sake.
+var settings = sync.OnceValue(func() properties {
+	var fields plan.Fields
+	for _, f := range catalog.Settings() {
+		row := *f
+		if row.Type == plan.Blocks {
+			row.Type = plan.Block
+		}
+		fields = append(fields, &row)
+	}
+	return propertiesOf(fields, false)
+})

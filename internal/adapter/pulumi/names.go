@@ -1,0 +1,131 @@
+package pulumi
+
+import (
+	"slices"
+	"strings"
+
+	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"steady.local/steady/internal/core/plan"
+)
+
+// This file gives the rows the names and shapes that they have in pulumi-gcp.
+
+// property is a row as Pulumi programs see it.
+type property struct {
+	*plan.Field
+	name string
+	// output is set for all that lies in an Output field, too.
+	output bool
+	// listed marks a single block that is a list of one in Pulumi, as every output block is.
+	listed  bool
+	members properties
+}
+
+type properties []*property
+
+func propertiesOf(fields plan.Fields, inOutput bool) properties {
+	var all properties
+	for _, f := range fields {
+		if f.Name == "timeouts" {
+			continue // Pulumi has the customTimeouts option instead.
+		}
+		p := &property{Field: f, name: camelCase(f.Name), output: inOutput || f.Kind == plan.Output}
+		p.listed = p.output && f.Type == plan.Block
+		if p.isList() {
+			p.name = plural(p.name)
+		}
+		if f.Type != plan.Map {
+			p.members = propertiesOf(f.Fields, p.output)
+		}
+		all = append(all, p)
+	}
+	return all
+}
+
+func (p *property) isList() bool { return p.listed || p.Type == plan.Blocks || p.Type == plan.Strings }
+
+// named finds a property by Pulumi's name.
+func (all properties) named(name string) *property {
+	return all.find(func(p *property) bool { return p.name == name })
+}
+
+// row finds a property by the table's name.
+func (all properties) row(name string) *property {
+	return all.find(func(p *property) bool { return p.Name == name })
+}
+
+func (all properties) find(matches func(*property) bool) *property {
+	if i := slices.IndexFunc(all, matches); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+// inputs leaves out the outputs, at every depth.
+func (all properties) inputs() properties {
+	var inputs properties
+	for _, p := range all {
+		if input := *p; !p.output {
+			input.members = p.members.inputs()
+			inputs = append(inputs, &input)
+		}
+	}
+	return inputs
+}
+
+// keyedBehind returns the Keyed map whose keys an output repeats, or nil.
+func (all properties) keyedBehind(output *property) *property {
+	return all.find(func(p *property) bool { return p.Merged == output.Name || p.All == output.Name })
+}
+
+// spell gives a path in Pulumi's names.
+func (all properties) spell(path plan.Path) pulumiresource.PropertyPath {
+	var spelled pulumiresource.PropertyPath
+	for _, step := range path {
+		p := all.row(step.Field.Name)
+		if p == nil {
+			return append(spelled, step.Field.Name) // It is a map's key.
+		}
+		if spelled, all = append(spelled, p.name), p.members; step.Index != plan.Whole && p.isList() {
+			spelled = append(spelled, step.Index)
+		}
+	}
+	return spelled
+}
+
+func camelCase(name string) string {
+	words := strings.Split(strings.ReplaceAll(name, "terraform", "pulumi"), "_")
+	for i := 1; i < len(words); i++ {
+		words[i] = capital(words[i])
+	}
+	return strings.Join(words, "")
+}
+
+func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+
+func plural(name string) string {
+	switch {
+	case strings.HasSuffix(name, "tatus"), strings.HasSuffix(name, "ss"), strings.HasSuffix(name, "x"):
+		return name + "es"
+	case strings.HasSuffix(name, "s"):
+		return name
+	case strings.HasSuffix(name, "f"):
+		return strings.TrimSuffix(name, "f") + "ves" // pulumi-gcp's functions return secretKeyReves.
+	case strings.HasSuffix(name, "y"):
+		return strings.TrimSuffix(name, "y") + "ies"
+	}
+	return name + "s"
+}
+
+// typeName is what a block adds to the name of its parent's type: the singular, for a list.
+func (p *property) typeName() string {
+	name := capital(camelCase(p.Name))
+	switch {
+	case !p.isList() || name != capital(p.name):
+		return name
+	case strings.HasSuffix(name, "tatuses"):
+		return strings.TrimSuffix(name, "es")
+	}
+	return strings.TrimSuffix(name, "s")
+}

@@ -1,0 +1,96 @@
+package pulumi
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/proto"
+
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/lifecycle"
+	"steady.local/steady/internal/testing/providertest"
+)
+
+func TestRows(t *testing.T)      { providertest.Rows(t, open) }
+func TestHistories(t *testing.T) { providertest.Histories(t, open, 300) }
+func TestSweep(t *testing.T)     { t.Logf("%d fault points", providertest.Sweep(t, open)) }
+
+// rowEngine takes configurations in the rows' shape, and checks what only Pulumi asks of a provider.
+type rowEngine struct {
+	engine
+	*kind
+	last step
+	// restart begins a run.
+	restart func() error
+}
+
+func open(t *catalog.Type, provider value.Value, host lifecycle.Host) providertest.Engine {
+	e := &rowEngine{}
+	for token, k := range kinds() {
+		if k.resource == t {
+			e.urn, e.kind = urnOf(token), k
+		}
+	}
+	e.restart = func() error { return e.start(host, encoder{}.object(settings(), provider)) }
+	if err := e.restart(); err != nil {
+		panic(err)
+	}
+	return e
+}
+
+var actions = map[string]providertest.Action{
+	"same": providertest.Nothing, "create": providertest.Create, "update": providertest.Update, "replace": providertest.Replace,
+}
+
+func (e *rowEngine) Plan(config value.Value, refresh bool) (_ providertest.Action, err error) {
+	if err := e.restart(); err != nil {
+		return "", err
+	}
+	if refresh && e.id != "" {
+		if err := e.read(e.id); err != nil {
+			return "", err
+		}
+	}
+	if e.last, err = e.preview(encoder{}.object(e.properties.inputs(), config)); err != nil {
+		return "", err
+	}
+	changes := slices.Collect(maps.Values(e.last.diff.GetDetailedDiff()))
+	replaces := slices.ContainsFunc(changes, func(c *pulumirpc.PropertyDiff) bool { return replacing[c.Kind] == 0 })
+	if e.last.action == "update" && len(changes) == 0 && !e.initFailed && e.warned() == "" || replaces != (e.last.action == "replace") {
+		return "", fmt.Errorf("the detailed diff does not explain the %s: %v", e.last.action, e.last.diff)
+	}
+	return actions[e.last.action], nil
+}
+
+func (e *rowEngine) Apply() error {
+	if e.last.action == "replace" {
+		e.last.diff.DeleteBeforeReplace = true // As the option of that name does.
+	}
+	return e.apply(e.last)
+}
+
+func (e *rowEngine) Destroy() error { return errors.Join(e.restart(), e.destroy()) }
+
+// Import also requires that the program which an import prints changes nothing, but for taking up
+// the default labels.
+func (e *rowEngine) Import(id string) error {
+	e.id, e.inputs, e.outputs = "", nil, nil
+	if err := e.read(id); err != nil {
+		return err
+	}
+	printed := proto.CloneOf(e.inputs)
+	delete(printed.Fields, importedKey)
+	s, err := e.preview(printed)
+	for path := range s.diff.GetDetailedDiff() {
+		if !strings.Contains(path, "pulumiLabels") {
+			return fmt.Errorf("the imported program %s changes %s", plainOf(printed), path)
+		}
+	}
+	return err
+}

@@ -1,0 +1,107 @@
+package pulumi
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+)
+
+// marked is a value together with which of its parts are secret. The core sees only the plain one.
+type marked struct {
+	plain value.Value
+	// secrets is true for a secret, null where there is none, and else has the value's shape.
+	secrets value.Value
+}
+
+func markedObject(plain, secrets value.Members) marked {
+	if len(secrets) == 0 {
+		return marked{plain: value.Object(plain)}
+	}
+	return marked{value.Object(plain), value.Object(secrets)}
+}
+
+func (m marked) isSecret() bool  { return m.secrets.True() }
+func (m marked) hasSecret() bool { return m.secrets.Exists() }
+
+func (m marked) get(name string) marked {
+	if m.isSecret() {
+		return marked{m.plain.Get(name), m.secrets}
+	}
+	return marked{m.plain.Get(name), m.secrets.Get(name)}
+}
+
+func (m marked) at(index int) marked {
+	if m.isSecret() {
+		return marked{m.plain.At(index), m.secrets}
+	}
+	return marked{m.plain.At(index), m.secrets.At(index)}
+}
+
+// secretTexts are the secrets of one call, for finding them again in outputs and messages.
+type secretTexts map[string]bool
+
+// distinctive is the length from which a text is taken for a secret even inside a longer word.
+const distinctive = 4
+
+// collect passes over outputs: they only repeat inputs, and pulumi-gcp hides all labels in them.
+func (texts secretTexts) collect(all properties, object marked) {
+	for _, p := range all {
+		if member := object.get(p.Name); member.hasSecret() && !p.output {
+			texts.collectValue(p, member)
+		}
+	}
+}
+
+func (texts secretTexts) collectValue(p *property, v marked) {
+	switch {
+	case v.plain.Kind() == value.ListKind:
+		for i := range v.plain.Len() {
+			texts.collectValue(p, v.at(i))
+		}
+	case v.plain.Kind() == value.ObjectKind && p.Type == plan.Map:
+		for key := range v.plain.Members() {
+			texts.collectValue(p, marked{value.String(key), v.secrets})
+			texts.collectValue(p, v.get(key))
+		}
+	case v.plain.Kind() == value.ObjectKind:
+		texts.collect(p.members, v)
+	case v.isSecret() && v.plain.Text() != "":
+		texts[v.plain.Text()] = true
+	}
+}
+
+func (texts secretTexts) within(text string) bool {
+	for secret := range texts {
+		if len(secret) >= distinctive && strings.Contains(text, secret) {
+			return true
+		}
+	}
+	return false
+}
+
+var wholeWord = regexp.MustCompile(`^\w(.*\w)?$`)
+
+// redact removes each secret from a message, in any letter case, and as JSON or Go would quote it.
+func (texts secretTexts) redact(message string) string {
+	if len(texts) == 0 {
+		return message
+	}
+	var patterns []string
+	// The longest go first, so that a secret that starts with another is removed whole.
+	for _, secret := range slices.SortedFunc(maps.Keys(texts), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		for _, quoted := range []string{value.String(secret).String(), strconv.Quote(secret), `"` + secret + `"`} {
+			pattern := regexp.QuoteMeta(strings.ToValidUTF8(quoted[1:len(quoted)-1], "\uFFFD"))
+			if len(secret) < distinctive && wholeWord.MatchString(secret) {
+				pattern = `\b` + pattern + `\b`
+			}
+			patterns = append(patterns, pattern)
+		}
+	}
+	return regexp.MustCompile("(?i)"+strings.Join(slices.Compact(patterns), "|")).ReplaceAllLiteralString(message, "[secret]")
+}

@@ -1,0 +1,71 @@
+// Package pulumi serves the life cycle over Pulumi's provider protocol, under pulumi-gcp's names.
+// Each handler decodes, calls package resource, and encodes.
+package pulumi
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"steady.local/steady/internal/provider/lifecycle"
+	"steady.local/steady/internal/version"
+)
+
+// Logger is the part of Pulumi's engine that shows warnings.
+type Logger interface {
+	Log(context.Context, *pulumirpc.LogRequest, ...grpc.CallOption) (*emptypb.Empty, error)
+}
+
+// Server is one provider process.
+type Server struct {
+	pulumirpc.UnimplementedResourceProviderServer
+	host       lifecycle.Host
+	engine     Logger
+	configured atomic.Pointer[configuration]
+	// running ends when the engine cancels the run.
+	running context.Context
+	cancel  context.CancelFunc
+	// refreshed holds the URNs whose next Diff only describes a refresh.
+	refreshed sync.Map
+}
+
+// NewServer returns a provider that is not configured yet.
+func NewServer(host lifecycle.Host, engine Logger) *Server {
+	host.Engine, host.AttributionLabel = "Pulumi", attributionLabel
+	s := &Server{host: host, engine: engine}
+	s.running, s.cancel = context.WithCancel(context.Background())
+	return s
+}
+
+// GetPluginInfo implements pulumirpc.ResourceProviderServer.
+func (*Server) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
+	return &pulumirpc.PluginInfo{Version: version.Number}, nil
+}
+
+// GetSchema implements pulumirpc.ResourceProviderServer.
+func (*Server) GetSchema(context.Context, *pulumirpc.GetSchemaRequest) (*pulumirpc.GetSchemaResponse, error) {
+	text, err := schema()
+	return &pulumirpc.GetSchemaResponse{Schema: string(text)}, err
+}
+
+// Cancel interrupts every call. Each still returns what it has made.
+func (s *Server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {
+	s.cancel()
+	return &emptypb.Empty{}, nil
+}
+
+// Invoke reads a data source.
+func (s *Server) Invoke(ctx context.Context, r *pulumirpc.InvokeRequest) (*pulumirpc.InvokeResponse, error) {
+	return serve(ctx, s, r.Tok, func(ctx context.Context, c *call) (*pulumirpc.InvokeResponse, error) {
+		arguments, misfits := c.decode(r.Args, false)
+		if failures := c.refusals(ctx, misfits, lifecycle.ValidateLookup(c.source, arguments.plain)); len(failures) > 0 || arguments.plain.HasUnknown() {
+			return &pulumirpc.InvokeResponse{Failures: failures}, nil
+		}
+		found, diagnostics := c.provider.Lookup(ctx, c.source, arguments.plain)
+		return &pulumirpc.InvokeResponse{Return: c.encoder.object(c.properties, found, arguments)}, c.report(ctx, diagnostics)
+	})
+}

@@ -1,0 +1,93 @@
+package pulumi
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// configuration is what Configure leaves for the other calls.
+type configuration struct {
+	provider *lifecycle.Provider
+	// encoder knows the settings' secrets.
+	encoder encoder
+}
+
+func (s *Server) settingsCall() *call {
+	return &call{kind: &kind{properties: settings()}, server: s, encoder: encoder{texts: secretTexts{}}}
+}
+
+// withSecretCredentials hides each setting that is or holds a credential.
+func withSecretCredentials(given *structpb.Struct) *structpb.Struct {
+	fields := maps.Clone(given.GetFields())
+	for name, wire := range fields {
+		if p := settings().named(name); p != nil && (p.Sensitive || p.members.find(func(m *property) bool { return m.Sensitive }) != nil) {
+			fields[name] = conceal(wire)
+		}
+	}
+	return &structpb.Struct{Fields: fields}
+}
+
+// settings reads the provider's arguments. Stack settings and most SDKs give all but strings as JSON text.
+func (c *call) settings(given *structpb.Struct) (marked, []misfit) {
+	object := withSecretCredentials(given)
+	delete(object.Fields, "version")
+	delete(object.Fields, "pluginDownloadURL")
+	for name, wire := range object.Fields {
+		text, secret := reveal(wire)
+		parsed := &structpb.Value{}
+		if p := settings().named(name); p == nil || p.Type == plan.String || parsed.UnmarshalJSON([]byte(text.GetStringValue())) != nil {
+			continue
+		}
+		if object.Fields[name] = parsed; secret {
+			object.Fields[name] = conceal(parsed)
+		}
+	}
+	decoded, misfits := c.decode(object, false)
+	for _, p := range settings() {
+		if block := decoded.plain.Get(p.Name); p.Type == plan.Block && block.Exists() {
+			decoded.plain = decoded.plain.Set(value.List(block), p.Name)
+		}
+	}
+	return decoded, misfits
+}
+
+// CheckConfig checks names and types. The engine does not say here which settings are secret, so
+// the checks that quote a value wait for Configure.
+func (s *Server) CheckConfig(ctx context.Context, r *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
+	c := s.settingsCall()
+	_, misfits := c.settings(r.News)
+	return &pulumirpc.CheckResponse{Inputs: withSecretCredentials(r.News), Failures: c.refusals(ctx, misfits, nil)}, nil
+}
+
+// DiffConfig leaves the comparison to the engine, which then replaces nothing: resources stay
+// where they are when settings change, and when the old settings were pulumi-gcp's.
+func (*Server) DiffConfig(context.Context, *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+	return &pulumirpc.DiffResponse{}, nil
+}
+
+// Configure implements pulumirpc.ResourceProviderServer.
+func (s *Server) Configure(ctx context.Context, r *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
+	c := s.settingsCall()
+	given, misfits := c.settings(r.Args)
+	if len(misfits) > 0 {
+		return nil, fmt.Errorf("%s: %s", c.place(misfits[0].path), misfits[0].reason)
+	}
+	provider, diagnostics := lifecycle.Configure(given.plain, s.host)
+	if !diagnostics.Failed() {
+		diagnostics = append(diagnostics, provider.CheckLogin()...)
+	}
+	if err := c.report(ctx, diagnostics); err != nil {
+		return nil, err
+	}
+	c.encoder.secretDefaults = given.get("default_labels").hasSecret()
+	s.configured.Store(&configuration{provider, c.encoder})
+	return &pulumirpc.ConfigureResponse{AcceptSecrets: true, SupportsPreview: true, SupportsAutonamingConfiguration: true}, nil
+}

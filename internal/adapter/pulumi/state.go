@@ -1,0 +1,62 @@
+package pulumi
+
+import (
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// Pulumi stores, and does not show, keys that start with two underscores.
+const (
+	// privateKey is the output that holds lifecycle.Private.
+	privateKey = "__steady"
+	// aheadKey marks outputs after an update that half failed. The engine keeps the inputs from
+	// before such an update, so they do not say what was written.
+	aheadKey = "__steadyAheadOfInputs"
+	// importedKey marks inputs that an import made up, and that so own nothing.
+	importedKey = "__steadyImported"
+)
+
+// stored is a resource as the engine holds it.
+type stored struct {
+	lifecycle.Instance
+	outputs       marked
+	aheadOfInputs bool
+	// unsupported are old inputs that only pulumi-gcp has.
+	unsupported []misfit
+}
+
+// open reads a resource that Steady or pulumi-gcp stored. Its old inputs say what the program owns:
+// the engine saves them at every run, and outputs only after a change.
+func (c *call) open(id string, outputs, inputs *structpb.Struct) (stored, error) {
+	private, _ := reveal(outputs.GetFields()[privateKey])
+	parsed, err := lifecycle.ParsePrivate([]byte(private.GetStringValue()))
+	s := stored{aheadOfInputs: outputs.GetFields()[aheadKey].GetBoolValue()}
+	s.outputs, _ = c.decode(outputs, true)
+	s.State, s.Private = s.outputs.plain.Set(value.String(id), "id"), parsed
+	if isNull(private) {
+		s.State = lifecycle.Upgrade(c.resource, s.State)
+	}
+	var written marked
+	written, s.unsupported = c.decode(inputs, true)
+	if !s.aheadOfInputs && written.plain.Len() > 0 && inputs.GetFields()[importedKey] == nil {
+		s.Instance = lifecycle.Claim(c.resource, s.Instance, written.plain)
+	}
+	return s, err
+}
+
+// outputs encodes what the engine is to store. What is secret in a model stays so.
+func (c *call) outputs(instance lifecycle.Instance, aheadOfInputs bool, models ...marked) *structpb.Struct {
+	outputs := c.encoder.object(c.properties, instance.State, models...)
+	private := structpb.NewStringValue(string(instance.Private.Bytes()))
+	for _, model := range models {
+		if model.hasSecret() {
+			private = conceal(private) // It holds keys, items' names and derived values.
+		}
+	}
+	if outputs.Fields[privateKey] = private; aheadOfInputs {
+		outputs.Fields[aheadKey] = structpb.NewBoolValue(true)
+	}
+	return outputs
+}

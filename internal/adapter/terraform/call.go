@@ -1,0 +1,120 @@
+package terraform
+
+import (
+	"fmt"
+	"path"
+	"runtime/debug"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// call decodes one request's parts, and gathers all that there is to say about it.
+type call struct {
+	typeName    string
+	Type        *catalog.Type
+	fields      plan.Fields
+	diagnostics lifecycle.Diagnostics
+}
+
+func resourceCall(typeName string) *call {
+	c := &call{typeName: typeName, Type: catalog.Named(typeName)}
+	if c.Type == nil {
+		c.fail("Unknown resource type", fmt.Errorf("the provider has no resource type %q", typeName))
+	} else {
+		c.fields = c.Type.Fields
+	}
+	return c
+}
+
+func dataCall(typeName string) (*call, *catalog.DataSource) {
+	c, source := &call{typeName: typeName}, catalog.DataSourceNamed(typeName)
+	if source == nil {
+		c.fail("Unknown data source", fmt.Errorf("the provider has no data source %q", typeName))
+	} else {
+		c.fields = source.Fields
+	}
+	return c, source
+}
+
+func (c *call) ok() bool { return !c.diagnostics.Failed() }
+
+func (c *call) fail(summary string, err error) {
+	if err != nil {
+		c.say(lifecycle.Diagnostics{{Summary: summary, Detail: err.Error()}})
+	}
+}
+
+func (c *call) say(diagnostics lifecycle.Diagnostics) {
+	c.diagnostics = append(c.diagnostics, diagnostics...)
+}
+
+func (c *call) value(dynamic *tfprotov5.DynamicValue) value.Value {
+	decoded, err := decode(dynamic)
+	c.fail("Cannot decode the engine's request", err)
+	return fromEngine(c.fields, decoded, nil, &c.diagnostics)
+}
+
+func (c *call) instance(state *tfprotov5.DynamicValue, private []byte) lifecycle.Instance {
+	parsed, err := lifecycle.ParsePrivate(private)
+	c.fail("Cannot read the resource's state", err)
+	return lifecycle.Instance{State: c.value(state), Private: parsed}
+}
+
+func (c *call) identity(state value.Value) *tfprotov5.ResourceIdentityData {
+	if !c.Type.Identity || !state.Exists() {
+		return nil
+	}
+	if name := state.Get("name"); name.Exists() {
+		state = state.Set(value.String(path.Base(name.Text())), "name")
+	}
+	return &tfprotov5.ResourceIdentityData{IdentityData: encode(identityFields, state)}
+}
+
+// report is deferred by every handler. A panic becomes an error, so that the engine keeps the
+// state of this resource and finishes the others.
+func (c *call) report(into *[]*tfprotov5.Diagnostic) {
+	if cause := recover(); cause != nil {
+		c.fail("Steady has a bug", fmt.Errorf("please report this: %v\n\n%s", cause, debug.Stack()))
+	}
+	for _, d := range c.diagnostics {
+		out := &tfprotov5.Diagnostic{Severity: tfprotov5.DiagnosticSeverityError, Summary: d.Summary, Detail: d.Detail}
+		if d.Warning {
+			out.Severity = tfprotov5.DiagnosticSeverityWarning
+		}
+		if len(d.Path) > 0 {
+			// The path goes into the summary too, since engines fold warnings with the same one.
+			out.Summary, out.Attribute = d.Path.String()+": "+d.Summary, attributePath(d.Path)
+		}
+		if d.ImportID != "" {
+			out.Detail += fmt.Sprintf("\n\n  terraform import %s.NAME %s\n\nUse the address that this error is shown with.",
+				c.typeName, lifecycle.ShellQuoted(d.ImportID))
+		}
+		*into = append(*into, out)
+	}
+}
+
+// attributePath ends at a set, whose items have no index.
+func attributePath(path plan.Path) *tftypes.AttributePath {
+	out := tftypes.NewAttributePath()
+	for i, step := range path {
+		if i > 0 && path[i-1].Field.Type == plan.Map {
+			return out.WithElementKeyString(step.Field.Name)
+		}
+		out = out.WithAttributeName(step.Field.Name)
+		switch {
+		case step.Field.Set:
+			return out
+		case step.Index != plan.Whole:
+			out = out.WithElementKeyInt(step.Index)
+		case step.Field.Type == plan.Block && !step.Field.Bare && i < len(path)-1:
+			out = out.WithElementKeyInt(0)
+		}
+	}
+	return out
+}

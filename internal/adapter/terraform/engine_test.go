@@ -1,0 +1,211 @@
+package terraform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/lifecycle"
+	"steady.local/steady/internal/testing/providertest"
+)
+
+// engine makes the calls that Terraform would for one resource, and checks what Terraform leaves
+// unchecked for a provider on the legacy type system.
+type engine struct {
+	*catalog.Type
+	server   *Server
+	settings *tfprotov5.DynamicValue
+	ctx      context.Context
+	state    *tfprotov5.DynamicValue
+	private  []byte
+	tainted  bool
+
+	lastEncoded *tfprotov5.DynamicValue
+	lastDecoded value.Value
+
+	config   value.Value
+	planned  *tfprotov5.PlanResourceChangeResponse
+	action   providertest.Action
+	warnings string
+	// ignore stands for ignore_changes: it puts prior values into the configuration of a plan.
+	ignore func(config, prior value.Value) value.Value
+}
+
+func open(t *catalog.Type, settings value.Value, host lifecycle.Host) providertest.Engine {
+	return runs{newEngine(t, settings, host)}
+}
+
+// runs configures the provider again for each run, as an engine does.
+type runs struct{ *engine }
+
+func (r runs) Plan(config value.Value, refresh bool) (providertest.Action, error) {
+	r.configure()
+	return r.engine.Plan(config, refresh)
+}
+
+func (r runs) Destroy() error {
+	r.configure()
+	return r.engine.Destroy()
+}
+
+func newEngine(t *catalog.Type, settings value.Value, host lifecycle.Host) *engine {
+	e := &engine{Type: t, server: NewServer(host), ctx: context.Background(), state: encode(t.Fields, value.Null), settings: encode(catalog.Settings(), settings)}
+	e.configure()
+	return e
+}
+
+func (e *engine) configure() {
+	response, _ := e.server.ConfigureProvider(e.ctx, &tfprotov5.ConfigureProviderRequest{Config: e.settings})
+	if err := e.check(response.Diagnostics); err != nil {
+		panic(err)
+	}
+}
+
+func (e *engine) check(diagnostics []*tfprotov5.Diagnostic) (err error) {
+	for _, d := range diagnostics {
+		if d.Severity == tfprotov5.DiagnosticSeverityError {
+			err = errors.Join(err, fmt.Errorf("%s: %s", d.Summary, d.Detail))
+		} else {
+			e.warnings += d.Summary + ": " + d.Detail + "\n"
+		}
+	}
+	return err
+}
+
+func (e *engine) value(dynamic *tfprotov5.DynamicValue) value.Value {
+	if dynamic != e.lastEncoded {
+		e.lastEncoded, e.lastDecoded = dynamic, (&call{fields: e.Fields}).value(dynamic)
+	}
+	return e.lastDecoded
+}
+
+func (e *engine) refresh() error {
+	if e.value(e.state).IsNull() {
+		return nil
+	}
+	response, _ := e.server.ReadResource(e.ctx, &tfprotov5.ReadResourceRequest{TypeName: e.Name, CurrentState: e.state, Private: e.private})
+	e.state, e.private = response.NewState, response.Private
+	return e.check(response.Diagnostics)
+}
+
+func (e *engine) planFrom(prior *tfprotov5.DynamicValue, config value.Value) (*tfprotov5.PlanResourceChangeResponse, error) {
+	if e.ignore != nil && e.value(prior).Exists() {
+		config = e.ignore(config, e.value(prior))
+	}
+	encoded := encode(e.Fields, config)
+	response, _ := e.server.PlanResourceChange(e.ctx, &tfprotov5.PlanResourceChangeRequest{
+		TypeName: e.Name, PriorState: prior, PriorPrivate: e.private, Config: encoded, ProposedNewState: encoded,
+	})
+	return response, e.check(response.Diagnostics)
+}
+
+func (e *engine) Plan(config value.Value, refresh bool) (providertest.Action, error) {
+	var err error
+	if e.warnings = ""; e.action == "" || !config.Equal(e.config) {
+		validated, _ := e.server.ValidateResourceTypeConfig(e.ctx, &tfprotov5.ValidateResourceTypeConfigRequest{TypeName: e.Name, Config: encode(e.Fields, config)})
+		err = e.check(validated.Diagnostics)
+	}
+	e.config, e.action = config, ""
+	if err == nil && refresh {
+		err = e.refresh()
+	}
+	if err != nil {
+		return "", err
+	}
+	response, err := e.planFrom(e.state, config)
+	e.planned = response
+	switch prior := e.value(e.state); {
+	case prior.IsNull():
+		e.action = providertest.Create
+	case e.tainted || len(response.RequiresReplace) > 0:
+		e.action = providertest.Replace
+	case response.PlannedState == e.state || e.value(response.PlannedState).Equal(prior):
+		e.action = providertest.Nothing
+	default:
+		e.action = providertest.Update
+	}
+	return e.action, err
+}
+
+func (e *engine) Apply() error {
+	if e.action == providertest.Nothing {
+		return nil
+	}
+	if e.action == providertest.Replace {
+		if err := e.Destroy(); err != nil {
+			return err
+		}
+		if _, err := e.Plan(e.config, false); err != nil {
+			return err
+		}
+	}
+	planned := e.planned
+	creating := e.value(e.state).IsNull()
+	response, _ := e.server.ApplyResourceChange(e.ctx, &tfprotov5.ApplyResourceChangeRequest{
+		TypeName: e.Name, PriorState: e.state, PlannedState: planned.PlannedState, PlannedPrivate: planned.PlannedPrivate, Config: encode(e.Fields, e.config),
+	})
+	e.state, e.private = response.NewState, response.Private
+	if err := e.check(response.Diagnostics); err != nil {
+		e.tainted = creating && e.value(e.state).Exists()
+		return err
+	}
+	if e.value(e.state).HasUnknown() {
+		return fmt.Errorf("unknown after the apply: %s", e.value(e.state))
+	}
+	return keepsPromises("", e.value(planned.PlannedState), e.value(e.state))
+}
+
+// keepsPromises requires that every known value of a plan is in a later plan, or in the result.
+func keepsPromises(path string, planned, later value.Value) error {
+	switch {
+	case planned.IsUnknown():
+		return nil
+	case planned.Kind() == value.ObjectKind && later.Kind() == value.ObjectKind:
+		for _, object := range []value.Value{planned, later} {
+			for name := range object.Members() {
+				if a, b := planned.Get(name), later.Get(name); !a.IsUnknown() && !a.Equal(b) {
+					if err := keepsPromises(path+"."+name, a, b); err != nil {
+						return err
+					}
+				}
+			}
+		}
+		return nil
+	case planned.Kind() == value.ListKind && later.Kind() == value.ListKind && planned.Len() == later.Len():
+		for i := range planned.Items() {
+			if err := keepsPromises(fmt.Sprintf("%s[%d]", path, i), planned.At(i), later.At(i)); err != nil {
+				return err
+			}
+		}
+		return nil
+	case !planned.Equal(later):
+		return fmt.Errorf("%s was planned as %s, and became %s", path, planned, later)
+	}
+	return nil
+}
+
+func (e *engine) Import(id string) error {
+	response, _ := e.server.ImportResourceState(e.ctx, &tfprotov5.ImportResourceStateRequest{TypeName: e.Name, ID: id})
+	if err := e.check(response.Diagnostics); err != nil {
+		return err
+	}
+	e.state, e.private, e.tainted = response.ImportedResources[0].State, response.ImportedResources[0].Private, false
+	return e.refresh()
+}
+
+func (e *engine) Destroy() error {
+	if e.value(e.state).IsNull() {
+		return nil
+	}
+	gone := encode(e.Fields, value.Null)
+	response, _ := e.server.ApplyResourceChange(e.ctx, &tfprotov5.ApplyResourceChangeRequest{TypeName: e.Name, PriorState: e.state, PlannedState: gone, Config: gone})
+	err := e.check(response.Diagnostics)
+	if e.state = response.NewState; err == nil {
+		e.private, e.tainted = nil, false
+	}
+	return err
+}

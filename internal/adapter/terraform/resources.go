@@ -1,0 +1,113 @@
+package terraform
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// Plans and applies claim the legacy type system. Without that the engine refuses a plan that
+// keeps state's spelling of a value, or that holds a block which the configuration lacks.
+
+// ValidateResourceTypeConfig implements tfprotov5.ProviderServer.
+func (*Server) ValidateResourceTypeConfig(_ context.Context, r *tfprotov5.ValidateResourceTypeConfigRequest) (response *tfprotov5.ValidateResourceTypeConfigResponse, _ error) {
+	c, response := resourceCall(r.TypeName), &tfprotov5.ValidateResourceTypeConfigResponse{}
+	defer c.report(&response.Diagnostics)
+	if config := c.value(r.Config); c.ok() {
+		c.say(lifecycle.Validate(c.Type, config))
+	}
+	return response, nil
+}
+
+// ReadResource implements tfprotov5.ProviderServer.
+func (s *Server) ReadResource(ctx context.Context, r *tfprotov5.ReadResourceRequest) (response *tfprotov5.ReadResourceResponse, _ error) {
+	c, response := resourceCall(r.TypeName), &tfprotov5.ReadResourceResponse{NewState: r.CurrentState, Private: r.Private, NewIdentity: r.CurrentIdentity}
+	defer c.report(&response.Diagnostics)
+	provider, prior := s.configured(c), c.instance(r.CurrentState, r.Private)
+	if !c.ok() {
+		return response, nil
+	}
+	next, diagnostics := provider.Read(ctx, c.Type, prior)
+	c.say(diagnostics)
+	response.NewState, response.NewIdentity = encode(c.fields, next.State), c.identity(next.State)
+	if next.Private != prior.Private {
+		response.Private = next.Private.Bytes()
+	}
+	return response, nil
+}
+
+// PlanResourceChange implements tfprotov5.ProviderServer.
+func (s *Server) PlanResourceChange(ctx context.Context, r *tfprotov5.PlanResourceChangeRequest) (response *tfprotov5.PlanResourceChangeResponse, _ error) {
+	c, response := resourceCall(r.TypeName), &tfprotov5.PlanResourceChangeResponse{
+		PlannedState: r.ProposedNewState, PlannedPrivate: r.PriorPrivate, PlannedIdentity: r.PriorIdentity,
+		UnsafeToUseLegacyTypeSystem: true,
+	}
+	defer c.report(&response.Diagnostics)
+	provider, prior, config := s.configured(c), c.instance(r.PriorState, r.PriorPrivate), c.value(r.Config)
+	if !c.ok() || config.IsNull() {
+		return response, nil
+	}
+	if prior.State.IsNull() {
+		// The second half of a replacement is handed what belonged to the first.
+		prior, response.PlannedPrivate, response.PlannedIdentity = lifecycle.Instance{}, nil, nil
+	}
+	planned, diagnostics := provider.Plan(ctx, c.Type, prior, config)
+	c.say(diagnostics)
+	if response.PlannedState = r.PriorState; !planned.State.Equal(prior.State) {
+		response.PlannedState = encode(c.fields, plan.WithOpenKeys(c.fields, config, planned.State))
+	}
+	for _, path := range planned.Replace {
+		response.RequiresReplace = append(response.RequiresReplace, attributePath(path))
+	}
+	return response, nil
+}
+
+// ApplyResourceChange implements tfprotov5.ProviderServer.
+func (s *Server) ApplyResourceChange(ctx context.Context, r *tfprotov5.ApplyResourceChangeRequest) (response *tfprotov5.ApplyResourceChangeResponse, _ error) {
+	c, response := resourceCall(r.TypeName), &tfprotov5.ApplyResourceChangeResponse{
+		NewState: r.PriorState, Private: r.PlannedPrivate, NewIdentity: r.PlannedIdentity, UnsafeToUseLegacyTypeSystem: true,
+	}
+	defer c.report(&response.Diagnostics)
+	provider, prior, planned, config := s.configured(c), c.instance(r.PriorState, r.PlannedPrivate), c.value(r.PlannedState), c.value(r.Config)
+	switch {
+	case !c.ok():
+	case planned.IsNull():
+		if c.say(provider.Delete(ctx, c.Type, prior.State)); c.ok() {
+			response.NewState, response.Private, response.NewIdentity = r.PlannedState, nil, nil
+		}
+	default:
+		next, diagnostics := provider.Apply(ctx, c.Type, prior, planned, config)
+		for i, d := range diagnostics {
+			// An error would taint a new resource, and the next run would replace it instead of finishing it.
+			diagnostics[i].Warning = d.Warning || d.Interrupted && prior.State.IsNull()
+		}
+		c.say(diagnostics)
+		response.NewState, response.Private, response.NewIdentity = encode(c.fields, next.State), next.Private.Bytes(), c.identity(next.State)
+	}
+	return response, nil
+}
+
+// ImportResourceState implements tfprotov5.ProviderServer.
+func (s *Server) ImportResourceState(ctx context.Context, r *tfprotov5.ImportResourceStateRequest) (response *tfprotov5.ImportResourceStateResponse, _ error) {
+	c, response := resourceCall(r.TypeName), &tfprotov5.ImportResourceStateResponse{}
+	defer c.report(&response.Diagnostics)
+	provider, id := s.configured(c), r.ID
+	if r.Identity != nil && id == "" && c.ok() {
+		identity, err := decode(r.Identity.IdentityData)
+		c.fail("Cannot decode the identity", err)
+		id = lifecycle.IdentityID(c.Type, identity)
+	}
+	if !c.ok() {
+		return response, nil
+	}
+	imported, diagnostics := provider.Import(ctx, c.Type, id)
+	if c.say(diagnostics); c.ok() {
+		response.ImportedResources = []*tfprotov5.ImportedResource{{
+			TypeName: r.TypeName, State: encode(c.fields, imported.State), Identity: c.identity(imported.State),
+		}}
+	}
+	return response, nil
+}

@@ -1,0 +1,99 @@
+package terraform
+
+import (
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"steady.local/steady/internal/core/plan"
+)
+
+// identityVersion is hashicorp/google's. An engine refuses state with a newer one than it is offered.
+const identityVersion = 1
+
+var identityFields = plan.Fields{{Name: "location"}, {Name: "name"}, {Name: "project"}}
+
+func identitySchema() *tfprotov5.ResourceIdentitySchema {
+	schema := &tfprotov5.ResourceIdentitySchema{Version: identityVersion}
+	for _, f := range identityFields {
+		schema.IdentityAttributes = append(schema.IdentityAttributes, &tfprotov5.ResourceIdentitySchemaAttribute{
+			Name: f.Name, Type: tftypes.String, RequiredForImport: f.Name != "project", OptionalForImport: f.Name == "project",
+		})
+	}
+	return schema
+}
+
+func schemaOf(fields plan.Fields, doc string, version int64) *tfprotov5.Schema {
+	return &tfprotov5.Schema{Version: version, Block: blockOf(fields, doc)}
+}
+
+func blockOf(fields plan.Fields, doc string) *tfprotov5.SchemaBlock {
+	block := &tfprotov5.SchemaBlock{Description: doc, DescriptionKind: tfprotov5.StringKindMarkdown}
+	for _, f := range fields {
+		if isBlock(f) && f.Kind != plan.Output {
+			block.BlockTypes = append(block.BlockTypes, nestedBlockOf(f))
+			continue
+		}
+		required := f.Presence == plan.Required
+		block.Attributes = append(block.Attributes, &tfprotov5.SchemaAttribute{
+			Name: f.Name, Type: typeOf(f), Description: f.Doc, DescriptionKind: tfprotov5.StringKindMarkdown,
+			Required: required, Optional: !required && (f.Kind != plan.Output || f.Presence == plan.Computed), Computed: f.IsComputed(),
+			Deprecated: f.Deprecated != "",
+		})
+	}
+	return block
+}
+
+func nestedBlockOf(f *plan.Field) *tfprotov5.SchemaNestedBlock {
+	nested := &tfprotov5.SchemaNestedBlock{
+		TypeName: f.Name, Block: blockOf(f.Fields, f.Doc), Nesting: tfprotov5.SchemaNestedBlockNestingModeList, MaxItems: int64(f.Max),
+	}
+	nested.Block.Deprecated = f.Deprecated != ""
+	switch {
+	case f.Bare:
+		nested.Nesting = tfprotov5.SchemaNestedBlockNestingModeSingle
+		return nested
+	case f.Set:
+		nested.Nesting = tfprotov5.SchemaNestedBlockNestingModeSet
+	}
+	if f.Type == plan.Block {
+		nested.MaxItems = 1
+	}
+	if f.Presence == plan.Required {
+		nested.MinItems = 1
+	}
+	return nested
+}
+
+func isBlock(f *plan.Field) bool { return f.Type == plan.Block || f.Type == plan.Blocks }
+
+func typeOf(f *plan.Field) tftypes.Type {
+	var element tftypes.Type = tftypes.String
+	switch f.Type {
+	case plan.String:
+		return tftypes.String
+	case plan.Int:
+		return tftypes.Number
+	case plan.Bool:
+		return tftypes.Bool
+	case plan.Map:
+		return tftypes.Map{ElementType: element}
+	case plan.Block, plan.Blocks:
+		element = objectType(f.Fields)
+	case plan.Strings:
+	}
+	switch {
+	case f.Bare:
+		return element
+	case f.Set:
+		return tftypes.Set{ElementType: element}
+	}
+	return tftypes.List{ElementType: element}
+}
+
+func objectType(fields plan.Fields) tftypes.Object {
+	attributes := make(map[string]tftypes.Type, len(fields))
+	for _, f := range fields {
+		attributes[f.Name] = typeOf(f)
+	}
+	return tftypes.Object{AttributeTypes: attributes}
+}

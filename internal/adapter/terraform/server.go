@@ -1,0 +1,137 @@
+// Package terraform serves the life cycle over Terraform's plugin protocol 5. Each handler decodes,
+// calls package resource, and encodes.
+package terraform
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync/atomic"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// Address is the source under which configurations name the provider.
+const Address = "terraform.local/steady/steady"
+
+// Server is one provider process. The protocol library cancels its calls when the engine stops it.
+type Server struct {
+	unoffered
+	host     lifecycle.Host
+	provider atomic.Pointer[lifecycle.Provider]
+}
+
+var _ tfprotov5.ProviderServer = (*Server)(nil)
+
+// NewServer returns a provider that is not configured yet.
+func NewServer(host lifecycle.Host) *Server { return &Server{host: host} }
+
+// TraceOnlyIfAsked quiets the protocol library, in this process and its children. Left alone it
+// traces every call, only for the engine to parse that and throw it away.
+func TraceOnlyIfAsked() {
+	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER")+os.Getenv("TF_LOG_SDK") == "" {
+		_ = os.Setenv("TF_LOG_SDK", "off")
+	}
+}
+
+var capabilities = &tfprotov5.ServerCapabilities{GetProviderSchemaOptional: true, MoveResourceState: true}
+
+func (s *Server) configured(c *call) *lifecycle.Provider {
+	provider := s.provider.Load()
+	if provider == nil {
+		c.fail("The provider is not configured", errors.New("the engine called it before it was configured"))
+	}
+	return provider
+}
+
+// GetMetadata implements tfprotov5.ProviderServer.
+func (*Server) GetMetadata(context.Context, *tfprotov5.GetMetadataRequest) (*tfprotov5.GetMetadataResponse, error) {
+	response := &tfprotov5.GetMetadataResponse{ServerCapabilities: capabilities}
+	for _, t := range catalog.Types() {
+		response.Resources = append(response.Resources, tfprotov5.ResourceMetadata{TypeName: t.Name})
+	}
+	for _, source := range catalog.DataSources() {
+		response.DataSources = append(response.DataSources, tfprotov5.DataSourceMetadata{TypeName: source.Name})
+	}
+	return response, nil
+}
+
+// GetProviderSchema implements tfprotov5.ProviderServer.
+func (*Server) GetProviderSchema(context.Context, *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
+	response := &tfprotov5.GetProviderSchemaResponse{
+		ServerCapabilities: capabilities, Provider: schemaOf(catalog.Settings(), "", 0),
+		ResourceSchemas: map[string]*tfprotov5.Schema{}, DataSourceSchemas: map[string]*tfprotov5.Schema{},
+	}
+	for _, t := range catalog.Types() {
+		response.ResourceSchemas[t.Name] = schemaOf(t.Fields, t.Doc, t.Version)
+	}
+	for _, source := range catalog.DataSources() {
+		response.DataSourceSchemas[source.Name] = schemaOf(source.Fields, source.Doc, 0)
+	}
+	return response, nil
+}
+
+// GetResourceIdentitySchemas implements tfprotov5.ProviderServer.
+func (*Server) GetResourceIdentitySchemas(context.Context, *tfprotov5.GetResourceIdentitySchemasRequest) (*tfprotov5.GetResourceIdentitySchemasResponse, error) {
+	response := &tfprotov5.GetResourceIdentitySchemasResponse{IdentitySchemas: map[string]*tfprotov5.ResourceIdentitySchema{}}
+	for _, t := range catalog.Types() {
+		if t.Identity {
+			response.IdentitySchemas[t.Name] = identitySchema()
+		}
+	}
+	return response, nil
+}
+
+// PrepareProviderConfig implements tfprotov5.ProviderServer.
+func (*Server) PrepareProviderConfig(_ context.Context, r *tfprotov5.PrepareProviderConfigRequest) (response *tfprotov5.PrepareProviderConfigResponse, _ error) {
+	c, response := &call{fields: catalog.Settings()}, &tfprotov5.PrepareProviderConfigResponse{PreparedConfig: r.Config}
+	defer c.report(&response.Diagnostics)
+	c.say(lifecycle.ValidateSettings(c.value(r.Config)))
+	return response, nil
+}
+
+// ConfigureProvider implements tfprotov5.ProviderServer.
+func (s *Server) ConfigureProvider(_ context.Context, r *tfprotov5.ConfigureProviderRequest) (response *tfprotov5.ConfigureProviderResponse, _ error) {
+	c, response := &call{fields: catalog.Settings()}, &tfprotov5.ConfigureProviderResponse{}
+	defer c.report(&response.Diagnostics)
+	host := s.host
+	host.Engine = "Terraform/" + r.TerraformVersion
+	provider, diagnostics := lifecycle.Configure(c.value(r.Config), host)
+	if c.say(diagnostics); c.ok() {
+		c.say(provider.CheckLogin())
+		s.provider.Store(provider)
+	}
+	return response, nil
+}
+
+// StopProvider implements tfprotov5.ProviderServer.
+func (*Server) StopProvider(context.Context, *tfprotov5.StopProviderRequest) (*tfprotov5.StopProviderResponse, error) {
+	return &tfprotov5.StopProviderResponse{}, nil
+}
+
+// ValidateDataSourceConfig implements tfprotov5.ProviderServer.
+func (*Server) ValidateDataSourceConfig(_ context.Context, r *tfprotov5.ValidateDataSourceConfigRequest) (response *tfprotov5.ValidateDataSourceConfigResponse, _ error) {
+	c, source := dataCall(r.TypeName)
+	response = &tfprotov5.ValidateDataSourceConfigResponse{}
+	defer c.report(&response.Diagnostics)
+	if config := c.value(r.Config); c.ok() {
+		c.say(lifecycle.ValidateLookup(source, config))
+	}
+	return response, nil
+}
+
+// ReadDataSource implements tfprotov5.ProviderServer.
+func (s *Server) ReadDataSource(ctx context.Context, r *tfprotov5.ReadDataSourceRequest) (response *tfprotov5.ReadDataSourceResponse, _ error) {
+	c, source := dataCall(r.TypeName)
+	response = &tfprotov5.ReadDataSourceResponse{}
+	defer c.report(&response.Diagnostics)
+	if provider, config := s.configured(c), c.value(r.Config); c.ok() {
+		state, diagnostics := provider.Lookup(ctx, source, config)
+		c.say(diagnostics)
+		response.State = encode(c.fields, state)
+	}
+	return response, nil
+}

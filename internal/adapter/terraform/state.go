@@ -1,0 +1,95 @@
+package terraform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// UpgradeResourceState implements tfprotov5.ProviderServer.
+func (*Server) UpgradeResourceState(_ context.Context, r *tfprotov5.UpgradeResourceStateRequest) (response *tfprotov5.UpgradeResourceStateResponse, _ error) {
+	c, response := resourceCall(r.TypeName), &tfprotov5.UpgradeResourceStateResponse{}
+	defer c.report(&response.Diagnostics)
+	if state := c.storedState(r.RawState, r.Version); c.ok() {
+		response.UpgradedState = encode(c.fields, state)
+	}
+	return response, nil
+}
+
+// MoveResourceState takes a resource of the same type over from another provider.
+func (*Server) MoveResourceState(_ context.Context, r *tfprotov5.MoveResourceStateRequest) (response *tfprotov5.MoveResourceStateResponse, _ error) {
+	c, response := resourceCall(r.TargetTypeName), &tfprotov5.MoveResourceStateResponse{}
+	defer c.report(&response.Diagnostics)
+	if r.SourceTypeName != r.TargetTypeName {
+		c.fail("Cannot move the resource", fmt.Errorf("a %s cannot become a %s; remove it from state and import it instead", r.SourceTypeName, r.TargetTypeName))
+	}
+	if state := c.storedState(r.SourceState, r.SourceSchemaVersion); c.ok() {
+		response.TargetState, response.TargetPrivate, response.TargetIdentity = encode(c.fields, state), r.SourcePrivate, c.identity(state)
+	}
+	return response, nil
+}
+
+// UpgradeResourceIdentity implements tfprotov5.ProviderServer. Every version has the same parts.
+func (*Server) UpgradeResourceIdentity(_ context.Context, r *tfprotov5.UpgradeResourceIdentityRequest) (response *tfprotov5.UpgradeResourceIdentityResponse, _ error) {
+	c, response := resourceCall(r.TypeName), &tfprotov5.UpgradeResourceIdentityResponse{}
+	defer c.report(&response.Diagnostics)
+	if r.RawIdentity == nil || len(r.RawIdentity.JSON) == 0 {
+		return response, nil // A state from before identities has none; the next read gives it one.
+	}
+	if identity := c.parse(r.RawIdentity); c.ok() {
+		response.UpgradedIdentity = c.identity(identity)
+	}
+	return response, nil
+}
+
+const cannotOpen = "Cannot open the resource's state"
+
+func (c *call) parse(raw *tfprotov5.RawState) value.Value {
+	if raw == nil || len(raw.JSON) == 0 {
+		c.fail(cannotOpen, errors.New("it is in Terraform 0.11's form; apply once with hashicorp/google first"))
+		return value.Null
+	}
+	parsed, err := value.Parse(raw.JSON)
+	c.fail(cannotOpen, err)
+	return parsed
+}
+
+// storedState reads a state that any provider wrote, and refuses one that it would have to cut.
+func (c *call) storedState(raw *tfprotov5.RawState, version int64) value.Value {
+	stored := c.parse(raw)
+	if !c.ok() {
+		return value.Null
+	}
+	if version > c.Type.Version {
+		c.fail(cannotOpen, fmt.Errorf("a newer provider wrote it, in version %d; Steady reads up to %d", version, c.Type.Version))
+	}
+	if lost := c.unknownAttributes(c.fields, stored, ""); len(lost) > 0 {
+		c.fail(cannotOpen, fmt.Errorf("it has values for %s, which Steady does not have and would lose; "+
+			"keep this resource on the provider that wrote it", strings.Join(lost, ", ")))
+	}
+	return lifecycle.Upgrade(c.Type, fromEngine(c.fields, stored, nil, &c.diagnostics))
+}
+
+func (c *call) unknownAttributes(fields plan.Fields, object value.Value, prefix string) []string {
+	var lost []string
+	for name, member := range object.Members() {
+		switch f := fields.Named(name); {
+		case f == nil && !member.IsZero() && !slices.Contains(c.Type.Retired, name):
+			lost = append(lost, prefix+name)
+		case f != nil && isBlock(f) && f.Kind != plan.Output:
+			for _, item := range member.Items() {
+				lost = append(lost, c.unknownAttributes(f.Fields, item, prefix+name+".")...)
+			}
+		}
+	}
+	slices.Sort(lost)
+	return slices.Compact(lost)
+}

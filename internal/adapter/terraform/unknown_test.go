@@ -1,0 +1,54 @@
+package terraform
+
+import (
+	"testing"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/testing/providertest"
+)
+
+// An engine plans again in the apply, with its unknowns resolved, and stops if a known value moved.
+func TestAPlanHoldsWhenItsUnknownsAreResolved(t *testing.T) {
+	for _, resourceType := range catalog.Types() {
+		t.Run(resourceType.Name, func(t *testing.T) {
+			t.Parallel()
+			providertest.EachUnknown(t, open, resourceType, func(opened providertest.Engine, vague, resolved value.Value) {
+				e := opened.(runs)
+				first, _ := e.planFrom(e.state, vague)
+				second, err := e.planFrom(e.state, resolved)
+				if err != nil || len(first.RequiresReplace) > 0 {
+					return // The rest is moot.
+				}
+				if len(second.RequiresReplace) > 0 {
+					t.Errorf("only the second plan of %s replaces", vague)
+				} else if err := keepsPromises("", e.value(first.PlannedState), e.value(second.PlannedState)); err != nil {
+					t.Errorf("%s, resolved to %s: %v", vague, resolved, err)
+				}
+				if key := vanishedKey(e.Fields, e.value(first.PlannedState), e.value(second.PlannedState)); key != "" {
+					t.Errorf("%s, resolved to %s: the key %s vanishes", vague, resolved, key)
+				}
+			})
+		})
+	}
+}
+
+// vanishedKey finds a key that a later plan lacks. An attribute may become null, but an entry may not go.
+func vanishedKey(fields plan.Fields, first, second value.Value) (key string) {
+	for _, f := range fields {
+		a, b := first.Get(f.Name), second.Get(f.Name)
+		for name := range a.Members() {
+			if f.Type == plan.Map && b.Get(name).IsNull() {
+				return name
+			}
+		}
+		if f.Type == plan.Block && a.Exists() {
+			key += vanishedKey(f.Fields, a, b)
+		}
+		for i, item := range a.Items() {
+			key += vanishedKey(f.Fields, item, b.At(i))
+		}
+	}
+	return key
+}

@@ -1,0 +1,192 @@
+package terraform
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// Values go between MessagePack and rows directly. Going through tftypes, which checks types at
+// every level, would be most of a large plan's time.
+
+// unknownOnWire is the extension value that stands for an unknown.
+var unknownOnWire = msgpack.RawMessage{0xd4, 0, 0}
+
+// decode reads an object as the engine sent it, with each block in a list.
+func decode(dynamic *tfprotov5.DynamicValue) (value.Value, error) {
+	switch {
+	case dynamic == nil:
+		return value.Null, nil
+	case len(dynamic.MsgPack) == 0 && len(dynamic.JSON) > 0:
+		return value.Parse(dynamic.JSON)
+	}
+	return decodeValue(msgpack.NewDecoder(bytes.NewReader(dynamic.MsgPack)))
+}
+
+func decodeValue(d *msgpack.Decoder) (value.Value, error) {
+	code, err := d.PeekCode()
+	switch {
+	case err != nil:
+		return value.Null, err
+	case code == msgpcode.Nil:
+		return value.Null, d.Skip()
+	case msgpcode.IsExt(code):
+		return value.Unknown, d.Skip()
+	case msgpcode.IsString(code):
+		text, err := d.DecodeString()
+		return value.String(text), err
+	case code == msgpcode.True || code == msgpcode.False:
+		return value.Bool(code == msgpcode.True), d.Skip()
+	case code == msgpcode.Float || code == msgpcode.Double:
+		n, err := d.DecodeFloat64()
+		if n == math.Trunc(n) && math.Abs(n) < 1<<53 {
+			return value.Int(int64(n)), err
+		}
+		return value.String(strconv.FormatFloat(n, 'g', -1, 64)), err
+	case msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32:
+		return decodeList(d)
+	case msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32:
+		return decodeObject(d)
+	}
+	n, err := d.DecodeInt64()
+	return value.Int(n), err
+}
+
+func decodeList(d *msgpack.Decoder) (value.Value, error) {
+	n, err := d.DecodeArrayLen()
+	var items []value.Value
+	for ; n > 0 && err == nil; n-- {
+		var item value.Value
+		item, err = decodeValue(d)
+		items = append(items, item)
+	}
+	return value.List(items...), err
+}
+
+func decodeObject(d *msgpack.Decoder) (value.Value, error) {
+	n, err := d.DecodeMapLen()
+	members := value.Members{}
+	for ; n > 0 && err == nil; n-- {
+		name, nameErr := d.DecodeString()
+		member, memberErr := decodeValue(d)
+		if err = cmp.Or(nameErr, memberErr); !member.IsNull() {
+			members[name] = member
+		}
+	}
+	return value.Object(members), err
+}
+
+// fromEngine takes an object in Terraform's shape into the rows': a single block comes out of its
+// list, and numbers and strings are told apart as the rows say, since old states differ in that.
+// It works in place, so the object must be freshly decoded.
+func fromEngine(fields plan.Fields, object value.Value, path plan.Path, diagnostics *lifecycle.Diagnostics) value.Value {
+	if !object.Exists() {
+		return object
+	}
+	members := object.Members()
+	for _, f := range fields {
+		v := object.Get(f.Name)
+		switch {
+		case !v.Exists():
+			continue
+		case f.Type == plan.Block && v.IsZero() && !f.Bare:
+			v = value.Null
+		case f.Type == plan.Block && f.Bare:
+			v = fromEngine(f.Fields, v, path.To(f), diagnostics)
+		case f.Type == plan.Block:
+			v = fromEngine(f.Fields, v.At(0), path.To(f), diagnostics)
+		case f.Type == plan.Blocks:
+			items := make([]value.Value, v.Len())
+			for i, item := range v.Items() {
+				items[i] = fromEngine(f.Fields, item, path.To(f).Item(i), diagnostics)
+			}
+			if v = value.List(items...); slices.ContainsFunc(items, value.Value.IsUnknown) {
+				v = value.Unknown
+			}
+		case f.Type == plan.Strings:
+			v = v.Map(func(item value.Value) value.Value { return item.Or(value.String("")) })
+		case f.Type == plan.String:
+			v = value.String(v.Text())
+		case f.Type == plan.Int:
+			if _, err := strconv.ParseInt(v.Text(), 10, 64); err != nil {
+				*diagnostics = append(*diagnostics, lifecycle.Diagnostic{Path: path.To(f), Summary: "invalid value",
+					Detail: fmt.Sprintf("%.40s is not a whole number.", v.Text())})
+			}
+			v = value.Int(v.Int())
+		}
+		members.Put(f.Name, v)
+	}
+	return object
+}
+
+// encoder writes to memory, which cannot fail, so it drops the errors of msgpack's methods.
+type encoder struct{ *msgpack.Encoder }
+
+func encode(fields plan.Fields, object value.Value) *tfprotov5.DynamicValue {
+	var buffer bytes.Buffer
+	encoder{msgpack.NewEncoder(&buffer)}.object(fields, object)
+	return &tfprotov5.DynamicValue{MsgPack: buffer.Bytes()}
+}
+
+func (e encoder) object(fields plan.Fields, object value.Value) {
+	if !object.Exists() {
+		e.plain(object)
+		return
+	}
+	_ = e.EncodeMapLen(len(fields))
+	for _, f := range fields {
+		_ = e.EncodeString(f.Name)
+		v := object.Get(f.Name)
+		switch {
+		case !isBlock(f) || v.IsUnknown():
+			e.plain(v)
+		case f.Bare:
+			e.object(f.Fields, v)
+		case f.Type == plan.Block && v.Exists():
+			_ = e.EncodeArrayLen(1)
+			e.object(f.Fields, v)
+		default:
+			_ = e.EncodeArrayLen(v.Len())
+			for _, item := range v.Items() {
+				e.object(f.Fields, item)
+			}
+		}
+	}
+}
+
+func (e encoder) plain(v value.Value) {
+	switch v.Kind() {
+	case value.NullKind:
+		_ = e.EncodeNil()
+	case value.UnknownKind:
+		_ = e.Encode(unknownOnWire)
+	case value.StringKind:
+		_ = e.EncodeString(v.Text())
+	case value.NumberKind:
+		_ = e.EncodeInt(v.Int())
+	case value.BoolKind:
+		_ = e.EncodeBool(v.True())
+	case value.ListKind:
+		_ = e.EncodeArrayLen(v.Len())
+		for _, item := range v.Items() {
+			e.plain(item)
+		}
+	case value.ObjectKind:
+		_ = e.EncodeMapLen(v.Len())
+		for key, entry := range v.Members() {
+			_ = e.EncodeString(key)
+			e.plain(entry)
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package adopt
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"steady.local/steady/internal/adapter/terraform"
+)
+
+const (
+	steadyName   = "steady"
+	googleSource = "hashicorp/google"
+	betaSource   = "hashicorp/google-beta"
+	// betaAlias starts the aliases under which Steady stands in for google-beta.
+	betaAlias = "google_beta"
+)
+
+// config is one configuration of hashicorp/google or google-beta, and Steady's twin of it.
+type config struct {
+	beta  bool
+	alias string
+}
+
+func (c config) steadyAlias() string {
+	switch {
+	case !c.beta:
+		return c.alias
+	case c.alias == "":
+		return betaAlias
+	}
+	return betaAlias + "_" + c.alias
+}
+
+func twinOf(steadyAlias string) config {
+	if steadyAlias == betaAlias {
+		return config{beta: true}
+	}
+	alias, beta := strings.CutPrefix(steadyAlias, betaAlias+"_")
+	return config{beta, alias}
+}
+
+func (c config) steady() string { return dotted(steadyName, c.steadyAlias()) }
+
+func dotted(name, alias string) string { return strings.TrimSuffix(name+"."+alias, ".") }
+
+// side says whose configuration a reference means.
+type side uint8
+
+const (
+	neither side = iota
+	google
+	steady
+)
+
+func (m *module) source(name string) string { return cmp.Or(m.sources[name], "hashicorp/"+name) }
+
+func (m *module) named(name, alias string) (config, side) {
+	switch source := m.source(name); {
+	case source == googleSource || source == betaSource:
+		return config{source == betaSource, alias}, google
+	case source == terraform.Address && name == steadyName:
+		return twinOf(alias), steady
+	}
+	return config{}, neither
+}
+
+// referred reads a reference such as google.eu, which old configurations put in quotes.
+func (m *module) referred(reference hcl.Expression) (config, side) {
+	steps, diagnostics := hcl.AbsTraversalForExpr(reference)
+	if diagnostics.HasErrors() {
+		return m.spelled(constant(reference))
+	}
+	switch last, isName := steps[len(steps)-1].(hcl.TraverseAttr); {
+	case len(steps) == 1:
+		return m.named(steps.RootName(), "")
+	case len(steps) == 2 && isName:
+		return m.named(steps.RootName(), last.Name)
+	}
+	return config{}, neither
+}
+
+func (m *module) spelled(reference string) (config, side) {
+	name, alias, _ := strings.Cut(strings.Trim(reference, `"`), ".")
+	return m.named(name, alias)
+}
+
+// providerOf returns the configuration that a resource, a data source or an import uses.
+func (m *module) providerOf(b *block) (config, side) {
+	if provider := b.attribute("provider"); provider != nil {
+		return m.referred(provider.Expr)
+	}
+	return m.named("google", "")
+}
+
+// googleReference spells Google's configuration as the module would, or is empty if it cannot.
+func (m *module) googleReference(c config) string {
+	for _, name := range append(slices.Sorted(maps.Keys(m.sources)), "google", "google-beta") {
+		if found, whose := m.named(name, c.alias); found == c && whose == google {
+			return dotted(name, c.alias)
+		}
+	}
+	return ""
+}
+
+func (m *module) providerBlocks(c config, whose side) []*block {
+	return slices.DeleteFunc(slices.Clone(m.providers), func(b *block) bool {
+		found, owner := m.named(b.Labels[0], b.text("alias"))
+		return found != c || owner != whose
+	})
+}
+
+// entries returns the entries of the call's providers argument.
+func (c *call) entries() []hcl.KeyValuePair {
+	var pairs []hcl.KeyValuePair
+	if providers := c.attribute("providers"); providers != nil {
+		pairs, _ = hcl.ExprMap(providers.Expr)
+	}
+	return pairs
+}
+
+// entry returns what the call passes for one of its child's configurations, or nil.
+func (c *call) entry(inner config, whose side) hcl.Expression {
+	for _, pair := range c.entries() {
+		if found, owner := c.child.referred(pair.Key); found == inner && owner == whose {
+			return pair.Value
+		}
+	}
+	return nil
+}
+
+// supply is how one call gives its child a configuration of Google's.
+type supply struct {
+	*call
+	outer config
+	// whose is the side that outer was found on, and byName is false where Steady's is inherited.
+	whose  side
+	byName bool
+}
+
+func (m *module) supplies(c config) []supply {
+	var supplies []supply
+	for _, caller := range m.callers {
+		if passed := caller.entry(c, google); passed != nil {
+			outer, whose := caller.parent.referred(passed)
+			supplies = append(supplies, supply{caller, outer, whose, true})
+		} else if len(m.providerBlocks(c, google)) == 0 {
+			// Only a default configuration is inherited, and google-beta's twin is an alias.
+			supplies = append(supplies, supply{caller, c, google, c.steadyAlias() != ""})
+		}
+	}
+	return supplies
+}
+
+// words returns a piece of source without its comments, spacing and line breaks.
+func (f *file) words(r hcl.Range) string {
+	var words strings.Builder
+	for _, token := range f.tokensFrom(r.Start.Byte) {
+		if token.Range.Start.Byte >= r.End.Byte {
+			break
+		}
+		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline {
+			words.Write(trimLineBreak(token.Bytes))
+			words.WriteByte(' ')
+		}
+	}
+	return words.String()
+}

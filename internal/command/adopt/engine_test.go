@@ -1,0 +1,47 @@
+package adopt
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"steady.local/steady/emulator/emulatortest"
+	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/testing/enginetest"
+)
+
+// The sample's provider blocks differ in their default labels, so a resource that got another
+// configuration than before would show as a change.
+func TestAdoptingAndUndoingPlanNothing(t *testing.T) {
+	google := enginetest.Google(t)
+	w := enginetest.New(t, emulatortest.Start(t).Environment(), google)
+	beta := google
+	beta.Source = "hashicorp/google-beta"
+	w.Must(w.Offer(beta))
+	w.Must(w.Offer(enginetest.Steady(t)))
+	w.Must(w.Write("versions.tf", ""))
+
+	before := sample(t, "before")
+	// Imports need their targets to exist.
+	first := maps.Clone(before)
+	delete(first, "imports.tf")
+	first.saveIn(t, w.Dir)
+	w.MustRun("init")
+	w.MustRun("apply", "-auto-approve")
+	before.saveIn(t, w.Dir)
+
+	for _, step := range []struct {
+		workOut  func(string) (Rewrite, error)
+		onSteady int
+	}{{Adopt, 9}, {Undo, 0}} {
+		rewrite(t, step.workOut, w.Dir)
+		if said := w.MustRun("init", "-no-color"); strings.Contains(said, "provider configuration") {
+			t.Error(said)
+		}
+		w.MustRun("plan", "-detailed-exitcode", "-no-color", "-out=plan")
+		w.MustRun("apply", "plan")
+		if n := strings.Count(w.MustRun("state", "pull"), terraform.Address); n != step.onSteady {
+			t.Errorf("the state has %d resources on Steady, not %d", n, step.onSteady)
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package adopt
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// This file makes Steady's provider block from Google's, and compares the two.
+
+// isIrrelevant holds for the arguments of Google's provider that can have no effect on Steady's types.
+func isIrrelevant(name string) bool {
+	return name == "version" || strings.HasSuffix(name, "_custom_endpoint") && catalog.Settings().Named(name) == nil
+}
+
+func lackingSettings(provider *block) []string {
+	return lacking(provider.syntax.Body, catalog.Settings(), func(name string) bool { return name == "alias" || isIrrelevant(name) })
+}
+
+// mirror returns a copy of a provider block, comments and all, that configures Steady.
+func mirror(provider *block, c config) (string, error) {
+	// The edits go to a scratch copy of the file, from which the block is then cut.
+	scratch := *provider.file
+	scratch.edits = nil
+	label, span := provider.LabelRanges[0], provider.syntax.Range()
+	scratch.replace(0, span.Start.Byte, "")
+	scratch.replace(label.Start.Byte, label.End.Byte, `"`+steadyName+`"`)
+	scratch.replace(span.End.Byte, len(scratch.Text), "")
+
+	attributes := provider.syntax.Body.Attributes
+	var dropped []hcl.Range
+	for name, attribute := range attributes {
+		if isIrrelevant(name) {
+			dropped = append(dropped, attribute.SrcRange)
+		}
+	}
+	slices.SortFunc(dropped, func(a, b hcl.Range) int { return a.Start.Byte - b.Start.Byte })
+	brace := provider.syntax.OpenBraceRange.Start.Byte
+	switch alias := fmt.Sprintf("%q", c.steadyAlias()); {
+	case !c.beta:
+	case attributes["alias"] != nil:
+		old := attributes["alias"].Expr.Range()
+		scratch.replace(old.Start.Byte, old.End.Byte, alias)
+	case len(settingsOf(provider)) == 0:
+		return scratch.lines(bareProvider(c), ""), nil
+	case !scratch.addLines(brace, []string{"alias = " + alias}):
+		setting := strings.TrimSpace(string(scratch.Text[brace+1 : provider.syntax.CloseBraceRange.Start.Byte]))
+		scratch.replace(brace+1, span.End.Byte, scratch.lines("\n  alias = "+alias+"\n\n  ", "")+setting+scratch.newline+"}")
+	}
+	scratch.removeItems(brace, dropped)
+	text, err := splice(scratch.Text, scratch.edits)
+	return string(text), err
+}
+
+func bareProvider(c config) string {
+	return fmt.Sprintf("provider %q {\n  alias = %q\n}", steadyName, c.steadyAlias())
+}
+
+// settingsOf returns the source of each setting that both providers take.
+func settingsOf(provider *block) map[string]string {
+	settings := map[string]string{}
+	for name, attribute := range provider.syntax.Body.Attributes {
+		if name != "unconfigured" && catalog.Settings().Named(name) != nil {
+			settings[name] = provider.file.words(attribute.Expr.Range())
+		}
+	}
+	for _, b := range provider.syntax.Body.Blocks {
+		settings[b.Type] += provider.file.words(b.Range())
+	}
+	return settings
+}
+
+// differences names the settings in which Steady's block is unlike Google's, which may be absent.
+func differences(twin *block, originals []*block) []string {
+	ours, theirs := settingsOf(twin), map[string]string{}
+	for _, original := range originals {
+		if original.syntax != nil && (len(theirs) == 0 || original.file == twin.file) {
+			theirs = settingsOf(original)
+		}
+	}
+	both := maps.Clone(ours)
+	maps.Copy(both, theirs)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(name string) bool { return ours[name] == theirs[name] })
+}

@@ -1,0 +1,123 @@
+package adopt
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"steady.local/steady/internal/adapter/terraform"
+)
+
+// This file finds why a resource cannot change its provider. Each function returns the reason, or
+// nothing. A resource never moves to a configuration that could be another project or identity.
+
+// trace asks a question of a configuration, and of each that it comes from, up to the root.
+func (m *module) trace(c config, ask func(*module, config) string) string {
+	why := ask(m, c)
+	for _, s := range m.supplies(c) {
+		if why == "" && s.whose == google {
+			why = s.parent.trace(s.outer, ask)
+		}
+	}
+	return why
+}
+
+// mismatch finds a twin that is configured otherwise than its original. It blocks both directions.
+func (m *module) mismatch(c config) string {
+	originals := m.providerBlocks(c, google)
+	for _, twin := range m.providerBlocks(c, steady) {
+		if why := twin.fixed(); why != "" {
+			return why
+		}
+		if m.googleReference(c) == "" || len(originals) == 0 && c.alias != "" {
+			return fmt.Sprintf("provider %s (%s) has no counterpart of Google's", c.steady(), twin.place())
+		}
+		if names := differences(twin, originals); len(names) > 0 {
+			return fmt.Sprintf("provider %s (%s) differs from %s in %s", c.steady(), twin.place(), m.googleReference(c), strings.Join(names, ", "))
+		}
+	}
+	for _, s := range m.supplies(c) {
+		if passed := s.entry(c, steady); passed != nil {
+			if outer, _ := s.parent.referred(passed); outer != s.outer {
+				return fmt.Sprintf("%s (%s) passes Steady and Google different configurations", s.call, s.place())
+			}
+		}
+	}
+	return ""
+}
+
+// unfit finds why a configuration cannot be given a twin.
+func (m *module) unfit(c config) string {
+	if twinOf(c.steadyAlias()) != c {
+		return fmt.Sprintf("the alias %s is one that stands for google-beta", c.alias)
+	}
+	why := cmp.Or(m.cannotRequire(), m.mismatch(c))
+	for _, original := range m.providerBlocks(c, google) {
+		if why = cmp.Or(why, original.fixed()); why != "" {
+			return why
+		}
+		if names := lackingSettings(original); len(names) > 0 {
+			return fmt.Sprintf("its provider (%s) sets %s, which Steady lacks", original.place(), strings.Join(names, ", "))
+		}
+	}
+	for _, s := range m.supplies(c) {
+		why = cmp.Or(why, s.unfit())
+	}
+	return why
+}
+
+func (m *module) cannotRequire() string {
+	for _, name := range slices.Sorted(maps.Keys(m.sources)) {
+		if (name == steadyName) != (m.sources[name] == terraform.Address) {
+			return fmt.Sprintf("the module has %s under the name %s", m.sources[name], name)
+		}
+	}
+	for _, required := range m.requirements {
+		if required.file.IsJSON() && !required.file.IsOverride() {
+			return "required_providers is in " + required.file.Name + ", which is JSON"
+		}
+		for _, other := range m.files {
+			hasList := slices.ContainsFunc(m.requirements, func(b *block) bool { return b.file == other })
+			if other.IsTwinOf(required.file.File) && !hasList {
+				return "required_providers is in " + required.file.Name + " but not in " + other.Name + ", and each engine reads only one of the two"
+			}
+		}
+	}
+	return ""
+}
+
+func (s supply) unfit() string {
+	for _, other := range s.parent.calls {
+		redirects := other.attribute("providers") != nil || other.attribute("source") != nil
+		if other.String() == s.String() && other.file.IsOverride() && redirects {
+			return other.fixed()
+		}
+	}
+	switch providers := s.attribute("providers"); {
+	case s.whose != google:
+		return fmt.Sprintf("%s (%s) passes no plain configuration of Google's", s.call, s.place())
+	case !s.byName:
+	case s.fixed() != "":
+		return s.fixed()
+	case providers != nil:
+		if object, ok := providers.Expr.(*hclsyntax.ObjectConsExpr); !ok || len(object.Items) == 0 {
+			return fmt.Sprintf("%s (%s) lists no providers", s.call, s.place())
+		}
+	}
+	return ""
+}
+
+// fixed finds why a resource's block, or another that adds to it, cannot be edited.
+func (m *module) fixed(resource *block) string {
+	why := ""
+	for _, b := range slices.Concat(m.resources, m.imports) {
+		if b.String() == resource.String() || b.Type == "import" && b.attribute("provider") != nil && target(b) == resource.String() {
+			why = cmp.Or(why, b.fixed())
+		}
+	}
+	return why
+}

@@ -1,0 +1,42 @@
+package adopt
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"steady.local/steady/internal/engine/tfmodule"
+)
+
+// This file looks beside a root module's code for what a change of provider would upset.
+
+// oldVersions warns of a locked provider whose state is older than the one that Steady writes.
+func oldVersions(dir string) []string {
+	providers, _ := tfmodule.LockedGoogle(dir) // There is no lock file before init, which reports a broken one.
+	var warnings []string
+	for _, locked := range providers {
+		if locked.Major() < 7 {
+			warnings = append(warnings, fmt.Sprintf("%s is locked at %s: Steady has the arguments, defaults and state of 7, so the way back may need an upgrade",
+				locked.Source(), locked.Version))
+		}
+	}
+	return warnings
+}
+
+var isTestFile = regexp.MustCompile(`\.(tf|tofu)test\.(hcl|json)$`).MatchString
+
+// testFiles warns of tests, whose mocks of Google's provider would let Steady reach the real cloud.
+func testFiles(dir string) []string {
+	var warnings []string
+	for _, folder := range []string{dir, filepath.Join(dir, "tests")} {
+		entries, _ := os.ReadDir(folder) // Most modules have no tests folder.
+		for _, entry := range entries {
+			if isTestFile(entry.Name()) {
+				warnings = append(warnings, filepath.Join(folder, entry.Name())+
+					" is not rewritten: give each of its provider and mock_provider blocks for Google a twin for steady before you run it")
+			}
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,169 @@
+package compare
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// leaf is one attribute of a planned resource, or one key of a map. Its path is spelled as in
+// Steady's warnings, so a single block has no index.
+type leaf struct {
+	path          string
+	before, after value.Value
+	// inMap is set for a key, where an empty string is a value like any other.
+	output, sensitive, inMap bool
+}
+
+// node is a part of a resource before and after, with the engine's marks of what is sensitive.
+type node struct{ before, after, beforeMarks, afterMarks value.Value }
+
+func (n node) member(name string) node {
+	return node{n.before.Get(name), n.after.Get(name), n.beforeMarks.Get(name), n.afterMarks.Get(name)}
+}
+
+func (n node) item(before, after int) node {
+	return node{n.before.At(before), n.after.At(after), n.beforeMarks.At(before), n.afterMarks.At(after)}
+}
+
+func (n node) is(kind value.Kind) bool { return n.before.Kind() == kind || n.after.Kind() == kind }
+
+func (n node) isSensitive() bool { return n.beforeMarks.True() || n.afterMarks.True() }
+
+func (p planned) leaves() []leaf {
+	c, root := p.Change, &plan.Field{}
+	if t := catalog.Named(p.Type); t != nil {
+		root.Fields = t.Fields
+	}
+	return flatten(leaf{}, root, node{c.Before, withUnknowns(c.After, c.AfterUnknown), c.BeforeSensitive, c.AfterSensitive})
+}
+
+// changes picks the leaves that differ. A create or a delete is told by its action alone, and a
+// replacement by what it is known to change.
+func (p planned) changes(leaves []leaf) []leaf {
+	action := p.action()
+	return slices.DeleteFunc(slices.Clone(leaves), func(l leaf) bool {
+		return action != update && (action != replace || l.after.IsUnknown()) || l.before.Equal(l.after)
+	})
+}
+
+func withUnknowns(known, marks value.Value) value.Value {
+	if marks.True() {
+		return value.Unknown
+	}
+	for name, mark := range marks.Members() {
+		known = known.Set(withUnknowns(known.Get(name), mark), name)
+	}
+	if marks.Kind() != value.ListKind || marks.Len() != known.Len() {
+		return known
+	}
+	items := make([]value.Value, marks.Len())
+	for i := range items {
+		items[i] = withUnknowns(known.At(i), marks.At(i))
+	}
+	return value.List(items...)
+}
+
+// flatten follows the row of a member that Steady knows, and else the value's own shape.
+func flatten(at leaf, f *plan.Field, n node) []leaf {
+	at.output, at.sensitive = at.output || f.Kind == plan.Output, n.isSensitive()
+	holdsObjects := n.before.At(0).Kind() == value.ObjectKind || n.after.At(0).Kind() == value.ObjectKind
+	switch {
+	case at.sensitive || n.after.IsUnknown() && (at.output || f.Type != plan.Block):
+	case n.is(value.ObjectKind):
+		return flattenObject(at, f, n)
+	case f.Type == plan.Block && holdsObjects:
+		return flatten(at, f, n.item(0, 0))
+	case holdsObjects:
+		return flattenItems(at, f, n)
+	case n.before.Len() == 0 && n.after.Len() == 0 && n.is(value.ListKind) && !n.after.IsUnknown():
+		return nil
+	}
+	at.before, at.after = n.before, n.after
+	return []leaf{at}
+}
+
+func flattenObject(at leaf, f *plan.Field, n node) []leaf {
+	names := n.before.Copy()
+	maps.Copy(names, n.after.Members())
+	var leaves []leaf
+	for _, name := range value.Object(names).Names() {
+		inner, member := at, n.member(name)
+		inner.path, inner.inMap = strings.TrimPrefix(at.path+"."+name, "."), f.Type == plan.Map
+		if inner.inMap {
+			inner.path = fmt.Sprintf("%s[%q]", at.path, name)
+		}
+		row := &plan.Field{}
+		for _, sibling := range f.Fields {
+			if sibling.Name == name {
+				row = sibling
+			}
+			// The engine does not know that these outputs repeat the map.
+			if source := n.member(sibling.Name); sibling.Merged == name || sibling.All == name {
+				member.beforeMarks, member.afterMarks = source.beforeMarks, source.afterMarks
+			}
+		}
+		leaves = append(leaves, flatten(inner, row, member)...)
+	}
+	return leaves
+}
+
+// flattenItems pairs the items of a set by their names, since their places mean nothing.
+func flattenItems(at leaf, f *plan.Field, n node) []leaf {
+	before, after := itemKeys(f, n.before, n.beforeMarks), itemKeys(f, n.after, n.afterMarks)
+	var leaves []leaf
+	done := map[string]bool{}
+	for _, key := range slices.Concat(before, after) {
+		if !done[key] {
+			done[key] = true
+			inner := at
+			inner.path += "[" + key + "]"
+			leaves = append(leaves, flatten(inner, f, n.item(slices.Index(before, key), slices.Index(after, key)))...)
+		}
+	}
+	return leaves
+}
+
+func itemKeys(f *plan.Field, items, marks value.Value) []string {
+	keys := make([]string, items.Len())
+	for i, item := range items.Items() {
+		name, hidden := item.Get(f.Key), marks.At(i).True() || marks.At(i).Get(f.Key).True()
+		keys[i] = strconv.Quote(name.Text())
+		if !f.Set || name.Text() == "" || hidden || slices.Contains(keys[:i], keys[i]) {
+			keys[i] = strconv.Itoa(i)
+		}
+	}
+	return keys
+}
+
+// overlap reports whether one path is the other, or lies in it.
+func overlap(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	rest, inside := strings.CutPrefix(b, a)
+	return inside && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// agrees reports whether two plans do the same to an attribute.
+func (l leaf) agrees(other leaf) bool {
+	if l.path != other.path {
+		return overlap(l.path, other.path)
+	}
+	return l.after.Equal(other.after) || !l.inMap && l.after.IsZero() && other.after.IsZero() ||
+		l.isFaint() && l.output || other.isFaint() && other.output
+}
+
+// isFaint marks a change that any write brings, or that only respells emptiness.
+func (l leaf) isFaint() bool {
+	return !l.inMap && (l.output && l.after.IsUnknown() || l.before.IsZero() && isBlank(l.after))
+}
+
+// isBlank is false for 0 and false, which somebody may have written.
+func isBlank(v value.Value) bool { return v.Text() == "" && v.IsZero() }

@@ -1,0 +1,205 @@
+// Package apimap maps between a table's values and the API's JSON documents. It is pure.
+package apimap
+
+import (
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+)
+
+// Codec reads and writes the documents of one table.
+type Codec struct {
+	Fields plan.Fields
+	Facts  plan.Facts
+}
+
+// Read returns the state that a document amounts to. It keeps the prior spelling of whatever is
+// the same, and in a Keyed map only the prior keys. The prior value may be a plan, with unknowns.
+func (c Codec) Read(document, prior value.Value) value.Value {
+	return c.readObject(c.Fields, document, prior, plan.Scope{})
+}
+
+func (c Codec) readObject(fields plan.Fields, document, prior value.Value, scope plan.Scope) value.Value {
+	scope = scope.Enter(fields, prior)
+	members := make(value.Members, prior.Len())
+	for _, f := range fields {
+		if f.Kind != plan.Keyed {
+			members.Put(f.Name, c.readField(f, document, prior, scope))
+		}
+	}
+	for _, f := range fields {
+		if f.Kind == plan.Keyed {
+			members.Put(f.Name, c.readKeys(f, member(f, document), prior.Get(f.Name), prior.Get(f.All)))
+		}
+		if f.Merged != "" {
+			members.Put(f.Merged, c.readKeys(f, member(f, document), prior.Get(f.Merged), prior.Get(f.All)))
+		}
+	}
+	return value.Object(members)
+}
+
+func (c Codec) readField(f *plan.Field, parent, priorParent value.Value, scope plan.Scope) value.Value {
+	raw, prior := value.Null, priorParent.Get(f.Name)
+	switch {
+	case f.Read != nil:
+		raw = f.Read(parent, priorParent)
+	case len(f.API) > 0:
+		raw = member(f, parent)
+	case prior.Exists():
+		return prior
+	}
+	switch {
+	case f.Unreported && raw.IsNull() && !prior.IsUnknown():
+		return prior
+	case f.Type == plan.Block:
+		return c.readBlock(f, raw, prior, scope)
+	case f.Type == plan.Blocks:
+		return c.readBlocks(f, raw, prior, scope)
+	case f.Type == plan.Map && f.Kind != plan.Output && raw.Len() > 0:
+		entries := value.Members{}
+		for key, entry := range raw.Members() {
+			entries[key] = c.spelled(f.Entry(key), entry, prior.Get(key))
+		}
+		return value.Object(entries)
+	}
+	return c.spelled(f, typed(f, raw), prior)
+}
+
+// member returns a field's part of its parent's document.
+func member(f *plan.Field, parent value.Value) value.Value {
+	if f.Listed {
+		return parent.Get(f.API...).At(0)
+	}
+	return parent.Get(f.API...)
+}
+
+func (c Codec) spelled(f *plan.Field, read, prior value.Value) value.Value {
+	switch {
+	case f.Kind != plan.Output && prior.Exists() && f.Same(prior, read, c.Facts):
+		return prior
+	case f.Kind == plan.Plain && prior.IsNull() && f.Default.IsNull() && f.Derive == nil && f.Same(prior, read, c.Facts):
+		return prior
+	case read.Exists() && (!read.IsZero() || f.Zero == plan.ZeroIsValue):
+		return read
+	case (f.Kind == plan.Plain || f.Kind == plan.Local) && f.Default.Exists():
+		return f.Default
+	case f.Kind == plan.Output || f.IsComputed() && f.Zero != plan.ZeroIsValue && prior.IsUnknown():
+		return zero(f)
+	}
+	return value.Null
+}
+
+// readKeys returns what the cloud holds under the keys of the prior map. Seen is all that it held before.
+func (c Codec) readKeys(f *plan.Field, cloud, prior, seen value.Value) value.Value {
+	if !prior.Exists() {
+		return value.Null
+	}
+	keys := value.Members{}
+	for key, held := range prior.Members() {
+		live := cloud.Get(key)
+		// An empty value that was never seen in a reply has not drifted: it is just not reported.
+		unreported := f.Unreported || f.MayDropEmpty && held.IsZero() && !seen.Get(key).Exists()
+		if unreported && live.IsNull() || f.Entry(key).Same(held, live, c.Facts) {
+			live = held
+		}
+		keys.Put(key, live)
+	}
+	return value.Object(keys)
+}
+
+func (c Codec) readBlock(f *plan.Field, raw, prior value.Value, scope plan.Scope) value.Value {
+	if raw.IsNull() && !prior.Exists() && f.Kind != plan.Group {
+		return value.Null
+	}
+	read := c.readObject(f.Fields, raw, prior, scope)
+	switch {
+	case f.Kind == plan.Group:
+		return read
+	case f.Equal != nil && !prior.HasUnknown() && f.Equal(prior, read, c.Facts):
+		return prior
+	case raw.IsNull() && (f.Kind == plan.Output || f.Zero == plan.ZeroIsValue):
+		return value.Null
+	case raw.IsNull() && !prior.HasUnknown() && !f.Same(prior, read, c.Facts):
+		return value.Null
+	case f.Kind != plan.Output && prior.IsNull() && f.Same(prior, read, c.Facts):
+		return value.Null
+	}
+	return read
+}
+
+func (c Codec) readBlocks(f *plan.Field, raw, prior value.Value, scope plan.Scope) value.Value {
+	var items []value.Value
+	var partners []int
+	for i, partner := range f.Match(raw, prior) {
+		item := c.readObject(f.Fields, raw.At(i), prior.At(partner), scope)
+		if partner == plan.NoMatch && f.Implied != nil && f.Implied(item, scope) {
+			continue
+		}
+		items, partners = append(items, item), append(partners, partner)
+	}
+	if len(items) == 0 && prior.IsNull() || f.Equal != nil && !prior.HasUnknown() && f.Equal(prior, value.List(items...), c.Facts) {
+		return prior
+	}
+	return value.List(f.InOrderOf(prior, items, partners)...)
+}
+
+// typed converts between the ways in which JSON and the table hold a number.
+func typed(f *plan.Field, raw value.Value) value.Value {
+	switch {
+	case raw.IsNull():
+		return raw
+	case f.Type == plan.Int:
+		return value.Int(raw.Int())
+	case f.Type == plan.String:
+		return value.String(raw.Text())
+	}
+	return raw
+}
+
+func zero(f *plan.Field) value.Value {
+	switch f.Type {
+	case plan.String:
+		return value.String("")
+	case plan.Int:
+		return value.Int(0)
+	case plan.Bool:
+		return value.Bool(false)
+	case plan.Strings, plan.Blocks:
+		return value.List()
+	case plan.Map:
+		return value.Object(nil)
+	default:
+		return value.Null
+	}
+}
+
+// Describe returns all that a document says, for a data source: every key of every map, and zero
+// for what is absent. Fields that are not in the document come from given.
+func (c Codec) Describe(document, given value.Value) value.Value {
+	return describe(c.Fields, document, c.Read(document, given))
+}
+
+func describe(fields plan.Fields, document, state value.Value) value.Value {
+	members := state.Copy()
+	for _, f := range fields {
+		raw, read := member(f, document), state.Get(f.Name)
+		switch {
+		case f.Kind == plan.Keyed:
+			read = raw
+			if f.Merged != "" {
+				members[f.Merged] = raw.Or(zero(f))
+			}
+		case f.Type == plan.Map:
+			continue
+		case f.Type == plan.Block && len(f.API) > 0 && raw.Exists():
+			read = describe(f.Fields, raw, read)
+		case f.Type == plan.Blocks && read.Len() == raw.Len():
+			items := make([]value.Value, read.Len())
+			for i := range items {
+				items[i] = describe(f.Fields, raw.At(i), read.At(i))
+			}
+			read = value.List(items...)
+		}
+		members.Put(f.Name, read.Or(zero(f)))
+	}
+	return value.Object(members)
+}

@@ -1,0 +1,212 @@
+package apimap
+
+import (
+	"slices"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+)
+
+// Write returns the live document with what changed from prior to planned, and nothing else, put
+// in. An unknown in the plan is a field to leave to the server. To create, prior and live are null.
+func (c Codec) Write(prior, planned, live value.Value) value.Value {
+	return c.writeObject(c.Fields, prior, planned, live)
+}
+
+func (c Codec) writeObject(fields plan.Fields, prior, planned, live value.Value) value.Value {
+	document := live.Or(value.Object(nil))
+	for _, f := range fields {
+		before, next := prior.Get(f.Name), planned.Get(f.Name)
+		switch {
+		case f.Kind == plan.Output || f.Kind == plan.Local || len(f.API) == 0 && f.Write == nil:
+		case next.IsUnknown() && (f.Kind == plan.Stamp || f.Same(value.Null, before, c.Facts)):
+		case next.IsUnknown() && !f.Same(before, c.readField(f, live, prior, plan.Scope{}), c.Facts):
+			// Someone has set it since the plan, so it is no longer the server's to fill in.
+		case f.Kind == plan.Keyed:
+			if f.Merged != "" {
+				before, next = prior.Get(f.Merged).Or(before), planned.Get(f.Merged)
+			}
+			document = document.Set(c.writeEntries(f, before, next, document.Get(f.API...)), f.API...)
+		case f.Same(next, before, c.Facts) && (next.IsNull() || live.Exists() && (prior.Exists() || member(f, live).IsNull())):
+		case f.Write != nil:
+			document = f.Write(document, planned)
+		default:
+			if live.IsNull() {
+				before = value.Null
+			}
+			document = set(f, document, c.writeField(f, before, next, member(f, document)))
+		}
+	}
+	return document
+}
+
+// set is the reverse of member. It also removes the objects on the path that it leaves empty.
+func set(f *plan.Field, document, part value.Value) value.Value {
+	if part.Equal(member(f, document)) {
+		return document
+	}
+	if f.Listed && part.Exists() {
+		part = value.List(part)
+	}
+	path := f.API
+	document = document.Set(part, path...)
+	for n := len(path) - 1; n > 0 && document.Get(path[:n]...).IsZero(); n-- {
+		document = document.Set(value.Null, path[:n]...)
+	}
+	return document
+}
+
+func (c Codec) writeField(f *plan.Field, prior, planned, live value.Value) value.Value {
+	switch {
+	case planned.IsUnknown():
+		return value.Null
+	case f.Type == plan.Block:
+		return c.writeBlock(f, prior, planned, live)
+	case f.Type == plan.Blocks:
+		return c.writeBlocks(f, prior, planned, live)
+	case f.Type == plan.Map:
+		if entries := c.writeEntries(f, prior, planned, live); entries.Len() > 0 {
+			return entries
+		}
+		return value.Null
+	case live.Exists() && f.Same(planned, typed(f, live), c.Facts):
+		return live
+	case planned.IsZero() && f.Zero == plan.ZeroIsSent:
+		return zero(f)
+	case planned.IsNull() || planned.IsZero() && f.Zero != plan.ZeroIsValue:
+		return value.Null
+	case f.Quoted:
+		return value.String(planned.Text())
+	}
+	return planned
+}
+
+func (c Codec) writeBlock(f *plan.Field, prior, planned, live value.Value) value.Value {
+	if planned.IsNull() && (f.Zero != plan.ZeroIsSent || live.IsNull()) {
+		return value.Null
+	}
+	document := c.writeObject(f.Fields, prior, planned, live)
+	if document.IsZero() && f.Zero != plan.ZeroIsValue && f.Presence != plan.Required {
+		return value.Null
+	}
+	return document
+}
+
+func (c Codec) writeEntries(f *plan.Field, prior, planned, live value.Value) value.Value {
+	entries := live.Copy()
+	for key := range prior.Members() {
+		if entry := f.Entry(key); planned.Get(key).IsNull() && !entry.Same(value.Null, entries[key], c.Facts) {
+			delete(entries, key)
+			if f.Kind == plan.Keyed && !entry.Moving {
+				entries.Put(key, entry.Default)
+			}
+		}
+	}
+	for key, next := range planned.Members() {
+		switch {
+		case next.IsUnknown() && f.Entry(key).Same(prior.Get(key), entries[key], c.Facts):
+			delete(entries, key)
+		case !next.Exists() || next.Equal(prior.Get(key)):
+		case !f.Entry(key).Same(next, entries[key], c.Facts):
+			entries[key] = next
+		}
+	}
+	if len(entries) == 0 && live.IsNull() {
+		return live
+	}
+	return value.Object(entries)
+}
+
+func (c Codec) writeBlocks(f *plan.Field, prior, planned, live value.Value) value.Value {
+	var documents []value.Value
+	if f.Key == "" {
+		documents = c.writeByContent(f, planned, live)
+	} else {
+		documents = c.writeByName(f, prior, planned, live)
+	}
+	if len(documents) == 0 {
+		return value.Null
+	}
+	if (f.Unordered || f.Floating != "") && f.Same(value.List(documents...).Map(c.reader(f)), live.Map(c.reader(f)), c.Facts) {
+		return live // A new order alone would make a revision.
+	}
+	if f.Order != nil {
+		documents = f.Order(documents)
+	}
+	return value.List(documents...)
+}
+
+func (c Codec) reader(f *plan.Field) func(value.Value) value.Value {
+	return func(document value.Value) value.Value {
+		return c.readObject(f.Fields, document, value.Null, plan.Scope{})
+	}
+}
+
+// writeByName changes the items that the plan changed. Items that others have added or removed
+// since the plan stay so.
+func (c Codec) writeByName(f *plan.Field, prior, planned, live value.Value) []value.Value {
+	var documents []value.Value
+	priorInLive, plannedInLive := f.Match(prior, live), f.Match(planned, live)
+	spokenFor := make([]bool, live.Len()+1) // Shifted by one, to have a place for NoMatch.
+	for _, partner := range priorInLive {
+		spokenFor[partner+1] = true
+	}
+	for i, inPrior := range f.Match(planned, prior) {
+		before, next, inLive := prior.At(inPrior), planned.At(i), plannedInLive[i]
+		switch {
+		case inPrior != plan.NoMatch:
+			inLive = priorInLive[inPrior]
+		case spokenFor[inLive+1]:
+			inLive = plan.NoMatch
+		default:
+			before = c.reader(f)(live.At(inLive))
+		}
+		spokenFor[inLive+1] = true
+		if inLive != plan.NoMatch || inPrior == plan.NoMatch || !f.Fields.Same(next, before, c.Facts) {
+			documents = append(documents, c.writeObject(f.Fields, before, next, live.At(inLive)))
+		}
+	}
+	for i, document := range live.Items() {
+		if !spokenFor[i+1] {
+			documents = append(documents, document)
+		}
+	}
+	return documents
+}
+
+// writeByContent writes a list of nameless items whole. It starts each from the live item that is
+// the same, or else from the one in its place, so that members Steady does not know survive.
+func (c Codec) writeByContent(f *plan.Field, planned, live value.Value) []value.Value {
+	held := live.Map(c.reader(f))
+	partners := make([]int, planned.Len())
+	for i, next := range planned.Items() {
+		partners[i] = slices.IndexFunc(held.Items(), func(item value.Value) bool { return f.Fields.Same(next, item, c.Facts) })
+	}
+	documents := make([]value.Value, planned.Len())
+	for i, partner := range partners {
+		if partner == plan.NoMatch && !slices.Contains(partners, i) {
+			partner = i
+		}
+		documents[i] = c.writeObject(f.Fields, held.At(partner), planned.At(i), live.At(partner))
+	}
+	return documents
+}
+
+// Resend returns the document with the planned values put back that a reply may have left out.
+func (c Codec) Resend(planned, document value.Value) value.Value {
+	return resend(c.Fields, planned, document)
+}
+
+func resend(fields plan.Fields, planned, document value.Value) value.Value {
+	for _, f := range fields {
+		next := planned.Get(f.Name)
+		switch {
+		case !next.Exists() || next.IsZero() || len(f.API) == 0:
+		case f.Resend && document.Get(f.API...).IsNull():
+			document = document.Set(next, f.API...)
+		case f.Type == plan.Block:
+			document = set(f, document, resend(f.Fields, next, member(f, document)))
+		}
+	}
+	return document
+}

@@ -1,0 +1,229 @@
+// Package plan decides what an apply should change. It is a pure function of a table of fields, a
+// configuration, the prior state and the ownership record, and knows no resource and no protocol.
+package plan
+
+import "steady.local/steady/internal/core/value"
+
+// Type is the shape of a field's value.
+type Type uint8
+
+// The shapes of a field. A Block is one object or null; Blocks is a list of objects.
+const (
+	String Type = iota
+	Int
+	Bool
+	Strings
+	Map
+	Block
+	Blocks
+)
+
+// Kind says who owns a field that the configuration does not hold.
+type Kind uint8
+
+const (
+	// Plain fields are always ours: unconfigured, they are cleared or take their Default.
+	Plain Kind = iota
+	// Defaulted fields are filled in by the server. They are reset if the record says that they
+	// were ours, and else left alone.
+	Defaulted
+	// Keyed maps are owned key by key.
+	Keyed
+	// Stamp fields are left as they are.
+	Stamp
+	// Local fields live in state only.
+	Local
+	// Output fields cannot be configured.
+	Output
+	// Group blocks and maps have no owner: each member decides for itself.
+	Group
+)
+
+// Zero says what 0, false, or a block with nothing in it means in one field.
+type Zero uint8
+
+const (
+	// ZeroIsAbsent is the same as null, and is left out of requests.
+	ZeroIsAbsent Zero = iota
+	// ZeroIsSent is the same as null, but is spelled out in requests.
+	ZeroIsSent
+	// ZeroIsDefault asks for the default, as if the field were not configured.
+	ZeroIsDefault
+	// ZeroIsValue differs from null.
+	ZeroIsValue
+)
+
+// Presence is how a schema offers a field.
+type Presence uint8
+
+// Usual is Computed for a Defaulted field, and Optional for any other that can be configured.
+const (
+	Usual Presence = iota
+	Required
+	Optional
+	Computed
+)
+
+// Field is one row of a resource's table.
+type Field struct {
+	Name string
+	Type Type
+	Kind Kind
+	Zero Zero
+	// Fields are a block's members, or the keys of a map that have rules of their own.
+	Fields Fields
+	// Key is the member that names an item of Blocks. Items without one go by position.
+	Key string
+	// Unordered lists mean the same in any order.
+	Unordered bool
+	// Floating is set for Blocks that replies may put in another order. It names the one item whose
+	// place the server chooses, so that only the order of the others means anything.
+	Floating string
+	// Immutable fields can change only by replacing the resource.
+	Immutable bool
+	// Equal accepts further spellings of one value. On a map it applies to each element.
+	Equal func(want, have value.Value, facts Facts) bool
+
+	// Default is the provider's default for a Plain or Local field, and the server's documented
+	// one for a Defaulted field. A block's Default holds its Plain members only.
+	Default value.Value
+	// Derive computes a Default that depends on other fields.
+	Derive func(Scope) value.Value
+	// Moving defaults are not constants: a reset leaves the field out and the server decides.
+	Moving bool
+	// Quota marks a Moving default that differs by project, so Default is only its usual value.
+	Quota bool
+	// Source returns what a default, a stamp or an output follows from. When that changes, the
+	// field is left to the server again.
+	Source func(Scope) value.Value
+	// Yields makes it follow its Source even if someone set it, for a value that could not stay.
+	Yields bool
+	// Volatile outputs change with every write.
+	Volatile bool
+	// Protects reports whether a value is too important to reset unless it was ours.
+	Protects func(value.Value) bool
+	// Implied reports whether an item of Blocks is one that the server adds unasked, which it does
+	// where Source is true.
+	Implied func(item value.Value, scope Scope) bool
+
+	// Merged and All name the outputs beside a Keyed map that hold, in turn, its keys together
+	// with the inherited ones, and every key in the cloud.
+	Merged, All string
+	// Foreign recognises entries that the server and its tools add. It is asked only with no record.
+	Foreign func(key, text string) bool
+
+	// Check refuses a known value that could never be valid. CheckEntry does so for a map's entry.
+	Check      func(value.Value) error
+	CheckEntry func(key, text string) error
+	// Excludes names the members beside this one that cannot be configured with it.
+	Excludes []string
+
+	Schema
+	Wire
+}
+
+// Schema is what engines and readers are told of a field. The planner reads only Presence.
+type Schema struct {
+	Doc string
+	// Cost says what a reset or a replacement does to the user.
+	Cost       string
+	Presence   Presence
+	Deprecated string
+	// Choices are an enum's values.
+	Choices []string
+	// Set fields are sets in Terraform. Bare blocks are one object there, not a list of one.
+	Set, Bare bool
+	// Sensitive fields hold a credential. Pulumi stores a provider's settings, so it is told;
+	// Terraform keeps them out of state, and its schema stays hashicorp/google's.
+	Sensitive bool
+	// Max limits the number of Blocks.
+	Max int
+}
+
+// Wire is how a field travels to and from the API. The planner reads only Unreported.
+type Wire struct {
+	// API is the path below the parent's. It is empty for a field that is not in the document.
+	API []string
+	// Quoted marks an Int that the API holds as text; Listed, a Block that it holds in a list of one.
+	Quoted, Listed bool
+	// Unreported fields may be missing from replies although they are in force.
+	Unreported bool
+	// MayDropEmpty marks a Keyed map whose replies may leave out keys with an empty value.
+	MayDropEmpty bool
+	// Resend fields may be missing from a reply, and would then be lost by sending it back.
+	Resend bool
+	// Read and Write stand in for API where a field is not simply a member of its parent.
+	// Each gets the parent's document, and the parent's prior or planned value.
+	Read, Write func(document, parent value.Value) value.Value
+	// Order sorts the documents of a list that is about to be sent.
+	Order func([]value.Value) []value.Value
+}
+
+// Fields is a table, or the part of one below a block.
+type Fields []*Field
+
+// Facts are what equality may need to know beyond the two values, under names of the table's choice.
+type Facts map[string]string
+
+// Named returns the field of that name, or nil.
+func (fields Fields) Named(name string) *Field {
+	for _, f := range fields {
+		if f.Name == name {
+			return f
+		}
+	}
+	return nil
+}
+
+// Entry returns the row for one key of a map. An empty string is a value there like any other.
+func (f *Field) Entry(key string) *Field {
+	if entry := f.Fields.Named(key); entry != nil {
+		return entry
+	}
+	entry := &Field{Name: key, Zero: ZeroIsValue, Equal: f.Equal}
+	if f.Kind == Group {
+		entry.Kind = Defaulted
+	}
+	return entry
+}
+
+// IsComputed reports whether a schema lets the provider choose the field's value.
+func (f *Field) IsComputed() bool {
+	return f.Kind == Output || f.Presence == Computed || f.Presence == Usual && f.Kind == Defaulted
+}
+
+// Unset reports whether a value in a configuration says nothing about the field.
+func (f *Field) Unset(v value.Value) bool {
+	emptyIsUnset := f.Zero == ZeroIsDefault || f.Type == Blocks || f.Type == String && f.Zero != ZeroIsValue
+	return v.IsNull() || emptyIsUnset && v.IsZero()
+}
+
+// DefaultIn returns the field's default among those neighbours.
+func (f *Field) DefaultIn(scope Scope) value.Value {
+	if f.Derive != nil {
+		return f.Derive(scope)
+	}
+	return f.Default
+}
+
+// Scope is the chain of objects around a field.
+type Scope struct {
+	outer  *Scope
+	fields Fields
+	object value.Value
+}
+
+// Enter returns the scope of an object's members.
+func (s Scope) Enter(fields Fields, object value.Value) Scope {
+	return Scope{outer: &s, fields: fields, object: object}
+}
+
+// Find returns the value of the nearest field of that name, looking outwards.
+func (s Scope) Find(name string) value.Value {
+	for scope := &s; scope != nil; scope = scope.outer {
+		if scope.fields.Named(name) != nil {
+			return scope.object.Get(name)
+		}
+	}
+	return value.Null
+}

@@ -1,0 +1,242 @@
+package plan
+
+import (
+	"slices"
+
+	"steady.local/steady/internal/core/value"
+)
+
+// Request is all that a plan depends on.
+type Request struct {
+	Fields Fields
+	Config value.Value
+	// Prior is null for a resource that does not exist yet.
+	Prior value.Value
+	// Record is nil until the first create or update by Steady.
+	Record *Record
+	// Inherited holds the keys that go into every Keyed map that has a Merged output.
+	Inherited value.Value
+	// ResetUnconfigured resets Defaulted fields whoever set them.
+	ResetUnconfigured bool
+	// Retry plans a write even if nothing differs, and treats every Source as changed for outputs.
+	Retry bool
+	Facts Facts
+}
+
+// Result is a plan. Planned equals Prior exactly when there is nothing to do.
+type Result struct {
+	Planned value.Value
+	// Writes reports whether the cloud will be asked to change.
+	Writes bool
+	Notes  []Note
+}
+
+// Event is something in a plan that its reader should be told.
+type Event uint8
+
+const (
+	// Reset puts a field back to its default.
+	Reset Event = iota
+	// Replace makes the resource anew because an Immutable field changes.
+	Replace
+	// LeftAlone keeps a field that is off its default, because no record says whose it is.
+	LeftAlone
+	// Protected is LeftAlone for a field that ResetUnconfigured would keep too.
+	Protected
+	// Presumed removes a key that, with no record, may be somebody else's.
+	Presumed
+)
+
+// Note is an Event on one field. To is unknown where the server decides.
+type Note struct {
+	Event    Event
+	Path     Path
+	From, To value.Value
+}
+
+// Replacements returns the notes of the fields that force a replacement.
+func (r Result) Replacements() []Note {
+	return slices.DeleteFunc(slices.Clone(r.Notes), func(n Note) bool { return n.Event != Replace })
+}
+
+type planner struct {
+	Request
+	Result
+	// keepBooks puts configured keys into state even where nothing else would need an update.
+	keepBooks, behindOnBooks bool
+}
+
+// Plan works out the state that the configuration asks for. Planning again with some unknowns
+// resolved changes no value that was known, as engines require.
+func Plan(request Request) Result {
+	p := &planner{Request: request}
+	if p.run(); p.behindOnBooks && !p.Planned.Equal(p.Prior) {
+		p = &planner{Request: request, keepBooks: true}
+		p.run()
+	}
+	return p.Result
+}
+
+func (p *planner) run() {
+	root := &spot{fresh: p.Prior.IsNull()}
+	root.values[config], root.values[prior] = p.Config, p.Prior
+	p.Record.attach(root)
+	p.Planned = p.object(p.Fields, root)
+	p.Writes = p.Writes || p.Retry || root.fresh
+	if p.Writes && !root.fresh {
+		p.followSources(root)
+	}
+}
+
+func (p *planner) object(fields Fields, at *spot) value.Value {
+	members := make(value.Members, at.values[prior].Len())
+	for _, f := range fields {
+		absent := f.isInert() && at.values[config].Get(f.Name).IsNull() && at.values[prior].Get(f.Name).IsNull()
+		if f.Kind != Keyed && !absent {
+			members.Put(f.Name, p.field(f, at.member(fields, f)))
+		}
+	}
+	// Keyed maps go last, since they overwrite the outputs beside them.
+	for _, f := range fields {
+		if f.Kind == Keyed {
+			p.keyed(f, at.member(fields, f), members)
+		}
+	}
+	return value.Object(members)
+}
+
+func (p *planner) field(f *Field, at *spot) value.Value {
+	want, have := at.values[config], at.values[prior]
+	var next value.Value
+	switch {
+	case f.Kind == Output && at.fresh:
+		return value.Unknown
+	case f.Kind == Output:
+		return have
+	case want.IsUnknown():
+		next = want
+	case f.Unset(want):
+		next = p.unconfigured(f, at)
+	default:
+		next = p.configured(f, at)
+	}
+	// The members of a known group have spoken for themselves.
+	if f.Kind != Local && (f.Kind != Group || next.IsUnknown()) && !f.Same(next, have, p.Facts) {
+		p.changes(f, at, next)
+	}
+	return next
+}
+
+// changes notes that the cloud has to change for a field's sake.
+func (p *planner) changes(f *Field, at *spot, next value.Value) {
+	if f.Unreported && f.Immutable && f.Kind != Keyed && p.Record == nil && at.values[prior].IsNull() {
+		return // An import cannot have seen it, so there is no evidence of a difference.
+	}
+	p.Writes = true
+	if p.Prior.Exists() && (f.Immutable || next.IsUnknown() && f.Fields.AnyImmutable()) {
+		p.note(Replace, at, next)
+	}
+}
+
+// AnyImmutable reports whether a change at any depth may replace the resource.
+func (fields Fields) AnyImmutable() bool {
+	return slices.ContainsFunc(fields, func(f *Field) bool { return f.Immutable || f.Fields.AnyImmutable() })
+}
+
+func (p *planner) note(event Event, at *spot, to value.Value) {
+	p.Notes = append(p.Notes, Note{Event: event, Path: at.path(), From: at.values[prior], To: to})
+}
+
+func (p *planner) unconfigured(f *Field, at *spot) value.Value {
+	switch {
+	case f.Kind == Defaulted:
+		return p.defaulted(f, at)
+	case f.Kind == Stamp && at.fresh && f.Presence != Usual:
+		return value.Unknown
+	case f.Kind == Stamp:
+		return at.values[prior]
+	case f.Kind == Group || f.Type == Blocks:
+		return p.configured(f, at)
+	case f.Kind == Local && f.Type == Block:
+		return value.Null
+	}
+	return p.spelled(f, at, f.DefaultIn(at.scope(config)).Or(at.values[config]))
+}
+
+func (p *planner) configured(f *Field, at *spot) value.Value {
+	want, have := at.values[config], at.values[prior]
+	switch {
+	case f.Kind == Group:
+		next := p.object(at.members(f, config, prior), at)
+		return keepIfEmpty(next, have)
+	case !f.hasMembers():
+		return p.spelled(f, at, want)
+	case !at.fresh && f.Kind != Local && f.mayCollapse(want, have, p.Facts):
+		if want.HasUnknown() {
+			return value.Unknown // It may turn out to be no change, so its shape is no promise.
+		}
+		return have
+	case f.Type == Blocks:
+		return p.blocks(f, at)
+	}
+	at.fresh = have.IsNull()
+	return p.object(f.Fields, at)
+}
+
+// mayCollapse reports whether blocks of different shapes are the same, or could be once known.
+func (f *Field) mayCollapse(want, have value.Value, facts Facts) bool {
+	if f.Equal != nil && (want.HasUnknown() || f.Equal(want, have, facts)) {
+		return true
+	}
+	return f.Type == Block && have.IsNull() && f.Same(Resolve(want, value.Null), have, facts)
+}
+
+// spelled keeps the prior spelling of a value that has not changed.
+func (p *planner) spelled(f *Field, at *spot, want value.Value) value.Value {
+	if !at.fresh && f.Same(want, at.values[prior], p.Facts) {
+		return at.values[prior]
+	}
+	return want
+}
+
+func (p *planner) blocks(f *Field, at *spot) value.Value {
+	want, have := at.values[config], at.values[prior]
+	var items []value.Value
+	for _, item := range at.items(f, config) {
+		if item.values[config].Get(f.Key).IsUnknown() {
+			return value.Unknown // Without its name, nobody can say which item it is.
+		}
+		item.fresh = item.values[prior].IsNull()
+		items = append(items, p.object(f.Fields, item))
+	}
+	partners := f.Match(want, have)
+	if f.Implied != nil {
+		implied := impliedItems(f, at)
+		if len(implied) > 0 && f.Source(at.scope(config)).IsUnknown() {
+			return value.Unknown
+		}
+		for _, i := range implied {
+			items, partners = append(items, have.At(i)), append(partners, i)
+		}
+	}
+	if len(items) == 0 && have.IsZero() {
+		return have
+	}
+	if f.keepsOrder(items, partners) {
+		items = f.InOrderOf(have, items, partners)
+	}
+	return value.List(items...)
+}
+
+// impliedItems returns the places in state of the items that the server added and may add again.
+func impliedItems(f *Field, at *spot) (places []int) {
+	if f.Source(at.scope(prior)).True() && f.Source(at.scope(config)).IsZero() {
+		return nil
+	}
+	for i, item := range at.items(f, prior) {
+		if item.values[config].IsNull() && item.values[owned].IsNull() && f.Implied(item.values[prior], at.scope(config)) {
+			places = append(places, i)
+		}
+	}
+	return places
+}

@@ -1,0 +1,38 @@
+package plan
+
+import "steady.local/steady/internal/core/value"
+
+// Resolve returns a plan with each unknown taken from the same place in an outcome.
+func Resolve(planned, outcome value.Value) value.Value {
+	switch planned.Kind() {
+	case value.UnknownKind:
+		return outcome
+	case value.ObjectKind:
+		members := value.Members{}
+		for name, member := range planned.Members() {
+			members.Put(name, Resolve(member, outcome.Get(name)))
+		}
+		return value.Object(members)
+	case value.ListKind:
+		items := make([]value.Value, planned.Len())
+		for i := range items {
+			items[i] = Resolve(planned.At(i), outcome.At(i))
+		}
+		return value.List(items...)
+	default:
+		return planned
+	}
+}
+
+// WithOpenKeys returns a plan in which a map is unknown if the configuration leaves one of its entries
+// unknown. That may turn out null, so for an engine that holds a plan to its keys they are no promise.
+func WithOpenKeys(fields Fields, configuration, proposal value.Value) value.Value {
+	root := &spot{}
+	root.values[config], root.values[planned] = configuration, proposal
+	return root.rewrite(fields, planned, func(f *Field, at *spot, descend func() value.Value) value.Value {
+		if f.Type == Map && at.values[planned].HasUnknown() && (f.Kind != Group || at.values[config].HasUnknown()) {
+			return value.Unknown
+		}
+		return descend()
+	})
+}

@@ -1,0 +1,131 @@
+// Package catalog describes each resource type as data: a table with one row a field, and the few
+// named quirks that a row cannot express. Schemas, API mapping, import and docs all come from here.
+package catalog
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+)
+
+// API is the collection of Google's that a type's objects, or its parents, live in.
+type API string
+
+// The collections that Steady manages.
+const (
+	Services       API = "services"
+	Jobs           API = "jobs"
+	WorkerPools    API = "workerPools"
+	ServicesV1     API = "services.v1"
+	DomainMappings API = "domainmappings"
+	Buckets        API = "buckets"
+)
+
+// Type is one resource type.
+type Type struct {
+	// Name is Terraform's; Noun is what messages call one.
+	Name, Noun, Doc string
+	// Version is that of hashicorp/google's state schema.
+	Version int64
+	Fields  plan.Fields
+	API     API
+	// Grant is set for a type that edits the IAM policy of a Parent.
+	Grant  Grant
+	Parent *Type
+	// NameField holds the name of the object, or of a grant's parent.
+	NameField string
+	// ID is the form of the id, and Imports are the forms that import takes.
+	ID      string
+	Imports []string
+	// Identity says that project, location and name are the type's resource identity.
+	Identity bool
+	// GlobalName says that no two objects have one name, whatever their project and location.
+	GlobalName bool
+	// NamedByUser says that the name means something, so that no engine may make one up.
+	NamedByUser bool
+	// NoUpdate says that the API has no call that changes an object.
+	NoUpdate bool
+	// SetLater is the path of a field that takes a call of its own, after the write.
+	SetLater []string
+	// Loss says what a replacement costs.
+	Loss string
+	// Timeout applies where the timeouts block says nothing.
+	Timeout time.Duration
+	// Retired names attributes that older states hold and that carry no information now.
+	Retired []string
+
+	// Lint finds faults that span fields of a configuration.
+	Lint func(config value.Value) []Finding
+	// Check finds what Google would refuse in a change, and what it costs.
+	Check func(Change) []Finding
+	// Finish amends a document that is about to be sent.
+	Finish func(Write) (value.Value, *Finding)
+	// Complete adds to a state what its document does not say.
+	Complete func(state value.Value) value.Value
+	// Current reports whether a document is the very version that a state was read from.
+	Current func(state, document value.Value) bool
+}
+
+// Regional reports whether it takes a project and a region, beside the name, to find an object.
+func (t *Type) Regional() bool { return strings.Contains(t.ID, "{location}") }
+
+// BesideLabels returns a path that starts in the object which holds the type's own labels.
+func (t *Type) BesideLabels(path ...string) []string {
+	if t.Fields.Named("metadata") != nil {
+		return append([]string{"metadata"}, path...)
+	}
+	return path
+}
+
+// Change is a plan that writes. Prior is null for a create.
+type Change struct {
+	Fields                 plan.Fields
+	Config, Prior, Planned value.Value
+	Facts                  plan.Facts
+}
+
+// Write is a request in the making. Live is null for a create, and Config is as the user wrote it.
+type Write struct {
+	Config, Planned, Live, Desired value.Value
+	// NewRevision is set when the write must make a revision even of an unchanged template.
+	NewRevision bool
+}
+
+// Finding is an error or a warning about one field.
+type Finding struct {
+	Warning bool
+	// Field is a dotted path, with Indexes for the lists on it.
+	Field           string
+	Indexes         []int
+	Summary, Detail string
+}
+
+// DataSource is a read-only view of a Type, or with no Of, the list of Cloud Run's regions.
+type DataSource struct {
+	Name, Doc string
+	Fields    plan.Fields
+	Of        *Type
+}
+
+// Types returns every resource type.
+var Types = sync.OnceValue(func() []*Type {
+	types := []*Type{serviceV1(), service(), job(), workerPool(), domainMapping(), bucket()}
+	for _, parent := range types {
+		if parent.API != DomainMappings {
+			types = append(types, grantsOn(parent)...)
+		}
+	}
+	return types
+})
+
+// Named returns the resource type of that Terraform name, or nil.
+func Named(name string) *Type {
+	if i := slices.IndexFunc(Types(), func(t *Type) bool { return t.Name == name }); i >= 0 {
+		return Types()[i]
+	}
+	return nil
+}

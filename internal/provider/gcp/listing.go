@@ -1,0 +1,150 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"steady.local/steady/internal/core/value"
+)
+
+const (
+	// getsBeforeListing is one round of the engine's ten parallel reads. Only a refresh that goes
+	// on past it is large enough to be worth a list.
+	getsBeforeListing = 10
+	pageSize          = "500"
+	// listingLife bounds how old a listed object may be when it is served.
+	listingLife = time.Minute
+)
+
+func pageQuery(sizeName, tokenName, token string) url.Values {
+	query := url.Values{sizeName: {pageSize}}
+	if token != "" {
+		query.Set(tokenName, token)
+	}
+	return query
+}
+
+// listing serves the refreshes of one collection in one project and region.
+type listing struct {
+	mutex sync.Mutex
+	// reads counts the refreshes asked for; no more pages than that are ever fetched.
+	reads, pages int
+	// objects are kept as text, which takes a fraction of the memory, and are served once each.
+	objects  map[string]json.RawMessage
+	next     string
+	started  time.Time
+	finished bool
+	// off is for good: the list was refused, or this process writes to the collection.
+	off bool
+}
+
+func (c Collection) listing(ref Ref) *listing {
+	r := c.dialect.list(ref, "")
+	return c.client.listings.at(r.url + "?" + r.query.Get("project"))
+}
+
+// outdate stops refreshes from being served from lists once a write begins.
+func (c Collection) outdate(ref Ref) {
+	l := c.listing(ref)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.off, l.objects = true, nil
+}
+
+// Refresh reads an object, from a list if many are being read. A list may be partial or behind, so
+// a get reads whatever it lacks, and whatever is not the very version that the caller knows.
+func (c Collection) Refresh(ctx context.Context, ref Ref, known func(value.Value) bool) (value.Value, error) {
+	if document, err := value.Parse(c.listed(ctx, ref)); err == nil && known(document) {
+		return document, nil
+	}
+	return c.Get(ctx, ref)
+}
+
+func (c Collection) listed(ctx context.Context, ref Ref) json.RawMessage {
+	l := c.listing(ref)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.pages > 0 && time.Since(l.started) > listingLife {
+		l.pages, l.reads, l.objects, l.next, l.finished = 0, 0, nil, "", false
+	}
+	l.reads++
+	for l.objects[ref.Name] == nil && !l.off && !l.finished && l.reads > getsBeforeListing && l.pages < l.reads {
+		l.off = c.fetchPage(ctx, ref, l) != nil
+	}
+	object := l.objects[ref.Name]
+	delete(l.objects, ref.Name)
+	return object
+}
+
+// fetchPage makes one attempt, since gets can always stand in.
+func (c Collection) fetchPage(ctx context.Context, ref Ref, l *listing) error {
+	if l.pages == 0 {
+		l.started, l.objects = time.Now(), map[string]json.RawMessage{}
+	}
+	l.pages++
+	r := c.dialect.list(ref, l.next)
+	body, err := c.client.send(ctx, r)
+	if err != nil {
+		return err
+	}
+	objects, next, err := splitPage(body)
+	maps.Copy(l.objects, objects)
+	l.next, l.finished = next, next == ""
+	return err
+}
+
+func splitPage(body []byte) (objects map[string]json.RawMessage, next string, err error) {
+	type metadata struct {
+		Name     string `json:"name"`
+		Continue string `json:"continue"`
+	}
+	var page struct {
+		Items         []json.RawMessage `json:"items"`
+		Services      []json.RawMessage `json:"services"`
+		Jobs          []json.RawMessage `json:"jobs"`
+		WorkerPools   []json.RawMessage `json:"workerPools"`
+		NextPageToken string            `json:"nextPageToken"`
+		Metadata      metadata          `json:"metadata"`
+	}
+	if err := json.Unmarshal(body, &page); err != nil {
+		return nil, "", err
+	}
+	objects = map[string]json.RawMessage{}
+	for _, object := range slices.Concat(page.Items, page.Services, page.Jobs, page.WorkerPools) {
+		var named struct {
+			Name     string   `json:"name"`
+			Metadata metadata `json:"metadata"`
+		}
+		if err := json.Unmarshal(object, &named); err != nil {
+			return nil, "", err
+		}
+		objects[path.Base(cmp.Or(named.Name, named.Metadata.Name))] = object
+	}
+	return objects, cmp.Or(page.NextPageToken, page.Metadata.Continue), nil
+}
+
+// eachItem visits every item of a list that pages with pageToken.
+func (c *Client) eachItem(ctx context.Context, r request, items string, visit func(value.Value)) error {
+	query := url.Values{}
+	maps.Copy(query, r.query)
+	r.method, r.query = http.MethodGet, query
+	for {
+		page, err := c.insist(ctx, r)
+		for _, item := range page.Get(items).Items() {
+			visit(item)
+		}
+		token := page.Get("nextPageToken").Text()
+		if token == "" {
+			return err
+		}
+		query.Set("pageToken", token)
+	}
+}

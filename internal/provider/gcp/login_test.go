@@ -1,0 +1,185 @@
+package gcp_test
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// google stands in, on loopback, for every host: the token servers, and a bucket.
+type google struct {
+	*httptest.Server
+	mutex    sync.Mutex
+	lifetime int
+	issued   int
+	// seen has a line for each request: host and path, who asked, and what else it said.
+	seen []string
+}
+
+func startGoogle(t *testing.T) *google {
+	g := &google{lifetime: 3600}
+	g.Server = httptest.NewServer(g)
+	t.Cleanup(g.Close)
+	// Nothing may fall back to this machine's own identity.
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("GCE_METADATA_HOST", g.Listener.Addr().String())
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", "")
+	return g
+}
+
+func (g *google) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Host, r.URL.Scheme, r.URL.Host = r.URL.Host, "http", g.Listener.Addr().String()
+	return g.Client().Transport.RoundTrip(r)
+}
+
+func (g *google) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	body, _ := io.ReadAll(r.Body)
+	g.seen = append(g.seen, fmt.Sprintf("%s%s as=%s billed=%s reason=%s %s", r.Host, r.URL.Path, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "),
+		r.Header.Get("X-Goog-User-Project"), r.Header.Get("X-Goog-Request-Reason"), body))
+	reply := `{"name": "data"}`
+	switch {
+	case strings.HasSuffix(r.URL.Path, ":generateAccessToken"):
+		reply = fmt.Sprintf(`{"accessToken": "impersonated", "expireTime": %q}`, time.Now().Add(time.Hour).Format(time.RFC3339))
+	case strings.HasSuffix(r.URL.Path, "/token"):
+		g.issued++
+		reply = fmt.Sprintf(`{"access_token": "%s-%d", "token_type": "Bearer", "expires_in": %d}`, strings.Split(r.Host, ".")[0], g.issued, g.lifetime)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = io.WriteString(w, reply)
+}
+
+var privateKey = sync.OnceValue(func() string {
+	key, _ := rsa.GenerateKey(rand.Reader, 2048)
+	return string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}))
+})
+
+// keyFile gets its tokens from a host of that name, which they then start with.
+func keyFile(name string) string {
+	text, _ := json.Marshal(map[string]string{
+		"type": "service_account", "client_email": name + "@demo.iam.gserviceaccount.com", "private_key": privateKey(), "token_uri": "https://" + name + ".test/token",
+	})
+	return string(text)
+}
+
+func (g *google) provider(t *testing.T, settings string, variables map[string]string) *lifecycle.Provider {
+	t.Helper()
+	provider, diagnostics := lifecycle.Configure(value.MustParse(settings), lifecycle.Host{Getenv: func(name string) string { return variables[name] }, Transport: g})
+	if diagnostics.Failed() {
+		t.Fatal(diagnostics)
+	}
+	return provider
+}
+
+func readBucket(t *testing.T, provider *lifecycle.Provider) lifecycle.Diagnostics {
+	_, diagnostics := provider.Read(t.Context(), catalog.Named("google_storage_bucket"), lifecycle.Instance{State: value.MustParse(`{"name": "data", "project": "own"}`)})
+	return diagnostics
+}
+
+func TestLogin(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "key.json")
+	if err := os.WriteFile(path, []byte(keyFile("file")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	quote := func(s string) string { return value.String(s).String() }
+	const bucket = "storage.googleapis.com/storage/v1/b/data "
+	for name, c := range map[string]struct {
+		settings  string
+		variables map[string]string
+		want      []string
+	}{
+		"application default": {`{}`, nil, []string{bucket + "as=file-1 billed= "}},
+		"a key as JSON":       {`{"credentials": ` + quote(keyFile("inline")) + `}`, nil, []string{bucket + "as=inline-1"}},
+		"a key by variable":   {`{}`, map[string]string{"GCLOUD_KEYFILE_JSON": keyFile("last"), "GOOGLE_CREDENTIALS": keyFile("first")}, []string{bucket + "as=first-1"}},
+		"a token's variable beats a key's": {
+			`{}`, map[string]string{"GOOGLE_OAUTH_ACCESS_TOKEN": "fixed", "GOOGLE_CREDENTIALS": path}, []string{bucket + "as=fixed"},
+		},
+		"an argument beats any variable": {
+			`{"credentials": ` + quote(path) + `}`, map[string]string{"GOOGLE_OAUTH_ACCESS_TOKEN": "fixed"}, []string{bucket + "as=file-1"},
+		},
+		"impersonation": {
+			`{"access_token": "base", "impersonate_service_account": "ci@demo.test", "impersonate_service_account_delegates": ["via@demo.test"], "scopes": ["narrow"]}`, nil,
+			[]string{
+				"iamcredentials.googleapis.com/v1/projects/-/serviceAccounts/ci@demo.test:generateAccessToken as=base",
+				`"projects/-/serviceAccounts/via@demo.test"`, `"scope":["narrow"]`, bucket + "as=impersonated",
+			},
+		},
+		"external credentials": {
+			`{"external_credentials": [{"audience": "pool", "identity_token": "jwt", "service_account_email": "ci@demo.test"}]}`,
+			map[string]string{"GOOGLE_OAUTH_ACCESS_TOKEN": "fixed"},
+			[]string{"sts.googleapis.com/v1/token", "subject_token=jwt", "ci@demo.test:generateAccessToken as=sts-1", bucket + "as=impersonated"},
+		},
+		"the resource's project pays": {`{"access_token": "t"}`, map[string]string{"USER_PROJECT_OVERRIDE": "true"}, []string{"billed=own"}},
+		"the billing project pays":    {`{"access_token": "t", "user_project_override": true, "billing_project": "payer"}`, nil, []string{"billed=payer"}},
+		"but only on request": {
+			`{"access_token": "t", "user_project_override": false, "billing_project": "payer"}`, map[string]string{"USER_PROJECT_OVERRIDE": "true"}, []string{"billed= "},
+		},
+		"a reason":         {`{"access_token": "t"}`, map[string]string{"CLOUDSDK_CORE_REQUEST_REASON": "audit"}, []string{"reason=audit"}},
+		"another universe": {`{"access_token": "t", "universe_domain": "example.test"}`, nil, []string{"storage.example.test/storage/v1/b/data"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := startGoogle(t)
+			t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", path)
+			if diagnostics := readBucket(t, g.provider(t, c.settings, c.variables)); diagnostics.Failed() {
+				t.Fatal(diagnostics)
+			}
+			for _, want := range c.want {
+				if seen := strings.Join(g.seen, "\n"); !strings.Contains(seen, want) {
+					t.Errorf("no request has %q:\n%s", want, seen)
+				}
+			}
+		})
+	}
+}
+
+func TestATokenIsRenewedOnlyWhenItExpires(t *testing.T) {
+	for lifetime, want := range map[int]string{3600: "as=key-1", 1: "as=key-2"} {
+		g := startGoogle(t)
+		g.lifetime = lifetime
+		provider := g.provider(t, `{}`, map[string]string{"GOOGLE_CREDENTIALS": keyFile("key")})
+		readBucket(t, provider)
+		if lifetime == 1 {
+			time.Sleep(1100 * time.Millisecond)
+		}
+		readBucket(t, provider)
+		if last := g.seen[len(g.seen)-1]; !strings.Contains(last, want) {
+			t.Errorf("with a token of %d s, the second read was %s", lifetime, last)
+		}
+	}
+}
+
+func TestBadCredentialsAreNeverQuoted(t *testing.T) {
+	for _, credentials := range []string{`{"private_key": "hunter2`, `hunter2`, `{"type": "service_account", "private_key": "hunter2"}`} {
+		diagnostics := readBucket(t, startGoogle(t).provider(t, `{}`, map[string]string{"GOOGLE_CREDENTIALS": credentials}))
+		if said := fmt.Sprint(diagnostics); !diagnostics.Failed() || strings.Contains(said, "hunter2") {
+			t.Errorf("for %s it said %s", credentials, said)
+		}
+	}
+}
+
+func TestUnknownCredentialsNeverFallBackToOthers(t *testing.T) {
+	g := startGoogle(t)
+	host := lifecycle.Host{Getenv: func(name string) string { return map[string]string{"GOOGLE_OAUTH_ACCESS_TOKEN": "ambient"}[name] }, Transport: g}
+	provider, _ := lifecycle.Configure(value.Null.Set(value.Unknown, "impersonate_service_account"), host)
+	if diagnostics := readBucket(t, provider); len(diagnostics) != 1 || len(g.seen) > 0 {
+		t.Errorf("it said %v, and sent %v", diagnostics, g.seen)
+	}
+}

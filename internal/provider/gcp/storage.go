@@ -1,0 +1,206 @@
+package gcp
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"steady.local/steady/internal/core/value"
+)
+
+// Cloud Storage's quotas: creates and deletes in one project, and changes to one bucket.
+const (
+	bucketCreatesPerMinute = 30
+	bucketChangesPerMinute = 60
+)
+
+// Buckets returns the Cloud Storage buckets.
+func (c *Client) Buckets() Collection { return Collection{client: c, dialect: storage{c}} }
+
+type storage struct{ *Client }
+
+func (d storage) request(method string, ref Ref, below ...string) request {
+	return request{method: method, url: address(d.config.Endpoints.Storage, append([]string{"b", ref.Name}, below...)...), project: ref.Project}
+}
+
+func (d storage) change(method string, ref Ref, query url.Values, body value.Value, below ...string) request {
+	r := d.request(method, ref, below...)
+	r.query, r.body, r.quota = query, body, d.quota("bucket/"+ref.Name, bucketChangesPerMinute)
+	return r
+}
+
+func (d storage) get(ref Ref) request { return d.request(http.MethodGet, ref) }
+
+func (d storage) list(ref Ref, token string) request {
+	query := pageQuery("maxResults", "pageToken", token)
+	query.Set("project", ref.Project)
+	return request{method: http.MethodGet, url: address(d.config.Endpoints.Storage, "b"), query: query, project: ref.Project}
+}
+
+func (d storage) create(ref Ref, document value.Value) request {
+	query := url.Values{"project": {ref.Project}}
+	if document.Get("objectRetention").Exists() {
+		query.Set("enableObjectRetention", "true")
+	}
+	return request{
+		method: http.MethodPost, url: address(d.config.Endpoints.Storage, "b"), query: query, project: ref.Project,
+		body:  document.Set(value.Null, "objectRetention").Set(value.Null, "retentionPolicy", "isLocked"),
+		quota: d.quota("buckets/"+ref.Project, bucketCreatesPerMinute),
+	}
+}
+
+func ifUnchanged(bucket value.Value) url.Values {
+	return url.Values{"ifMetagenerationMatch": {bucket.Get("metageneration").Text()}}
+}
+
+func (d storage) update(ref Ref, live, desired value.Value, _ bool) request {
+	// Locking is a call of its own, which finish makes.
+	live, desired = live.Set(value.Null, "retentionPolicy", "isLocked"), desired.Set(value.Null, "retentionPolicy", "isLocked")
+	patch := value.Members{}
+	for _, name := range changedMembers(live, desired) {
+		// A setting is sent whole, since Google may require its parts together. These two hold several.
+		patch[name] = mergePatch(live.Get(name), desired.Get(name), name != "labels" && name != "iamConfiguration")
+	}
+	if len(patch) == 0 {
+		return d.get(ref)
+	}
+	return d.change(http.MethodPatch, ref, ifUnchanged(live), value.Object(patch))
+}
+
+// mergePatch returns what turns live into desired where objects merge and null deletes.
+func mergePatch(live, desired value.Value, whole bool) value.Value {
+	if desired.Kind() != value.ObjectKind {
+		return desired
+	}
+	patch := value.Members{}
+	for _, name := range changedMembers(live, desired) {
+		patch[name] = mergePatch(live.Get(name), desired.Get(name), whole)
+	}
+	for name, member := range desired.Members() {
+		if _, changed := patch[name]; whole && !changed && member.Kind() != value.ObjectKind && !strings.HasSuffix(name, "Time") {
+			patch[name] = member
+		}
+	}
+	return value.Object(patch)
+}
+
+func (d storage) remove(ref Ref) request {
+	r := d.request(http.MethodDelete, ref)
+	r.quota = d.quota("buckets/"+ref.Project, bucketCreatesPerMinute)
+	return r
+}
+
+func (d storage) policy(ref Ref) (request, func(value.Value) request) {
+	get := d.request(http.MethodGet, ref, "iam")
+	get.query = url.Values{"optionsRequestedPolicyVersion": {"3"}}
+	return get, func(policy value.Value) request { return d.change(http.MethodPut, ref, nil, policy, "iam") }
+}
+
+// finish locks the retention policy if that was asked for, and only while its period is the one
+// that was sent: a lock is for good.
+func (d storage) finish(ctx context.Context, ref Ref, desired, reply value.Value) (value.Value, error) {
+	wanted := desired.Get("retentionPolicy")
+	return retry(ctx, d.Client, func() (bucket value.Value, err error) {
+		if bucket, reply = reply, value.Null; bucket.IsNull() {
+			if bucket, err = d.call(ctx, d.get(ref)); err != nil {
+				return value.Null, err
+			}
+		}
+		held := bucket.Get("retentionPolicy")
+		if !wanted.Get("isLocked").True() || held.Get("isLocked").True() {
+			return bucket, nil
+		}
+		if held.Get("retentionPeriod").Int() != wanted.Get("retentionPeriod").Int() {
+			return bucket, &RolloutError{Message: "Someone changed the retention period meanwhile, so the policy was not locked."}
+		}
+		return d.call(ctx, d.change(http.MethodPost, ref, ifUnchanged(bucket), value.Null, "lockRetentionPolicy"))
+	})
+}
+
+func (storage) awaitRemoval(context.Context, Ref, value.Value) error { return nil }
+
+func (d storage) belongs(ctx context.Context, ref Ref, bucket value.Value) (bool, error) {
+	number := bucket.Get("projectNumber").Text()
+	if number == ref.Project {
+		return true, nil
+	}
+	project, err := d.Project(ctx, ref.Project)
+	if !HasCode(err, http.StatusForbidden) {
+		return project.Number == number, err
+	}
+	// Without the right to look the project up, its list of buckets can tell as well.
+	list, listed := d.list(ref, ""), false
+	list.query.Set("prefix", ref.Name)
+	err = d.eachItem(ctx, list, "items", func(item value.Value) { listed = listed || item.Get("name").Text() == ref.Name })
+	return listed, err
+}
+
+func (storage) status(_ Ref, bucket value.Value) Status {
+	return Status{UID: bucket.Get("timeCreated").Text(), Generation: bucket.Get("metageneration").Int(), Settled: true, Served: true}
+}
+
+// DestroyBucket deletes a bucket with every version of every object in it, and its folders.
+func (c *Client) DestroyBucket(ctx context.Context, ref Ref) error {
+	d := storage{c}
+	for {
+		refusal := c.Buckets().Delete(ctx, ref)
+		if !HasCode(refusal, http.StatusConflict) {
+			return refusal
+		}
+		deleted, err := d.deleteObjects(ctx, ref)
+		if err == nil && deleted == 0 {
+			deleted, err = d.deleteFolders(ctx, ref)
+		}
+		if err != nil {
+			return err
+		}
+		if deleted == 0 {
+			return refusal
+		}
+	}
+}
+
+func (d storage) deleteObjects(ctx context.Context, ref Ref) (int, error) {
+	deletes, ctx := errgroup.WithContext(ctx)
+	deletes.SetLimit(16)
+	list, found := d.request(http.MethodGet, ref, "o"), 0
+	list.query = url.Values{"versions": {"true"}}
+	listed := d.eachItem(ctx, list, "items", func(object value.Value) {
+		found++
+		r := d.request(http.MethodDelete, ref, "o", object.Get("name").Text())
+		r.query = url.Values{"generation": {object.Get("generation").Text()}}
+		deletes.Go(func() error { return d.deleteIfThere(ctx, r) })
+	})
+	if err := deletes.Wait(); err != nil {
+		return found, err
+	}
+	return found, listed
+}
+
+// deleteFolders passes over a kind of folder that cannot be listed: most buckets have neither.
+func (d storage) deleteFolders(ctx context.Context, ref Ref) (int, error) {
+	found := 0
+	for _, kind := range []string{"managedFolders", "folders"} {
+		var names []string
+		_ = d.eachItem(ctx, d.request(http.MethodGet, ref, kind), "items", func(folder value.Value) { names = append(names, folder.Get("name").Text()) })
+		slices.Sort(names)
+		for _, name := range slices.Backward(names) { // Children before their parents.
+			found++
+			if err := d.deleteIfThere(ctx, d.request(http.MethodDelete, ref, kind, name)); err != nil {
+				return found, err
+			}
+		}
+	}
+	return found, nil
+}
+
+func (d storage) deleteIfThere(ctx context.Context, r request) error {
+	if _, err := d.insist(ctx, r); !IsNotFound(err) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/core/iam"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// Import reads an existing resource by one of its type's id forms. It has no record, and so owns
+// no label or annotation until it is first updated.
+func (p *Provider) Import(ctx context.Context, t *catalog.Type, id string) (Instance, Diagnostics) {
+	if !p.connectable() {
+		return Instance{}, failure("Cannot import "+id, errNotConnectable)
+	}
+	given, title, err := parseImportID(t, id)
+	if err != nil {
+		return Instance{}, failure("Invalid import id", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if title != "" {
+		var diagnostics Diagnostics
+		if given, diagnostics = p.withConditionTitled(ctx, t, given, title); diagnostics.Failed() {
+			return Instance{}, diagnostics
+		}
+	}
+	s, given, found, diagnostics := p.find(ctx, t, given)
+	if diagnostics.Failed() {
+		return Instance{}, diagnostics
+	}
+	state := s.observe(found, p.withDeletionPolicy(t, given))
+	// The attribution label is in the cloud already, so a plan should not have to add it to state.
+	if label := p.inheritedLabels(t, state).Get(p.attribution); label.Exists() && t.Grant == "" {
+		state = s.observe(found, state.Set(label, t.BesideLabels("terraform_labels", p.attribution)...))
+	}
+	return Instance{State: state}, nil
+}
+
+// ImportForms returns the forms of id that a type's import takes.
+func ImportForms(t *catalog.Type) []string {
+	suffix := map[catalog.Grant]string{catalog.Member: " {role} {member} [{condition title}]", catalog.Binding: " {role} [{condition title}]"}[t.Grant]
+	var forms []string
+	for _, form := range t.Imports {
+		forms = append(forms, form+suffix)
+	}
+	return forms
+}
+
+// IdentityID returns the import id of a resource identity, whose project may be missing.
+func IdentityID(t *catalog.Type, identity value.Value) string {
+	form := t.ID
+	if identity.Get("project").IsZero() {
+		form = "{location}/{name}"
+	}
+	return strings.NewReplacer("{project}", identity.Get("project").Text(), "{location}", identity.Get("location").Text(),
+		"{name}", identity.Get("name").Text()).Replace(form)
+}
+
+func parseImportID(t *catalog.Type, id string) (given value.Value, conditionTitle string, err error) {
+	names := map[catalog.Grant][]string{catalog.Member: {"role", "member"}, catalog.Binding: {"role"}}[t.Grant]
+	words := strings.Fields(id)
+	invalid := fmt.Errorf("%q is none of these forms:\n  %s", id, strings.Join(ImportForms(t), "\n  "))
+	if len(words) < 1+len(names) || len(names) == 0 && len(words) > 1 {
+		return value.Null, "", invalid
+	}
+	parts, ok := parseID(t.Imports, words[0])
+	if !ok {
+		return value.Null, "", invalid
+	}
+	name := parts["name"]
+	delete(parts, "name")
+	parts[t.NameField] = name
+	for i, name := range names {
+		parts[name] = value.String(words[1+i])
+	}
+	return value.Object(parts), strings.Join(words[1+len(names):], " "), nil
+}
+
+func (p *Provider) withConditionTitled(ctx context.Context, t *catalog.Type, given value.Value, title string) (value.Value, Diagnostics) {
+	given, diagnostics := p.place(t, given, Instance{})
+	if diagnostics.Failed() {
+		return given, diagnostics
+	}
+	s := p.subject(t, given)
+	policy, err := s.collection.Policy(ctx, s.ref)
+	roles := slices.DeleteFunc(policy.Roles(), func(role iam.Role) bool {
+		return role.Name != given.Get("role").Text() || role.Condition.Title != title ||
+			t.Grant == catalog.Member && !iam.Holds(policy.Members(role), given.Get("member").Text())
+	})
+	if err == nil && len(roles) != 1 {
+		err = fmt.Errorf("%d such grants have a condition titled %q, and an import needs exactly one", len(roles), title)
+	}
+	if err != nil {
+		return given, s.callFailure("import", err)
+	}
+	return given.Set(roles[0].Binding(nil).Get("condition"), "condition"), nil
+}

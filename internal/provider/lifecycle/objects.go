@@ -1,0 +1,92 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/gcp"
+)
+
+// objects is the store of the types that are one API object each.
+type objects struct{ subject }
+
+func (o objects) read(ctx context.Context, state value.Value) (value.Value, error) {
+	found, err := o.collection.Refresh(ctx, o.ref, func(listed value.Value) bool { return o.Current(state, listed) })
+	if gcp.IsNotFound(err) {
+		return value.Null, nil
+	}
+	return found, err
+}
+
+func (o objects) write(ctx context.Context, c change) (value.Value, error) {
+	switch {
+	case c.prior.IsNull():
+		desired, err := o.finish(catalog.Write{Config: c.config, Planned: c.planned, Desired: o.codec.Write(value.Null, c.planned, value.Null)})
+		if err != nil {
+			return value.Null, err
+		}
+		return o.collection.Create(ctx, o.ref, desired, func(found value.Value) bool { return o.holds(found, c.planned) })
+	case o.NoUpdate:
+		return o.collection.Get(ctx, o.ref) // What the planner lets through without a replacement is state's alone.
+	}
+	return o.update(ctx, c)
+}
+
+// olderFailure is a rollout that had failed before a write, which left it as it was.
+type olderFailure struct{ *gcp.RolloutError }
+
+func (o objects) update(ctx context.Context, c change) (value.Value, error) {
+	var before *gcp.RolloutError
+	found, err := o.collection.Update(ctx, o.ref, gcp.Update{Retry: c.retry, Edit: func(live value.Value, mayHaveLanded bool) (value.Value, error) {
+		if mayHaveLanded && o.holds(live, c.planned) {
+			return value.Null, nil
+		}
+		live = o.codec.Resend(c.prior, live)
+		desired := o.codec.Write(c.prior, c.planned, live)
+		status := o.collection.Status(o.ref, live)
+		if !mayHaveLanded {
+			before = status.Failure
+		}
+		again := c.retry && !mayHaveLanded && status.Failure != nil
+		if desired.Equal(live) && !again {
+			return value.Null, nil
+		}
+		return o.finish(catalog.Write{Config: c.config, Planned: c.planned, Live: live, Desired: desired, NewRevision: again && status.Stalled})
+	}})
+	// A change to a protection must be known to be in force.
+	protects := slices.ContainsFunc(o.Fields, func(f *plan.Field) bool {
+		return f.Protects != nil && !f.Same(c.planned.Get(f.Name), c.prior.Get(f.Name), o.codec.Facts)
+	})
+	if failure, ok := errors.AsType[*gcp.RolloutError](err); ok && before != nil && before.Revision != "" && *before == *failure && !c.retry && !protects {
+		return found, olderFailure{failure}
+	}
+	return found, err
+}
+
+func (o objects) finish(w catalog.Write) (value.Value, error) {
+	desired, refusal := o.Finish(w)
+	if refusal != nil {
+		return value.Null, findingError{*refusal}
+	}
+	return desired, nil
+}
+
+// holds reports whether an object is as planned in all that the plan knew, and that one write sets.
+func (o objects) holds(found, planned value.Value) bool {
+	read := o.codec.Read(found, planned)
+	if o.SetLater != nil {
+		read = read.Set(planned.Get(o.SetLater...), o.SetLater...)
+	}
+	return o.Fields.Same(plan.Resolve(planned, read), read, o.codec.Facts)
+}
+
+func (o objects) remove(ctx context.Context, state value.Value) error {
+	if state.Get("force_destroy").True() {
+		return o.provider.client.DestroyBucket(ctx, o.ref)
+	}
+	return o.collection.Delete(ctx, o.ref)
+}

@@ -1,0 +1,116 @@
+package lifecycle
+
+import (
+	"context"
+	"slices"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// Validate checks what is known of a resource's configuration. It needs no provider.
+func Validate(t *catalog.Type, config value.Value) Diagnostics {
+	diagnostics := problems(t.Fields, config)
+	if t.Lint != nil {
+		diagnostics = append(diagnostics, findings(t, t.Lint(config)...)...)
+	}
+	return diagnostics
+}
+
+// Planned is what an apply will make of a resource.
+type Planned struct {
+	// State equals the prior one exactly when there is nothing to do.
+	State value.Value
+	// Replace has the fields that force a replacement, for which the engine plans a create next.
+	Replace []plan.Path
+}
+
+// Plan plans a create, if there is no prior state, or else an update. The configuration is the one
+// in which ignored changes hold their prior values.
+func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, config value.Value) (Planned, Diagnostics) {
+	config, diagnostics := p.place(t, config, prior)
+	if diagnostics.Failed() {
+		return Planned{State: prior.State}, diagnostics
+	}
+	s := p.subject(t, prior.State.Or(config))
+	request := plan.Request{
+		Fields: t.Fields, Config: p.withDeletionPolicy(t, config), Prior: prior.State, Record: prior.Private.Record,
+		Inherited: p.inheritedLabels(t, prior.State), Facts: s.codec.Facts, Retry: prior.Private.Unfinished != 0,
+		ResetUnconfigured: p.settings.Get("unconfigured").Text() == "reset",
+	}
+	result := plan.Plan(request)
+	if result.Writes && prior.State.Exists() && p.connectable() {
+		ctx, cancel := s.within(ctx, prior.State, "read")
+		defer cancel()
+		grew, err := s.learnProjects(ctx, t.Fields, result.Planned, prior.State)
+		if err != nil {
+			return Planned{State: prior.State}, s.callFailure("plan", err)
+		}
+		if grew {
+			result = plan.Plan(request)
+		}
+	}
+	// hashicorp/google saves timeouts only along with another change, so its state may lag.
+	if request.Record == nil && result.Planned.Set(value.Null, "timeouts").Equal(prior.State.Set(value.Null, "timeouts")) {
+		result.Planned = prior.State
+	}
+	planned := Planned{State: result.Planned}
+	for _, note := range result.Replacements() {
+		planned.Replace = append(planned.Replace, note.Path)
+	}
+	return planned, append(diagnostics, s.review(prior, config, result)...)
+}
+
+// review says what a plan will do. Of a replacement it says only that, since the rest is moot.
+func (s subject) review(prior Instance, config value.Value, result plan.Result) Diagnostics {
+	var diagnostics Diagnostics
+	notes, replacing := result.Notes, len(result.Replacements()) > 0
+	if replacing {
+		notes = result.Replacements()
+	}
+	for _, note := range notes {
+		diagnostics = append(diagnostics, explain(s.Type, note))
+	}
+	if replacing || !result.Writes {
+		return diagnostics
+	}
+	if s.Check != nil {
+		found := findings(s.Type, s.Check(catalog.Change{Fields: s.Fields, Config: config, Prior: prior.State, Planned: result.Planned, Facts: s.codec.Facts})...)
+		// One warning a field: a finding says more than the bare reset of the block around it.
+		diagnostics = slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
+			return slices.ContainsFunc(found, func(f Diagnostic) bool { return slices.Equal(f.Path[:len(f.Path)-1], d.Path) })
+		})
+		diagnostics = append(diagnostics, found...)
+	}
+	if prior.Private.Unfinished != 0 {
+		diagnostics = append(diagnostics, Diagnostic{Warning: true, Summary: "The last change to the " + s.Noun + " did not become ready",
+			Detail: "Google holds it but does not run it, so this plan rolls it out again."})
+	}
+	return diagnostics
+}
+
+func (p *Provider) withDeletionPolicy(t *catalog.Type, object value.Value) value.Value {
+	if t.Fields.Named("deletion_policy") == nil || !object.Get("deletion_policy").IsZero() {
+		return object
+	}
+	return object.Set(p.settings.Get("deletion_policy"), "deletion_policy")
+}
+
+// inheritedLabels are the default labels, and the attribution label where it is due.
+func (p *Provider) inheritedLabels(t *catalog.Type, prior value.Value) value.Value {
+	labels, add := p.settings.Get("default_labels"), p.settings.Get("add_terraform_attribution_label")
+	if labels.IsUnknown() || add.IsUnknown() {
+		return value.Unknown
+	}
+	inherited := value.Members{}
+	for key, label := range labels.Members() {
+		inherited.Put(key, label)
+	}
+	has := prior.Get(t.BesideLabels("effective_labels", p.attribution)...).Exists()
+	due := prior.IsNull() || has || p.settings.Get("terraform_attribution_label_addition_strategy").Text() == "PROACTIVE"
+	if due && !add.Equal(value.Bool(false)) {
+		inherited[p.attribution] = value.String("true")
+	}
+	return value.Object(inherited)
+}

@@ -1,0 +1,60 @@
+package lifecycle
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+)
+
+// PrivateFormat is the version of what Steady keeps beside a resource's state.
+const PrivateFormat = 1
+
+// Instance is one resource as an engine stores it. A null State is one that does not exist.
+type Instance struct {
+	State   value.Value
+	Private Private
+}
+
+// Private is what Steady remembers of a resource beyond its attributes.
+type Private struct {
+	Record *plan.Record `json:"record,omitempty"`
+	// Unfinished is the generation of Steady's own write that has not been seen to become ready.
+	Unfinished int64 `json:"unfinished,omitempty"`
+	// NeverReady marks Steady's own create that has not yet had a ready revision.
+	NeverReady bool `json:"never_ready,omitempty"`
+}
+
+// storedPrivate is a JSON object, whose one member hashicorp/google passes over.
+type storedPrivate struct {
+	Steady struct {
+		Format int `json:"format"`
+		Private
+	} `json:"steady"`
+}
+
+// ParsePrivate reads private state. That of another provider holds nothing for Steady.
+func ParsePrivate(data []byte) (Private, error) {
+	if len(data) == 0 {
+		return Private{}, nil
+	}
+	var stored storedPrivate
+	err := json.Unmarshal(data, &stored)
+	if stored.Steady.Format > PrivateFormat {
+		return Private{}, fmt.Errorf("a newer Steady wrote this resource's private state, in format %d; this one reads up to %d, so upgrade it",
+			stored.Steady.Format, PrivateFormat)
+	}
+	if err != nil {
+		return Private{}, fmt.Errorf("the resource's private state is damaged: %w", err)
+	}
+	return stored.Steady.Private, nil
+}
+
+// Bytes returns private state as it is stored.
+func (p Private) Bytes() []byte {
+	var stored storedPrivate
+	stored.Steady.Format, stored.Steady.Private = PrivateFormat, p
+	data, _ := json.Marshal(stored) // Every Private has a JSON form.
+	return data
+}

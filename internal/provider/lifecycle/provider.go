@@ -1,0 +1,105 @@
+// Package lifecycle is the one life cycle of every type under every engine: validate, read, plan,
+// apply, import. Engines' adapters decode, call it, and encode.
+package lifecycle
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+	"time"
+
+	"steady.local/steady/internal/core/iam"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/gcp"
+	"steady.local/steady/internal/version"
+)
+
+// Provider is a configured provider, which serves one run of an engine. It is safe for concurrent use.
+type Provider struct {
+	settings value.Value
+	client   *gcp.Client
+	// attribution is the key of the label that says which engine made a resource.
+	attribution string
+	granted     ledger
+}
+
+// Host is what a provider takes from the process that it runs in.
+type Host struct {
+	Getenv func(string) string
+	// Engine goes into the User-Agent, as in "Terraform/1.11.4".
+	Engine string
+	// AttributionLabel is the engine's, if that is not catalog.AttributionLabel.
+	AttributionLabel string
+	// Transport and Second are for tests: see gcp.Config.
+	Transport http.RoundTripper
+	Second    time.Duration
+}
+
+// Configure makes a provider from its arguments, by the rows of catalog.Settings. It does no I/O.
+func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
+	settings, diagnostics := withVariables(settings, host.Getenv)
+	if diagnostics.Failed() {
+		return nil, diagnostics
+	}
+	text := func(name string) string { return settings.Get(name).Text() }
+	domain := cmp.Or(text("universe_domain"), "googleapis.com")
+	batching := settings.Get("batching").At(0)
+	config := gcp.Config{
+		Endpoints: gcp.Endpoints{
+			RunV1:           cmp.Or(text("cloud_run_custom_endpoint"), "https://{{location}}-run."+domain+"/"),
+			RunV2:           cmp.Or(text("cloud_run_v2_custom_endpoint"), "https://run."+domain+"/v2/"),
+			Storage:         cmp.Or(text("storage_custom_endpoint"), "https://storage."+domain+"/storage/v1/"),
+			ResourceManager: cmp.Or(text("resource_manager_custom_endpoint"), "https://cloudresourcemanager."+domain+"/v1/"),
+		},
+		Login:               login(settings, domain),
+		UserProjectOverride: settings.Get("user_project_override").True(),
+		BillingProject:      text("billing_project"),
+		UserAgent:           strings.Join(strings.Fields("steady/"+version.Number+" "+host.Engine+" "+host.Getenv("GOOGLE_TERRAFORM_USERAGENT_EXTENSION")), " "),
+		RequestReason:       text("request_reason"),
+		RequestTimeout:      span(settings.Get("request_timeout"), 2*time.Minute),
+		PollPause:           span(settings.Get("poll_interval"), 2*time.Second),
+		MergeGrants:         !batching.Get("enable_batching").Equal(value.Bool(false)),
+		Second:              cmp.Or(host.Second, time.Second),
+		Transport:           host.Transport,
+	}
+	config.GrantPause = span(batching.Get("send_after"), config.Second/10)
+	return &Provider{
+		settings: settings, client: gcp.New(config), attribution: cmp.Or(host.AttributionLabel, catalog.AttributionLabel),
+		granted: ledger{policies: map[parent]iam.Policy{}},
+	}, diagnostics
+}
+
+// CheckLogin fails if the provider has no credentials, without waiting for a request to need them.
+func (p *Provider) CheckLogin() Diagnostics {
+	if !p.connectable() {
+		return nil
+	}
+	return failure("Cannot sign in to Google Cloud", p.client.CheckLogin())
+}
+
+// connectable is false in a plan where it is not known yet who the provider is or whom it calls.
+// Falling back to the defaults then would act as someone else.
+func (p *Provider) connectable() bool {
+	for name, setting := range p.settings.Members() {
+		decidesConnection := strings.HasSuffix(name, "credentials") || strings.HasPrefix(name, "impersonate_") ||
+			strings.HasSuffix(name, "_endpoint") || name == "access_token" || name == "universe_domain"
+		if decidesConnection && setting.HasUnknown() {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *Provider) collection(t *catalog.Type) gcp.Collection {
+	switch t.API {
+	case catalog.Buckets:
+		return p.client.Buckets()
+	case catalog.ServicesV1:
+		return p.client.ServicesV1()
+	case catalog.DomainMappings:
+		return p.client.DomainMappings()
+	default:
+		return p.client.RunV2(string(t.API))
+	}
+}

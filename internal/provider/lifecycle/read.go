@@ -1,0 +1,67 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// Read refreshes a resource. Its state comes back null if it is gone, and as it was after an error.
+func (p *Provider) Read(ctx context.Context, t *catalog.Type, prior Instance) (Instance, Diagnostics) {
+	if !p.connectable() {
+		return prior, Diagnostics{{Warning: true, Summary: "Not refreshed", Detail: errNotConnectable.Error()}}
+	}
+	state, diagnostics := p.place(t, prior.State, prior)
+	if diagnostics.Failed() {
+		return prior, diagnostics
+	}
+	s := p.subject(t, state)
+	ctx, cancel := s.within(ctx, state, "read")
+	defer cancel()
+	found, err := s.store().read(ctx, state)
+	if err != nil {
+		return prior, s.callFailure("read", err)
+	}
+	if found.IsNull() {
+		return Instance{}, nil
+	}
+	next := Instance{Private: prior.Private}
+	next.State = s.observe(found, prior.Private.Record.OwnKeysOnly(t.Fields, p.withDeletionPolicy(t, state)))
+	if t.Grant != "" {
+		return next, nil
+	}
+	status := s.collection.Status(s.ref, found)
+	// Our write is no longer the matter once it is ready, or once another has followed it.
+	if status.Settled && status.Failure == nil || status.Generation != next.Private.Unfinished {
+		next.Private.Unfinished = 0
+	}
+	next.Private.NeverReady = next.Private.NeverReady && !status.Served
+	if next = s.withYieldingProtection(next); status.Failure != nil && next.Private.Unfinished == 0 {
+		return next, s.notReady(status.Failure)
+	}
+	return next, nil
+}
+
+var errNotConnectable = errors.New("the provider's credentials or endpoints are not known until the apply")
+
+// find reads the resource that some fields name, and returns those fields with its true place.
+func (p *Provider) find(ctx context.Context, t *catalog.Type, given value.Value) (s subject, placed, found value.Value, diagnostics Diagnostics) {
+	if t.Regional() {
+		if given, diagnostics = p.place(t, given, Instance{}); diagnostics.Failed() {
+			return s, given, value.Null, diagnostics
+		}
+	}
+	s = p.subject(t, given)
+	var err error
+	if t.Grant == "" {
+		found, err = s.collection.Get(ctx, s.ref)
+	} else if found, err = s.store().read(ctx, given); err == nil && found.IsNull() {
+		err = errors.New("there is no such grant, or no such resource")
+	}
+	if number := found.Get("projectNumber"); number.Exists() {
+		given = given.Set(p.projectOf(ctx, number, given.Get("project")), "project")
+	}
+	return s, given, found, s.callFailure("read", err)
+}

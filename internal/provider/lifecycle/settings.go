@@ -1,0 +1,97 @@
+package lifecycle
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/gcp"
+)
+
+// This file reads the provider's arguments, and the variables that stand in for them.
+
+// Variables are the environment variables that stand in for each setting, in order of precedence.
+var Variables = map[string][]string{
+	"project":                          {"GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"},
+	"region":                           {"GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"},
+	"zone":                             {"GOOGLE_ZONE", "GCLOUD_ZONE", "CLOUDSDK_COMPUTE_ZONE"},
+	"credentials":                      {"GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON"},
+	"access_token":                     {"GOOGLE_OAUTH_ACCESS_TOKEN"},
+	"impersonate_service_account":      {"GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"},
+	"billing_project":                  {"GOOGLE_BILLING_PROJECT"},
+	"user_project_override":            {"USER_PROJECT_OVERRIDE"},
+	"request_reason":                   {"CLOUDSDK_CORE_REQUEST_REASON"},
+	"unconfigured":                     {"STEADY_UNCONFIGURED"},
+	"cloud_run_custom_endpoint":        {"GOOGLE_CLOUD_RUN_CUSTOM_ENDPOINT"},
+	"cloud_run_v2_custom_endpoint":     {"GOOGLE_CLOUD_RUN_V2_CUSTOM_ENDPOINT"},
+	"storage_custom_endpoint":          {"GOOGLE_STORAGE_CUSTOM_ENDPOINT"},
+	"resource_manager_custom_endpoint": {"GOOGLE_RESOURCE_MANAGER_CUSTOM_ENDPOINT"},
+}
+
+// ValidateSettings checks what is known of the provider's arguments.
+func ValidateSettings(settings value.Value) Diagnostics {
+	return problems(catalog.Settings(), settings)
+}
+
+func withVariables(settings value.Value, getenv func(string) string) (value.Value, Diagnostics) {
+	diagnostics := ValidateSettings(settings)
+	members := settings.Copy()
+	// A way of signing in that is configured shuts out the others' variables.
+	signedIn := !settings.Get("credentials").IsZero() || !settings.Get("access_token").IsZero()
+	for _, f := range catalog.Settings() {
+		for _, variable := range Variables[f.Name] {
+			text := getenv(variable)
+			if text == "" || !f.Unset(members[f.Name]) || signedIn && (f.Name == "credentials" || f.Name == "access_token") {
+				continue
+			}
+			members[f.Name] = value.String(text)
+			var err error
+			if f.Type == plan.Bool {
+				var on bool
+				on, err = strconv.ParseBool(text)
+				members[f.Name] = value.Bool(on)
+			} else if f.Check != nil {
+				err = f.Check(members[f.Name])
+			}
+			diagnostics = append(diagnostics, failure("Invalid "+variable, err)...)
+		}
+	}
+	return value.Object(members), diagnostics
+}
+
+func login(settings value.Value, domain string) gcp.Login {
+	login := gcp.Login{
+		AccessToken: settings.Get("access_token").Text(), Credentials: settings.Get("credentials").Text(),
+		Impersonate: settings.Get("impersonate_service_account").Text(), Delegates: settings.Get("impersonate_service_account_delegates").Texts(),
+		Scopes: settings.Get("scopes").Texts(), UniverseDomain: domain,
+	}
+	if len(login.Scopes) == 0 {
+		login.Scopes = []string{"https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/userinfo.email"}
+	}
+	if external := settings.Get("external_credentials").At(0); external.Exists() {
+		login.External = &gcp.ExternalLogin{
+			Audience: external.Get("audience").Text(), IdentityToken: external.Get("identity_token").Text(),
+			ServiceAccount: external.Get("service_account_email").Text(),
+		}
+	}
+	return login
+}
+
+// span reads a length of time that validation has passed. Zero is none.
+func span(text value.Value, fallback time.Duration) time.Duration {
+	given, _ := time.ParseDuration(text.Text())
+	return cmp.Or(given, fallback)
+}
+
+// region is the provider's, or else that of its zone.
+func (p *Provider) region() value.Value {
+	region, zone := p.settings.Get("region"), p.settings.Get("zone")
+	if end := strings.LastIndex(zone.Text(), "-"); region.IsZero() && end > 0 {
+		return value.String(zone.Text()[:end])
+	}
+	return region.Or(zone)
+}

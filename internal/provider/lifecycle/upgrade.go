@@ -1,0 +1,43 @@
+package lifecycle
+
+import (
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// Upgrade brings a state from an older hashicorp/google up to date. Before effective_labels and
+// effective_annotations existed, a state's labels and annotations held the server's keys as well.
+func Upgrade(t *catalog.Type, state value.Value) value.Value {
+	members := state.Copy()
+	for _, f := range t.Fields {
+		// A local setting that is newer than the state starts at its default. A null one is kept.
+		if _, present := members[f.Name]; !present && f.Kind == plan.Local && !f.IsComputed() {
+			members.Put(f.Name, f.Default)
+		}
+	}
+	return splitKeys(t.Fields, value.Object(members))
+}
+
+func splitKeys(fields plan.Fields, object value.Value) value.Value {
+	for _, f := range fields {
+		held := object.Get(f.Name)
+		if f.Kind == plan.Group && held.Exists() {
+			object = object.Set(splitKeys(f.Fields, held), f.Name)
+		}
+		if f.All == "" || object.Get(f.All).Exists() || held.IsZero() {
+			continue
+		}
+		own := held.Copy()
+		for key, entry := range own {
+			if f.Foreign != nil && f.Foreign(key, entry.Text()) {
+				delete(own, key)
+			}
+		}
+		object = object.Set(held, f.All).Set(value.Object(own), f.Name)
+		if f.Merged != "" {
+			object = object.Set(value.Object(own), f.Merged)
+		}
+	}
+	return object
+}

@@ -1,0 +1,132 @@
+package providertest
+
+import (
+	"net/http"
+	"slices"
+
+	"pgregory.net/rapid"
+
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// grantHistory is what has happened to a grant, and to each parent that it has been on.
+type grantHistory struct {
+	story
+	parents    map[string]*parent
+	unrecorded bool
+}
+
+// parent has a configuration that means it, and the bindings by others that must still be there.
+type parent struct {
+	config value.Value
+	others []value.Value
+}
+
+var otherBindings = value.MustParse(`[
+	{"role": "roles/owner", "members": ["user:other@example.com"]},
+	{"role": "roles/viewer", "members": ["user:jo@example.com"], "condition": {"title": "for now", "expression": "true"}},
+	{"role": "roles/viewer", "members": ["deleted:user:gone@example.com?uid=1"]},
+	{"role": "roles/viewer", "members": ["user:other@example.com"]}]`).Items()
+
+func (h *grantHistory) play() {
+	h.makeMoves(h.reconfigure, h.reconfigure, h.share, h.share, h.drift, h.importAgain)
+}
+
+func (h *grantHistory) parent() *parent {
+	address := h.address(h.API, h.config)
+	if h.parents[address] == nil {
+		h.parents[address] = &parent{config: h.config}
+	}
+	return h.parents[address]
+}
+
+// owns reports whether the grant decides over one of otherBindings, which makes that drift.
+func (h *grantHistory) owns(binding value.Value) bool {
+	sameRole := binding.Get("role").Equal(h.config.Get("role")) && binding.Get("condition").IsNull() && h.config.Get("condition").IsNull()
+	return !binding.Equal(otherBindings[2]) && (h.Grant == catalog.Policy || h.Grant == catalog.Binding && sameRole)
+}
+
+func (h *grantHistory) reconfigure() {
+	chosen := h.changeRows()
+	config := h.withRows(chosen)
+	if _, err := h.twin().try(config); err != nil || h.unrecorded && h.dropsProject(config) {
+		return
+	}
+	h.parent()
+	h.unrecorded = h.moveTo(config) == Nothing && h.unrecorded
+	h.chosen, h.config = chosen, config
+	h.parent().others = slices.DeleteFunc(h.parent().others, h.owns)
+	h.forgetsHistory()
+}
+
+// share lets someone else add a binding, which is drift if the grant owns it and else plans nothing.
+func (h *grantHistory) share() {
+	binding := rapid.SampledFrom(otherBindings).Draw(h.random, "binding")
+	if h.addBindings(h.config, binding) != nil {
+		return
+	}
+	if h.owns(binding) {
+		h.undoDrift()
+		return
+	}
+	h.parent().others = append(h.parent().others, binding)
+	h.settled(h.config)
+}
+
+// drift lets someone else empty the policy.
+func (h *grantHistory) drift() {
+	h.must(h.setBindings(h.config, nil))
+	h.parent().others = nil
+	if h.Grant != catalog.Policy {
+		h.must(h.addBindings(h.config, h.initialBindings(h.config)...))
+	}
+	h.undoDrift()
+}
+
+func (h *grantHistory) undoDrift() {
+	if action := h.apply(h.config); action == Nothing || action == Replace {
+		h.t.Fatalf("after drift in %s, the plan was to %s", h.config, action)
+	}
+	h.unrecorded = false
+	h.forgetsHistory()
+}
+
+func (h *grantHistory) importAgain() { h.unrecorded = h.reimport(h.config) == Nothing }
+
+// forgetsHistory requires promises 3 and 4 of every parent: it holds what others granted, and the
+// grant only if it is the present one.
+func (h *grantHistory) forgetsHistory() {
+	fresh, present := h.twin(), h.parent()
+	fresh.apply(h.config)
+	for _, p := range h.parents {
+		fresh.prepare(p.config)
+		if p != present && h.Grant == catalog.Policy {
+			h.must(fresh.setBindings(p.config, nil)) // A policy that goes takes a bucket's first grants with it.
+		}
+		h.must(fresh.addBindings(p.config, p.others...))
+		h.sameAs(fresh, p.config)
+	}
+}
+
+// initialBindings are those that the server gives a new parent.
+func (h *grantHistory) initialBindings(config value.Value) []value.Value {
+	fresh := h.twin()
+	fresh.prepare(config)
+	return fresh.live(config).Get("bindings").Items()
+}
+
+func (w *world) addBindings(config value.Value, bindings ...value.Value) error {
+	return w.setBindings(config, slices.Concat(w.live(config).Get("bindings").Items(), bindings))
+}
+
+// setBindings writes the parent's policy as another client would.
+func (w *world) setBindings(config value.Value, bindings []value.Value) (err error) {
+	policy := value.Object(value.Members{"version": value.Int(3), "bindings": value.List(bindings...)})
+	if w.API == catalog.Buckets {
+		_, err = w.call(http.MethodPut, w.parentAddress(config)+"/iam", policy)
+	} else {
+		_, err = w.call(http.MethodPost, w.parentAddress(config)+":setIamPolicy", value.Null.Set(policy, "policy"))
+	}
+	return err
+}

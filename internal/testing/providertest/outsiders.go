@@ -1,0 +1,64 @@
+package providertest
+
+import (
+	"strings"
+
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// outsider is a change by another writer that Steady must leave alone, until the configuration
+// takes over the row that it names.
+type outsider struct {
+	row, path, json string
+	inContainer     bool
+}
+
+var outsiders = map[catalog.API][]outsider{
+	catalog.Services: {
+		{path: "labels.audit", json: `""`},
+		{path: "annotations.audit", json: `"on"`},
+		{path: "template.labels.commit", json: `"4f2a"`},
+		{path: "client", json: `"gcloud"`},
+		{path: "sshEnabled", json: `true`},
+		{row: "ingress", path: "ingress", json: `"INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER"`},
+		{row: "template.timeout", path: "template.timeout", json: `"77s"`},
+		{row: "template.service_account", path: "template.serviceAccount", json: `"ci@demo.iam.gserviceaccount.com"`},
+		{row: "limits.memory", path: "template.containers.0.resources.limits.memory", json: `"4Gi"`, inContainer: true},
+	},
+	catalog.ServicesV1: {
+		{path: "metadata.labels.audit", json: `"on"`},
+		{path: "spec.template.metadata.annotations.commit", json: `"4f2a"`},
+		{row: "spec.timeout_seconds", path: "spec.template.spec.timeoutSeconds", json: `77`},
+		{row: "limits.memory", path: "spec.template.spec.containers.0.resources.limits.memory", json: `"4Gi"`, inContainer: true},
+	},
+	catalog.Jobs: {
+		{path: "labels.audit", json: `"on"`},
+		{path: "template.annotations.commit", json: `"4f2a"`},
+		{row: "template.timeout", path: "template.template.timeout", json: `"77s"`},
+	},
+	catalog.WorkerPools: {
+		{path: "labels.audit", json: `"on"`},
+		{row: "service_account", path: "template.serviceAccount", json: `"ci@demo.iam.gserviceaccount.com"`},
+	},
+	catalog.Buckets: {
+		{path: "labels.audit", json: `""`},
+		{row: "retention_duration_seconds", path: "softDeletePolicy.retentionDurationSeconds", json: `"2592000"`},
+	},
+}
+
+func (o outsider) member() string { return o.path[strings.LastIndex(o.path, ".")+1:] }
+
+func (o outsider) apply(live value.Value) value.Value {
+	return setPath(live, strings.Split(o.path, "."), value.MustParse(o.json))
+}
+
+func setPath(v value.Value, path []string, member value.Value) value.Value {
+	switch {
+	case len(path) == 0:
+		return member
+	case path[0] == "0":
+		return value.List(append([]value.Value{setPath(v.At(0), path[1:], member)}, v.Items()[1:]...)...)
+	}
+	return v.Set(setPath(v.Get(path[0]), path[1:], member), path[0])
+}

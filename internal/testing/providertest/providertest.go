@@ -1,0 +1,44 @@
+// Package providertest proves the promises from the catalog's rows, in process and against the
+// emulator. Each engine's adapter runs these tests through its own protocol.
+package providertest
+
+import (
+	"time"
+
+	"steady.local/steady/emulator"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// Action is what a plan will do.
+type Action string
+
+// The actions of a plan.
+const (
+	Nothing Action = "nothing"
+	Create  Action = "create"
+	Update  Action = "update"
+	Replace Action = "replace"
+)
+
+// Engine does for one resource what a real engine would. Configurations have the rows' shape.
+type Engine interface {
+	// Plan validates and plans a configuration, after a refresh if asked.
+	Plan(config value.Value, refresh bool) (Action, error)
+	// Apply carries out the last plan. A replacement deletes first.
+	Apply() error
+	// Import forgets the resource, and imports that id in its place.
+	Import(id string) error
+	// Destroy deletes the resource, if state has one.
+	Destroy() error
+}
+
+// Open returns an engine with empty state, whose provider has those settings and that host.
+type Open func(t *catalog.Type, settings value.Value, host lifecycle.Host) Engine
+
+// Host connects a provider to an emulator in process, as the project demo, with short pauses.
+func Host(cloud *emulator.Emulator) lifecycle.Host {
+	variables := map[string]string{"GOOGLE_PROJECT": "demo", "GOOGLE_OAUTH_ACCESS_TOKEN": "test"}
+	return lifecycle.Host{Getenv: func(name string) string { return variables[name] }, Transport: cloud, Second: 100 * time.Microsecond}
+}

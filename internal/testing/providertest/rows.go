@@ -1,0 +1,125 @@
+package providertest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"steady.local/steady/emulator"
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+var noSettings = value.Object(nil)
+
+// Rows sets, changes, imports and removes every row of every type. After each step the plan is
+// empty, only an immutable row has replaced anything, and the cloud equals a fresh one.
+func Rows(t *testing.T, open Open) {
+	for _, resourceType := range catalog.Types() {
+		tb := tableOf(resourceType)
+		for _, s := range tb.settings {
+			t.Run(s.name, func(t *testing.T) {
+				t.Parallel()
+				if len(s.values) == 0 {
+					t.Fatal("no test value passes this row's check: add one to samples")
+				}
+				newWorld(t, open, tb, emulator.Behavior{}, noSettings).exercise(s)
+			})
+		}
+	}
+}
+
+func (w *world) exercise(s setting) {
+	f, base := s.path.Field(), w.base()
+	w.apply(base)
+	var seen []value.Value
+	for _, v := range s.values {
+		config := w.with(base, s, v)
+		w.step(s, config)
+		held := w.essence(w.live(config), "").Set(w.live(config).Get(f.API...), "stamp")
+		if slices.ContainsFunc(seen, held.Equal) && s.reachesCloud() {
+			w.t.Fatalf("the cloud is the same with %s as with %s: the argument is ignored", v, s.values[0])
+		}
+		seen = append(seen, held)
+	}
+	if f.Name == "is_locked" {
+		return // A one-way door.
+	}
+	last := w.with(base, s, s.values[0])
+	if f.Kind != plan.Stamp {
+		w.step(s, last)
+	}
+	if f.Presence != plan.Required && !slices.ContainsFunc(indispensable, func(end string) bool { return endsIn(s.name, end) }) {
+		w.step(s, w.with(base, s, value.Null))
+	}
+	w.step(s, base)
+	if f.Kind != plan.Stamp && !s.hiddenFromImport() && !needsRevisionName(s) {
+		w.apply(last)
+		w.reimport(last)
+	}
+}
+
+// hiddenFromImport reports whether Google takes the row's value and never returns it.
+func (s setting) hiddenFromImport() bool {
+	f := s.path.Field()
+	return f.Resend && f.Kind == plan.Plain
+}
+
+func needsRevisionName(s setting) bool {
+	return s.path.Field().Name == "revision" || s.path.Field().Name == "revision_name"
+}
+
+// reachesCloud reports whether two values of the row must read back differently.
+func (s setting) reachesCloud() bool {
+	f := s.path.Field()
+	return len(f.API) > 0 && (!f.Unreported || f.Kind == plan.Defaulted) && !endsIn(s.name, "launch_stage") && !strings.Contains(s.name, "_if_zero") || f.Name == "cpu" || f.Name == "memory"
+}
+
+func (w *world) step(s setting, config value.Value) {
+	w.t.Helper()
+	if w.apply(config) == Replace && !s.immutable() && s.path.Field().Name != "rpo" { // That needs a dual-region bucket.
+		w.t.Fatalf("%s replaced the resource, on the way to %s", s.name, config)
+	}
+	fresh := w.twin()
+	fresh.apply(config)
+	if f := s.path.Field(); f.Kind != plan.Stamp && !needsRevisionName(s) {
+		w.sameAs(fresh, config)
+	}
+}
+
+// reimport requires that the apply after an import writes nothing.
+func (w *world) reimport(config value.Value) Action {
+	w.t.Helper()
+	w.must(w.engine.Import(w.importID(config)))
+	w.wire.reset(0, fault{})
+	action := w.apply(config)
+	if action == Replace || len(w.wire.writes) > 0 {
+		w.t.Fatalf("after an import of %s, the plan was to %s and the apply sent %v", config, action, w.wire.writes)
+	}
+	return action
+}
+
+// EachUnknown visits every row of a type, in a resource with the row set and one without, with a
+// configuration in which the row is unknown and each that it might resolve to.
+func EachUnknown(t *testing.T, open Open, resourceType *catalog.Type, visit func(e Engine, vague, resolved value.Value)) {
+	tb := tableOf(resourceType)
+	base := tb.base()
+	for _, s := range tb.settings {
+		for _, applied := range []value.Value{base, tb.with(base, s, s.values[0])} {
+			w := newWorld(t, open, tb, emulator.Behavior{}, noSettings)
+			_, err := w.try(applied)
+			w.must(err)
+			outcomes := slices.Clone(s.values)
+			if s.path.Field().Presence != plan.Required {
+				outcomes = append(outcomes, value.Null)
+			}
+			for _, v := range outcomes {
+				visit(w.engine, tb.with(base, s, value.Unknown), tb.with(base, s, v))
+			}
+			for _, key := range s.values[0].Names() {
+				visit(w.engine, tb.with(base, s, s.values[0].Set(value.Unknown, key)), tb.with(base, s, s.values[0].Set(value.Null, key)))
+			}
+		}
+	}
+}

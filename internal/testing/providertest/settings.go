@@ -1,0 +1,213 @@
+package providertest
+
+import (
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// setting is a row that can be configured, with values to give it.
+type setting struct {
+	name   string
+	path   plan.Path
+	values []value.Value
+}
+
+// table builds configurations of one type from its rows.
+type table struct {
+	*catalog.Type
+	settings []setting
+}
+
+func tableOf(t *catalog.Type) *table {
+	tb := &table{Type: t}
+	tb.collect(t.Fields, nil)
+	return tb
+}
+
+func (tb *table) collect(fields plan.Fields, above plan.Path) {
+	for _, f := range fields {
+		path := above.To(f)
+		name := dotted(tb.Type, path)
+		if f.Kind == plan.Output || slices.Contains(untestable, name) {
+			continue
+		}
+		if f.Type != plan.Block && f.Type != plan.Blocks && f.Kind != plan.Group {
+			tb.settings = append(tb.settings, setting{name, path, valuesOf(tb.Type, path)})
+		}
+		tb.collect(f.Fields, path)
+	}
+}
+
+func (tb *table) setting(end string) (setting, bool) {
+	i := slices.IndexFunc(tb.settings, func(s setting) bool { return endsIn(s.name, end) })
+	if i < 0 {
+		return setting{}, false
+	}
+	return tb.settings[i], true
+}
+
+// has reports whether the row, or a block around it, is so.
+func (s setting) has(is func(*plan.Field) bool) bool {
+	return slices.ContainsFunc(s.path, func(step plan.Step) bool { return is(step.Field) })
+}
+
+// list returns the path of the list whose items have the row.
+func (s setting) list() (names []string) {
+	for _, step := range s.path[:len(s.path)-1] {
+		names = append(names, step.Field.Name)
+	}
+	return names
+}
+
+func (s setting) immutable() bool { return s.has(func(f *plan.Field) bool { return f.Immutable }) }
+
+// defaulted reports whether the server has a value for the row when the configuration has none.
+func (s setting) defaulted() bool {
+	return s.has(func(f *plan.Field) bool { return f.Kind == plan.Defaulted }) || endsIn(s.name, ingressKey)
+}
+
+const ingressKey = "run.googleapis.com/ingress"
+
+// defaultedMembers returns what the API calls the defaulted rows, and the annotations that reflect them.
+func (tb *table) defaultedMembers() []string {
+	members := []string{ingressKey, ingressKey + "-status", "run.googleapis.com/startupProbeType"}
+	for _, s := range tb.settings {
+		for _, step := range s.path {
+			if f := step.Field; f.Kind == plan.Defaulted && len(f.API) > 0 {
+				members = append(members, f.API[len(f.API)-1])
+			}
+		}
+	}
+	return members
+}
+
+// base is the least configuration that makes the resource.
+func (tb *table) base() value.Value {
+	config := tb.least(tb.Fields, nil)
+	if image, ok := tb.setting("containers.image"); ok {
+		config = tb.put(config, image.path, image.values[0])
+	}
+	if tb.Fields.Named("deletion_protection") != nil {
+		config = config.Set(value.Bool(false), "deletion_protection")
+	}
+	if tb.Grant != "" && tb.API != catalog.Buckets {
+		config = config.Set(value.String("us-central1"), "location")
+	}
+	return config
+}
+
+// least is an object with only its required members.
+func (tb *table) least(fields plan.Fields, above plan.Path) value.Value {
+	members := value.Members{}
+	for _, f := range fields {
+		switch {
+		case f.Presence != plan.Required:
+		case f.Type == plan.Block:
+			members[f.Name] = tb.least(f.Fields, above.To(f))
+		default:
+			members[f.Name] = valuesOf(tb.Type, above.To(f))[0]
+		}
+	}
+	return value.Object(members)
+}
+
+// with returns the configuration with a row set, along with all that the row needs. A null value
+// leaves only the blocks around the row.
+func (tb *table) with(config value.Value, s setting, v value.Value) value.Value {
+	for n := len(s.path); n > 0; n-- {
+		needed, found := lookUp(needs, dotted(tb.Type, s.path[:n]))
+		for _, need := range needed {
+			config = tb.withNeed(config, need)
+		}
+		if found {
+			break
+		}
+	}
+	return tb.put(config, s.path, v)
+}
+
+func (tb *table) withNeed(config value.Value, need string) value.Value {
+	if need == sidecar {
+		return tb.withSidecar(config, false)
+	}
+	end, given, isGiven := strings.Cut(need, "=")
+	other, _ := tb.setting(end)
+	if isGiven {
+		return tb.put(config, other.path, value.MustParse(given))
+	}
+	return tb.put(config, other.path, other.values[0])
+}
+
+// withSidecar names the container main, and adds one named side before or after it.
+func (tb *table) withSidecar(config value.Value, first bool) value.Value {
+	name, _ := tb.setting("containers.name")
+	containers := name.list()
+	if port, serves := tb.setting("container_port"); serves && tb.API != catalog.Jobs && config.Get(containers...).At(0).Get("ports").IsNull() {
+		config = tb.put(config, port.path, port.values[0])
+	}
+	pair := []value.Value{config.Get(containers...).At(0).Set(value.String("main"), "name"), value.MustParse(`{"name": "side", "image": "example/side:1"}`)}
+	if first {
+		slices.Reverse(pair)
+	}
+	return config.Set(value.List(pair...), containers...)
+}
+
+func (tb *table) put(config value.Value, path plan.Path, v value.Value) value.Value {
+	return tb.putBelow(config, path, 0, v)
+}
+
+func (tb *table) putBelow(object value.Value, path plan.Path, depth int, v value.Value) value.Value {
+	f := path[depth].Field
+	if depth == len(path)-1 {
+		if f.Type == plan.Map && v.Exists() {
+			for key, entry := range object.Get(f.Name).Members() {
+				v = v.Set(v.Get(key).Or(entry), key)
+			}
+		}
+		return object.Set(v, f.Name)
+	}
+	held, least := object.Get(f.Name), tb.least(f.Fields, path[:depth+1])
+	if f.Type != plan.Blocks {
+		return object.Set(tb.putBelow(held.Or(least), path, depth+1, v), f.Name)
+	}
+	// Variables and volumes hold one kind of source each, so each kind gets an item of its own.
+	items, i := slices.Clone(held.Items()), 0
+	if f.Name == "env" || f.Name == "volumes" {
+		name := value.String(strings.NewReplacer("cloud_sql_instance", "cloudsql", "_dir", "-dir").Replace(path[depth+1].Field.Name))
+		least = least.Set(name, "name")
+		if name.Text() == "name" && f.Name == "volumes" {
+			least = least.Set(value.MustParse(`{"size_limit": "1Mi"}`), "empty_dir")
+		}
+		i = slices.IndexFunc(items, func(item value.Value) bool { return item.Get("name").Equal(name) })
+	}
+	if i < 0 || len(items) == 0 {
+		items, i = append(items, least), len(items)
+	}
+	items[i] = tb.putBelow(items[i], path, depth+1, v)
+	return object.Set(value.List(items...), f.Name)
+}
+
+// in returns what a configuration holds for the row: in a list, for every item that has it.
+func (s setting) in(config value.Value) value.Value {
+	found := []value.Value{config}
+	for _, step := range s.path {
+		var next []value.Value
+		for _, object := range found {
+			switch member := object.Get(step.Field.Name); {
+			case step.Field.Type == plan.Blocks:
+				next = append(next, member.Items()...)
+			case member.Exists():
+				next = append(next, member)
+			}
+		}
+		found = next
+	}
+	if len(found) == 0 {
+		return value.Null
+	}
+	return value.List(found...)
+}

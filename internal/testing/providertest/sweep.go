@@ -1,0 +1,93 @@
+package providertest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"steady.local/steady/emulator"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// Sweep spoils each request of each type's create, update and delete in turn, with each kind of
+// fault, and then runs again. The cloud must end as it does with no fault, after the same writes.
+// It returns the number of fault points.
+func Sweep(t *testing.T, open Open) (points int) {
+	for _, resourceType := range catalog.Types() {
+		tb := tableOf(resourceType)
+		t.Run(tb.Name, func(t *testing.T) {
+			configs := tb.lifeStory()
+			for stage := range configs {
+				clean, requests := playWithFault(t, open, tb, configs[:stage+1], 0, fault{})
+				for at := 1; at <= requests; at++ {
+					for _, f := range slices.Concat(faults, []fault{{status: 403}, {status: 401}}) {
+						points++
+						spoiled, _ := playWithFault(t, open, tb, configs[:stage+1], at, f)
+						spoiled.endsLike(clean, configs[min(stage, 1)], stage, at, f)
+					}
+				}
+			}
+		})
+	}
+	return points
+}
+
+// lifeStory is a configuration to create, one to update to, and null to delete.
+func (tb *table) lifeStory() []value.Value {
+	first, second := tb.base(), tb.base()
+	for _, end := range []string{"containers.image", "route_name", "members", "member", "policy_data", "retention_period"} {
+		if s, ok := tb.setting(end); ok {
+			second = tb.with(second, s, s.values[1])
+		}
+	}
+	for _, end := range []string{"limits.memory", "versioning.enabled"} {
+		if s, ok := tb.setting(end); ok {
+			first = tb.with(first, s, s.values[0])
+		}
+	}
+	if tb.API == catalog.Buckets && tb.Grant == "" {
+		second = second.Set(value.Bool(true), "retention_policy", "is_locked")
+	}
+	return []value.Value{first, second, value.Null}
+}
+
+// playWithFault goes through the configurations, with the fault in the last, and counts its requests.
+func playWithFault(t *testing.T, open Open, tb *table, configs []value.Value, at int, f fault) (*world, int) {
+	w := newWorld(t, open, tb, emulator.Behavior{}, noSettings)
+	last := configs[len(configs)-1]
+	for _, config := range configs[:len(configs)-1] {
+		w.apply(config)
+	}
+	run := func() error {
+		if last.IsNull() {
+			return w.engine.Destroy()
+		}
+		_, err := w.try(last)
+		return err
+	}
+	w.wire.reset(at, f)
+	err := run()
+	requests := w.wire.requests
+	// Only a refusal may fail the first run. Whatever happened, the second finishes the job.
+	if refused := f.status == 401 || f.status == 403; err != nil && !refused {
+		t.Fatalf("fault %s at request %d of %s: %v", f, at, last, err)
+	}
+	if err := run(); err != nil {
+		t.Fatalf("the run after fault %s at request %d of %s: %v", f, at, last, err)
+	}
+	return w, requests
+}
+
+func (w *world) endsLike(clean *world, config value.Value, stage, at int, f fault) {
+	w.t.Helper()
+	w.sameAs(clean, config)
+	revisions := func(w *world) string {
+		name := latestRevision(w.live(config)).Text()
+		return name[:max(0, strings.LastIndex(name, "-"))]
+	}
+	if !slices.Equal(w.wire.writes, clean.wire.writes) || revisions(w) != revisions(clean) {
+		w.t.Fatalf("with fault %s at request %d of stage %d, Google took %v and is at revision %q; with none, %v and %q",
+			f, at, stage, w.wire.writes, revisions(w), clean.wire.writes, revisions(clean))
+	}
+}
