@@ -7,43 +7,56 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
-    # Imports point one way: adapters, the life cycle, then the pure packages and the client.
+    # Imports point down the layers: command, overlay, engine, adapter, provider, core.
     depguard:
       rules:
-        planner:
+        core:
           list-mode: strict
-          files: ["**/internal/core/plan/*.go", "**/internal/core/value/*.go", "**/internal/core/iam/*.go", "!$test"]
-          allow: [$gostd, steady.local/steady/internal/core/value]
+          files: ["**/internal/core/**", "!$test"]
+          allow: [$gostd, steady.local/steady/internal/core]
           deny:
             - { pkg: net, desc: "pure packages do no I/O" }
             - { pkg: os, desc: "pure packages do no I/O" }
-        tables:
+        catalog:
           list-mode: strict
-          files: ["**/internal/provider/catalog/*.go", "**/internal/core/apimap/*.go", "!$test"]
-          allow: [$gostd, steady.local/steady/internal/core/value, steady.local/steady/internal/core/plan, steady.local/steady/internal/core/apimap, steady.local/steady/internal/core/iam]
-        client:
-          files: ["**/internal/provider/gcp/*.go", "!$test"]
+          files: ["**/internal/provider/catalog/**", "!$test"]
+          allow: [$gostd, steady.local/steady/internal/core, steady.local/steady/internal/provider/catalog]
+        gcp:
+          files: ["**/internal/provider/gcp/**", "!$test"]
           deny:
+            - { pkg: steady.local/steady/internal/core/schema, desc: "the client knows documents, not rows" }
             - { pkg: steady.local/steady/internal/core/plan, desc: "the client knows documents, not rows" }
             - { pkg: steady.local/steady/internal/provider/catalog, desc: "the client knows documents, not rows" }
             - { pkg: steady.local/steady/internal/provider/lifecycle, desc: "the client knows documents, not rows" }
-        lifecycle:
-          files: ["**/internal/provider/lifecycle/*.go", "!$test"]
+        provider:
+          files: ["**/internal/provider/**", "!$test"]
           deny:
-            - { pkg: github.com/hashicorp, desc: "the life cycle knows no engine" }
-            - { pkg: github.com/pulumi, desc: "the life cycle knows no engine" }
-        adapters:
-          files: ["**/internal/adapter/terraform/*.go", "**/internal/adapter/pulumi/*.go", "**/internal/overlay/*.go", "!$test"]
+            - { pkg: steady.local/steady/internal/adapter, desc: "imports point down the layers" }
+            - { pkg: steady.local/steady/internal/engine, desc: "imports point down the layers" }
+            - { pkg: steady.local/steady/internal/overlay, desc: "imports point down the layers" }
+            - { pkg: steady.local/steady/internal/command, desc: "imports point down the layers" }
+            - { pkg: github.com/hashicorp/terraform-plugin-go, desc: "the provider layer knows no engine" }
+            - { pkg: github.com/pulumi, desc: "the provider layer knows no engine" }
+        adapter:
+          files: ["**/internal/adapter/**", "!$test"]
           deny:
-            - { pkg: steady.local/steady/internal/provider/gcp, desc: "adapters go through package resource" }
+            - { pkg: steady.local/steady/internal/engine, desc: "imports point down the layers" }
+            - { pkg: steady.local/steady/internal/overlay, desc: "imports point down the layers" }
+            - { pkg: steady.local/steady/internal/command, desc: "imports point down the layers" }
+            - { pkg: steady.local/steady/internal/provider/gcp, desc: "adapters go through package lifecycle" }
         terraform:
-          files: ["**/internal/adapter/terraform/*.go", "**/cmd/terraform-provider-steady/*.go"]
+          files: ["**/internal/adapter/terraform/**", "**/cmd/terraform-provider-steady/**"]
           deny:
             - { pkg: github.com/pulumi, desc: "the Terraform provider links none of Pulumi" }
-        leaves:
-          files: ["**/internal/engine/tfmodule/*.go", "**/internal/engine/cliconfig/*.go", "**/internal/engine/child/*.go", "!$test"]
+        engine:
+          files: ["**/internal/engine/**", "!$test"]
           deny:
-            - { pkg: steady.local/steady, desc: "these serve every command, and know none" }
+            - { pkg: steady.local/steady/internal/overlay, desc: "imports point down the layers" }
+            - { pkg: steady.local/steady/internal/command, desc: "imports point down the layers" }
+        overlay:
+          files: ["**/internal/overlay/**", "!$test"]
+          deny:
+            - { pkg: steady.local/steady/internal/command, desc: "imports point down the layers" }
         emulator:
           files: ["**/emulator/**", "!$test"]
           deny:

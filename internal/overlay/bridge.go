@@ -10,7 +10,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 )
 
 // bridge is how an object in the installed schema differs from Steady's. It is nil where they are
@@ -35,7 +35,7 @@ var (
 )
 
 // newBridge fails for a difference that no resource of the type could be free of.
-func newBridge(fields plan.Fields, installed members, prefix string) (*bridge, error) {
+func newBridge(fields schema.Fields, installed members, prefix string) (*bridge, error) {
 	b := &bridge{extra: members{}, nested: map[string]*bridge{}}
 	for _, f := range fields {
 		if _, has := installed[f.Name]; !has {
@@ -49,7 +49,7 @@ func newBridge(fields plan.Fields, installed members, prefix string) (*bridge, e
 			return nil, fmt.Errorf("it computes %s, which Steady does not have", prefix+name)
 		case f == nil:
 			b.extra[name] = m
-		case m.Form == numberForm && f.Type == plan.String:
+		case m.Form == numberForm && f.Type == schema.String:
 			// Steady and the engine each take digits in either form.
 		case m.Form != formOf(f):
 			return nil, fmt.Errorf("its %s is of another type than Steady's", prefix+name)
@@ -69,13 +69,13 @@ func newBridge(fields plan.Fields, installed members, prefix string) (*bridge, e
 	return b, nil
 }
 
-func formOf(f *plan.Field) form {
+func formOf(f *schema.Field) form {
 	if f.Bare {
 		return objectForm
 	}
-	return map[plan.Type]form{
-		plan.String: textForm, plan.Int: numberForm, plan.Bool: flagForm, plan.Strings: textsForm, plan.Map: textMapForm,
-		plan.Block: objectsForm, plan.Blocks: objectsForm,
+	return map[schema.Type]form{
+		schema.String: textForm, schema.Int: numberForm, schema.Bool: flagForm, schema.Strings: textsForm, schema.Map: textMapForm,
+		schema.Block: objectsForm, schema.Blocks: objectsForm,
 	}[f.Type]
 }
 

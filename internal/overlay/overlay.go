@@ -36,7 +36,7 @@ type Invocation struct {
 	Say func(note string)
 }
 
-// overlaid are the commands that validate, read or plan resources. The rest need at most the schema,
+// overlaid are the commands that validate, read or plan resources. The rest need at most the installedSchema,
 // which is the incumbent's anyway, and init would not install an overridden provider.
 var overlaid = []string{"apply", "console", "destroy", "graph", "import", "plan", "query", "refresh", "test", "validate"}
 

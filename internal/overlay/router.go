@@ -23,14 +23,14 @@ type router struct {
 	getenv        func(string) string
 	say           func(note string)
 	configuration atomic.Pointer[tfprotov5.ConfigureProviderRequest]
-	schema        func() (schema, error)
+	schema        func() (installedSchema, error)
 	configured    func() error
 	standIns      func() map[string]func() (standIn, error)
 }
 
 func newRouter(home string, incumbent Incumbent, getenv func(string) string, say func(string)) *router {
 	r := &router{Server: terraform.NewServer(lifecycle.Host{Getenv: getenv}), incumbent: incumbent, getenv: getenv, say: say}
-	r.schema = sync.OnceValues(func() (schema, error) { return load[schema](home, schemaFile) })
+	r.schema = sync.OnceValues(func() (installedSchema, error) { return load[installedSchema](home, schemaFile) })
 	r.configured = sync.OnceValue(r.configureSteady)
 	r.standIns = sync.OnceValue(func() map[string]func() (standIn, error) {
 		known, _ := load[identities](home, identitiesFile) // An engine that did not ask for them expects none.

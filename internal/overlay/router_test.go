@@ -13,7 +13,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"steady.local/steady/emulator/emulatortest"
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/engine/tfmodule"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -27,7 +27,7 @@ const (
 
 type object = map[string]any
 
-func membersOf(fields plan.Fields) members {
+func membersOf(fields schema.Fields) members {
 	found := members{}
 	for _, f := range fields {
 		found[f.Name] = member{Form: formOf(f), Members: membersOf(f.Fields)}
@@ -42,7 +42,7 @@ type bench struct {
 }
 
 func newBench(t *testing.T, release string, edit func(*schema), settings object, variables ...string) *bench {
-	installed := schema{Settings: membersOf(catalog.Settings()), Types: map[string]typeSchema{}}
+	installed := installedSchema{Settings: membersOf(catalog.Settings()), Types: map[string]typeSchema{}}
 	for _, known := range catalog.Types() {
 		installed.Types[known.Name] = typeSchema{known.Version, membersOf(known.Fields)}
 	}

@@ -15,7 +15,7 @@ import (
 // form, by the field numbers of tfplugin5.proto, and steps over the rest.
 
 // schema is what the overlay needs of the incumbent's.
-type schema struct {
+type installedSchema struct {
 	Settings members
 	Types    map[string]typeSchema
 }
@@ -98,9 +98,9 @@ func (m message) ofSteadysTypes(field protowire.Number) iter.Seq2[string, messag
 	}
 }
 
-func readSchema(response message) schema {
+func readSchema(response message) installedSchema {
 	const provider, resources, version, block = 1, 2, 1, 2
-	s := schema{Settings: readBlock(response.first(provider).first(block)), Types: map[string]typeSchema{}}
+	s := installedSchema{Settings: readBlock(response.first(provider).first(block)), Types: map[string]typeSchema{}}
 	for name, resource := range response.ofSteadysTypes(resources) {
 		s.Types[name] = typeSchema{Version: resource.number(version), Members: readBlock(resource.first(block))}
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -29,36 +29,36 @@ const (
 	byMember
 )
 
-func removalOf(path plan.Path) removal {
+func removalOf(path schema.Path) removal {
 	f := path.Field()
 	switch {
-	case f.Presence == plan.Required:
+	case f.Presence == schema.Required:
 		return refused
-	case f.Kind == plan.Stamp || isInert(f):
+	case f.Kind == schema.Retained || isInert(f):
 		return ignored
-	case len(path) == 1 && f.IsComputed() && (f.Kind == plan.Local || f.Immutable):
+	case len(path) == 1 && f.IsComputed() && (f.Kind == schema.Local || f.Immutable):
 		return toProvider
 	case isKeyedEntry(path):
 		return cleared
-	case f.Kind == plan.Group, f.Kind == plan.Defaulted && f.Type == plan.Block && !f.Moving, f.Kind == plan.Local && f.Type == plan.Block:
+	case f.Kind == schema.Group, f.Kind == schema.Defaulted && f.Type == schema.Block && !f.ServerDecides, f.Kind == schema.Local && f.Type == schema.Block:
 		return byMember
-	case f.Moving:
+	case f.ServerDecides:
 		return toServer
 	case f.Derive != nil:
 		return toDerived
-	case !f.Default.IsZero() || f.Kind == plan.Defaulted:
+	case !f.Default.IsZero() || f.Kind == schema.Defaulted:
 		return toConstant
 	}
 	return cleared
 }
 
 // isInert holds for a key whose equality takes any value for any other.
-func isInert(f *plan.Field) bool {
-	return f.Type == plan.String && f.Equal != nil && f.Same(value.String("GA"), value.String("BETA"), nil) && f.Same(value.Null, value.String("BETA"), nil)
+func isInert(f *schema.Field) bool {
+	return f.Type == schema.String && f.Equal != nil && f.Same(value.String("GA"), value.String("BETA"), nil) && f.Same(value.Null, value.String("BETA"), nil)
 }
 
-func isKeyedEntry(path plan.Path) bool {
-	return len(path) > 1 && path[len(path)-2].Field.Kind == plan.Keyed
+func isKeyedEntry(path schema.Path) bool {
+	return len(path) > 1 && path[len(path)-2].Field.Kind == schema.Keyed
 }
 
 // change is what giving a field another value does.
@@ -74,14 +74,14 @@ const (
 	mixed
 )
 
-func changeOf(t *catalog.Type, path plan.Path) change {
+func changeOf(t *catalog.Type, path schema.Path) change {
 	f := path.Field()
 	switch {
 	case isInert(f):
 		return nothing
-	case f.Kind == plan.Local, f.Kind == plan.Stamp && len(f.API) == 0:
+	case f.Kind == schema.Local, f.Kind == schema.Retained && len(f.API) == 0:
 		return stateOnly
-	case slices.ContainsFunc(path, func(step plan.Step) bool { return step.Field.Immutable }):
+	case slices.ContainsFunc(path, func(step schema.Step) bool { return step.Field.Immutable }):
 		return replacement
 	case f.Fields.AnyImmutable():
 		return mixed
@@ -92,10 +92,10 @@ func changeOf(t *catalog.Type, path plan.Path) change {
 }
 
 // effects words both answers.
-func effects(t *catalog.Type, path plan.Path) string {
+func effects(t *catalog.Type, path schema.Path) string {
 	gone, how, replaces := removalOf(path), changeOf(t, path), "replaces the "+t.Noun
 	removing := gone.words(path)
-	if path.Field().Type == plan.Blocks && gone != refused && gone != cleared {
+	if path.Field().Type == schema.Blocks && gone != refused && gone != cleared {
 		removing = "removes that item; removing the last " + removing
 	}
 	switch {
@@ -112,7 +112,7 @@ func effects(t *catalog.Type, path plan.Path) string {
 	return strings.TrimSpace("*Removing it* "+removing+". "+path.Field().Cost) + " *Changing it* " + changing + "."
 }
 
-func (r removal) words(path plan.Path) string {
+func (r removal) words(path schema.Path) string {
 	switch f := path.Field(); {
 	case r == refused:
 		return "is an error"
@@ -130,7 +130,7 @@ func (r removal) words(path plan.Path) string {
 		return "falls back to the provider's, or else " + literal(f.Default)
 	case r == toProvider:
 		return "falls back to the provider's"
-	case r == byMember && f.Type == plan.Map:
+	case r == byMember && f.Type == schema.Map:
 		return "resets each key to what Google chooses"
 	case r == byMember && f.Default.IsNull():
 		return "is like removing each of its members"
@@ -139,23 +139,23 @@ func (r removal) words(path plan.Path) string {
 	}
 }
 
-func clearing(path plan.Path) string {
+func clearing(path schema.Path) string {
 	switch f := path.Field(); {
 	case isKeyedEntry(path):
 		return "removes that key"
-	case f.Kind == plan.Keyed:
+	case f.Kind == schema.Keyed:
 		return "removes the keys that it held, and no others"
-	case f.Type == plan.Blocks:
+	case f.Type == schema.Blocks:
 		return "removes that item"
-	case f.Type == plan.Bool:
+	case f.Type == schema.Bool:
 		return "sets it to `false`"
-	case f.Kind == plan.Local:
+	case f.Kind == schema.Local:
 		return "brings the default back"
 	}
 	return "clears it"
 }
 
-func leavingToServer(f *plan.Field) string {
+func leavingToServer(f *schema.Field) string {
 	const words = "resets it to what Google chooses"
 	switch {
 	case f.Quota:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/lifecycle"
 )
@@ -42,9 +42,9 @@ func exampleRole(t *catalog.Type) string {
 }
 
 // exampleBlock points a block at the example of its type's parent.
-func exampleBlock(kind string, t *catalog.Type, fields plan.Fields, rest string) string {
+func exampleBlock(kind string, t *catalog.Type, fields schema.Fields, rest string) string {
 	text := fmt.Sprintf("%s %q \"example\" {\n%s = %s.example.name\n", kind, t.Name, t.NameField, parentOf(t).Name)
-	if location := fields.Named("location"); location != nil && location.Kind != plan.Output {
+	if location := fields.Named("location"); location != nil && location.Kind != schema.Output {
 		text += "location = " + parentOf(t).Name + ".example.location\n"
 	}
 	return string(hclwrite.Format([]byte(text + rest + "}\n")))

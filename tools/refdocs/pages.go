@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/lifecycle"
 )
@@ -60,7 +60,7 @@ func addsToParent(t *catalog.Type) string {
 }
 
 func index(example string) string {
-	settings := schema{remark: func(path plan.Path) string {
+	settings := sections{remark: func(path schema.Path) string {
 		variables := lifecycle.Variables[joined(path, ".")]
 		switch len(variables) {
 		case 0:
@@ -100,7 +100,7 @@ func resourceText(t *catalog.Type, parentExample string) string {
 	if t.Grant != "" {
 		introduction, example = addsToParent(t), grantExample(t)
 	}
-	fields := schema{remark: func(path plan.Path) string { return effects(t, path) }}
+	fields := sections{remark: func(path schema.Path) string { return effects(t, path) }}
 	forms := "- `" + strings.Join(lifecycle.ImportForms(t), "`\n- `") + "`"
 	identity := ""
 	if t.Identity {
@@ -118,7 +118,7 @@ func resourceText(t *catalog.Type, parentExample string) string {
 }
 
 func dataSourceText(source *catalog.DataSource) string {
-	fields, introduction := schema{remark: func(plan.Path) string { return "" }}, ""
+	fields, introduction := sections{remark: func(schema.Path) string { return "" }}, ""
 	if source.Of != nil {
 		fields.blocksPage, introduction = "../resources/"+source.Name+".md", addsToParent(source.Of)
 	}

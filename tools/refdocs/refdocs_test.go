@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/testing/enginetest"
@@ -38,10 +39,10 @@ func TestPagesAreCurrent(t *testing.T) {
 }
 
 // leaves returns the path of each field that can be configured and is no block.
-func leaves(fields plan.Fields, outer plan.Path) []plan.Path {
-	var paths []plan.Path
+func leaves(fields schema.Fields, outer schema.Path) []schema.Path {
+	var paths []schema.Path
 	for _, f := range fields {
-		if f.Kind == plan.Output {
+		if f.Kind == schema.Output {
 			continue
 		}
 		if !isBlock(f) {
@@ -53,42 +54,42 @@ func leaves(fields plan.Fields, outer plan.Path) []plan.Path {
 }
 
 // holding returns a configuration with one field, and whatever is required on the way to it.
-func holding(fields plan.Fields, path plan.Path, leaf value.Value) value.Value {
+func holding(fields schema.Fields, path schema.Path, leaf value.Value) value.Value {
 	object, f := value.Object(value.Members{}), path[0].Field
 	for _, other := range fields {
-		if other.Presence == plan.Required && !isBlock(other) {
+		if other.Presence == schema.Required && !isBlock(other) {
 			object = object.Set(sample(other, 0), other.Name)
 		}
 	}
 	if len(path) > 1 {
-		if leaf = holding(f.Fields, path[1:], leaf); f.Type == plan.Blocks {
+		if leaf = holding(f.Fields, path[1:], leaf); f.Type == schema.Blocks {
 			leaf = value.List(leaf)
 		}
 	}
-	if f.Kind == plan.Keyed && f.All != "" {
+	if f.Kind == schema.Keyed && f.All != "" {
 		object = object.Set(leaf, f.All)
 	}
 	return object.Set(leaf, f.Name)
 }
 
 // sample returns one of two values that differ. The first is not the field's default.
-func sample(f *plan.Field, which int) value.Value {
+func sample(f *schema.Field, which int) value.Value {
 	isDefault := func(text string) bool {
-		return text == f.DefaultIn(plan.Scope{}).Text() || f.Same(value.Null, value.String(text), nil)
+		return text == f.DefaultIn(schema.Scope{}).Text() || f.Same(value.Null, value.String(text), nil)
 	}
 	texts := append(slices.DeleteFunc(slices.Clone(f.Choices), isDefault), "7", "9")
 	if strings.Contains(f.Name, "launch") {
 		texts = []string{"BETA", "GA"}
 	}
-	return map[plan.Type]value.Value{
-		plan.String: value.String(texts[which]), plan.Int: value.Int(int64(7 + which)), plan.Bool: value.Bool(f.Default.True() == (which == 1)),
-		plan.Strings: value.Strings(texts[which : which+1]), plan.Map: value.Object(value.Members{"key": value.String(texts[which])}),
+	return map[schema.Type]value.Value{
+		schema.String: value.String(texts[which]), schema.Int: value.Int(int64(7 + which)), schema.Bool: value.Bool(f.Default.True() == (which == 1)),
+		schema.Strings: value.Strings(texts[which : which+1]), schema.Map: value.Object(value.Members{"key": value.String(texts[which])}),
 	}[f.Type]
 }
 
-func valueAt(object value.Value, path plan.Path) value.Value {
+func valueAt(object value.Value, path schema.Path) value.Value {
 	for _, step := range path {
-		if object = object.Get(step.Field.Name); step.Field.Type == plan.Blocks {
+		if object = object.Get(step.Field.Name); step.Field.Type == schema.Blocks {
 			object = object.At(0)
 		}
 	}
@@ -112,7 +113,7 @@ func TestThePlannerDoesWhatThePagesSay(t *testing.T) {
 			left := valueAt(planWith(value.Null).Planned, path)
 			holds, checked := map[removal]bool{
 				ignored: left.Equal(sample(f, 0)) || isInert(f), cleared: left.IsZero(), toConstant: left.Equal(f.Default), toServer: left.IsUnknown(),
-				toDerived: left.Exists() && !left.Equal(sample(f, 0)) || f.Type == plan.Bool,
+				toDerived: left.Exists() && !left.Equal(sample(f, 0)) || f.Type == schema.Bool,
 			}[removalOf(path)]
 			if checked && !holds {
 				t.Errorf("%s %s: a removal plans %s, but the page says: %s", resourceType.Name, joined(path, "."), left, effects(resourceType, path))

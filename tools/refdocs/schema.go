@@ -5,38 +5,38 @@ import (
 	"slices"
 	"strings"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 )
 
-// schema writes the lists of a table's fields, then one section for each block.
-type schema struct {
+// sections writes the lists of a table's fields, then one section for each block.
+type sections struct {
 	strings.Builder
 	// remark says more about a field that can be configured.
-	remark func(plan.Path) string
+	remark func(schema.Path) string
 	// blocksPage describes the blocks, if this page does not.
 	blocksPage string
 }
 
-func (s *schema) render(fields plan.Fields) string {
+func (s *sections) render(fields schema.Fields) string {
 	s.WriteString("## Schema\n")
 	s.section(fields, nil)
 	return s.String()
 }
 
-func presenceOf(f *plan.Field) string {
+func presenceOf(f *schema.Field) string {
 	switch {
-	case f.Kind == plan.Output:
+	case f.Kind == schema.Output:
 		return "Read-Only"
-	case f.Presence == plan.Required:
+	case f.Presence == schema.Required:
 		return "Required"
 	}
 	return "Optional"
 }
 
-func isBlock(f *plan.Field) bool { return f.Type == plan.Block || f.Type == plan.Blocks }
+func isBlock(f *schema.Field) bool { return f.Type == schema.Block || f.Type == schema.Blocks }
 
-func (s *schema) section(fields plan.Fields, outer plan.Path) {
-	fields = slices.SortedFunc(slices.Values(fields), func(a, b *plan.Field) int { return strings.Compare(a.Name, b.Name) })
+func (s *sections) section(fields schema.Fields, outer schema.Path) {
+	fields = slices.SortedFunc(slices.Values(fields), func(a, b *schema.Field) int { return strings.Compare(a.Name, b.Name) })
 	for _, presence := range []string{"Required", "Optional", "Read-Only"} {
 		heading := "\n### " + presence + "\n\n"
 		if len(outer) > 0 {
@@ -58,7 +58,7 @@ func (s *schema) section(fields plan.Fields, outer plan.Path) {
 	}
 }
 
-func joined(path plan.Path, separator string) string {
+func joined(path schema.Path, separator string) string {
 	var names []string
 	for _, step := range path {
 		names = append(names, step.Field.Name)
@@ -66,29 +66,29 @@ func joined(path plan.Path, separator string) string {
 	return strings.Join(names, separator)
 }
 
-func anchor(path plan.Path) string { return "nestedblock--" + joined(path, "--") }
+func anchor(path schema.Path) string { return "nestedblock--" + joined(path, "--") }
 
-func (s *schema) item(path plan.Path) {
+func (s *sections) item(path schema.Path) {
 	f := path.Field()
 	kind := typeName(f)
 	if isBlock(f) {
 		kind = fmt.Sprintf("[%s](%s#%s)", kind, s.blocksPage, anchor(path))
 	}
 	fmt.Fprintf(&s.Builder, "- `%s` (%s) %s\n", f.Name, kind, s.description(path))
-	if f.Type == plan.Map && f.Kind != plan.Output {
+	if f.Type == schema.Map && f.Kind != schema.Output {
 		for _, key := range f.Fields {
 			fmt.Fprintf(&s.Builder, "  - `%q` %s\n", key.Name, s.description(path.To(key)))
 		}
 	}
 }
 
-func (s *schema) description(path plan.Path) string {
+func (s *sections) description(path schema.Path) string {
 	f := path.Field()
 	sentences := []string{f.Doc}
 	if f.Deprecated != "" {
 		sentences = append(sentences, "**Deprecated:** "+f.Deprecated)
 	}
-	if f.Kind != plan.Output {
+	if f.Kind != schema.Output {
 		if len(f.Excludes) > 0 {
 			sentences = append(sentences, "It cannot be set with "+codeList(f.Excludes)+".")
 		}
@@ -99,21 +99,21 @@ func (s *schema) description(path plan.Path) string {
 
 func codeList(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
 
-func typeName(f *plan.Field) string {
+func typeName(f *schema.Field) string {
 	collection := "List"
 	if f.Set {
 		collection = "Set"
 	}
 	switch {
-	case f.Type == plan.Strings:
+	case f.Type == schema.Strings:
 		return collection + " of String"
 	case !isBlock(f):
-		return map[plan.Type]string{plan.String: "String", plan.Int: "Number", plan.Bool: "Boolean", plan.Map: "Map of String"}[f.Type]
-	case f.Kind == plan.Output:
+		return map[schema.Type]string{schema.String: "String", schema.Int: "Number", schema.Bool: "Boolean", schema.Map: "Map of String"}[f.Type]
+	case f.Kind == schema.Output:
 		return collection + " of Object"
 	case f.Bare:
 		return "Block"
-	case f.Type == plan.Block:
+	case f.Type == schema.Block:
 		return "Block " + collection + ", Max: 1"
 	case f.Max > 0:
 		return fmt.Sprintf("Block %s, Max: %d", collection, f.Max)

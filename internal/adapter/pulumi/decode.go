@@ -10,7 +10,7 @@ import (
 	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -113,11 +113,11 @@ func unknownProperty(all properties, name string) string {
 
 func (d *decoder) property(p *property, wire *structpb.Value, path pulumiresource.PropertyPath) marked {
 	switch {
-	case p.Type == plan.Block && d.stored && wire.GetListValue() != nil:
+	case p.Type == schema.Block && d.stored && wire.GetListValue() != nil:
 		return d.list(p, wire, path).at(0)
-	case p.Type == plan.Blocks || p.Type == plan.Strings:
+	case p.Type == schema.Blocks || p.Type == schema.Strings:
 		return d.list(p, wire, path)
-	case p.Type == plan.Map:
+	case p.Type == schema.Map:
 		return d.entries(wire, path)
 	}
 	return d.element(p, wire, path)
@@ -133,7 +133,7 @@ func (d *decoder) list(p *property, wire *structpb.Value, path pulumiresource.Pr
 		if revealed, _ := reveal(wire); isNull(revealed) && !d.stored {
 			d.refuse(below(path, i), "a list's item cannot be null")
 		}
-		if p.Type == plan.Strings {
+		if p.Type == schema.Strings {
 			item.plain = item.plain.Or(value.String(""))
 		}
 		plain, secrets = append(plain, item.plain), append(secrets, item.secrets)
@@ -142,7 +142,7 @@ func (d *decoder) list(p *property, wire *structpb.Value, path pulumiresource.Pr
 	if slices.ContainsFunc(secrets, value.Value.Exists) {
 		list.secrets = value.List(secrets...)
 	}
-	if p.Type != plan.Strings && slices.ContainsFunc(plain, value.Value.IsUnknown) {
+	if p.Type != schema.Strings && slices.ContainsFunc(plain, value.Value.IsUnknown) {
 		list.plain = value.Unknown // Nobody can say which item it is.
 	}
 	return list
@@ -167,17 +167,17 @@ func (d *decoder) entries(wire *structpb.Value, path pulumiresource.PropertyPath
 // element decodes a scalar, a block, or one item of a list.
 func (d *decoder) element(p *property, wire *structpb.Value, path pulumiresource.PropertyPath) marked {
 	switch p.Type {
-	case plan.Block, plan.Blocks:
+	case schema.Block, schema.Blocks:
 		if wire.GetStructValue() == nil {
 			return d.refuse(path, "it must be an object")
 		}
 		return d.object(p.members, wire.GetStructValue(), path)
-	case plan.Bool:
+	case schema.Bool:
 		if flag, ok := wire.GetKind().(*structpb.Value_BoolValue); ok {
 			return marked{plain: value.Bool(flag.BoolValue)}
 		}
 		return d.refuse(path, "it must be true or false")
-	case plan.Int:
+	case schema.Int:
 		if n, ok := wire.GetKind().(*structpb.Value_NumberValue); ok && n.NumberValue == math.Trunc(n.NumberValue) && math.Abs(n.NumberValue) <= 1<<53 {
 			return marked{plain: value.Int(int64(n.NumberValue))}
 		}

@@ -9,7 +9,7 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/proto"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/lifecycle"
@@ -179,25 +179,25 @@ func (s sides) opaque() bool { return s.old.isSecret() || s.config.isSecret() ||
 func (d *differ) property(p *property, path pulumiresource.PropertyPath, at sides) {
 	switch {
 	case !at.differ():
-	case p.Type == plan.Map && !at.opaque():
+	case p.Type == schema.Map && !at.opaque():
 		for _, key := range at.keys() {
 			d.whole(p.Entry(key), below(path, key), at.get(key))
 		}
-	case p.Type == plan.Blocks && !at.opaque():
+	case p.Type == schema.Blocks && !at.opaque():
 		d.items(p, path, at)
-	case p.Type == plan.Block && !at.opaque() && at.old.plain.Exists() && at.planned.Exists():
+	case p.Type == schema.Block && !at.opaque() && at.old.plain.Exists() && at.planned.Exists():
 		d.object(p.members, path, at)
 	default:
 		d.whole(p.Field, path, at)
 	}
 }
 
-func (d *differ) whole(f *plan.Field, path pulumiresource.PropertyPath, at sides) {
+func (d *differ) whole(f *schema.Field, path pulumiresource.PropertyPath, at sides) {
 	kind := pulumirpc.PropertyDiff_UPDATE
 	switch unconfigured := at.config.plain.IsNull(); {
 	case !at.differ():
 		return
-	case unconfigured && (at.planned.IsUnknown() || f.Kind == plan.Stamp) && !slices.ContainsFunc(d.explained, overlap(path)):
+	case unconfigured && (at.planned.IsUnknown() || f.Kind == schema.Retained) && !slices.ContainsFunc(d.explained, overlap(path)):
 		return // The server derives it again. That follows from a change, and is none of its own.
 	case at.old.plain.IsNull():
 		kind = pulumirpc.PropertyDiff_ADD
@@ -213,7 +213,7 @@ func (d *differ) items(p *property, path pulumiresource.PropertyPath, at sides) 
 	if p.Unordered {
 		planned = p.InOrderOf(at.config.plain, planned, p.Match(at.planned, at.config.plain))
 		for i, partner := range p.Match(value.List(planned...), at.old.plain) {
-			if partner != plan.NoMatch && planned[i].Equal(old[partner]) {
+			if partner != schema.NoMatch && planned[i].Equal(old[partner]) {
 				planned[i], old[partner] = value.Null, value.Null
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -85,7 +85,7 @@ func (e encoder) list(p *property, list value.Value, models []marked) *structpb.
 	itemModels := make([][]marked, list.Len())
 	for _, model := range models {
 		for i, partner := range p.Match(list, model.plain) {
-			if p.Type == plan.Strings && p.Unordered {
+			if p.Type == schema.Strings && p.Unordered {
 				partner = slices.IndexFunc(model.plain.Items(), list.At(i).Equal)
 			}
 			itemModels[i] = append(itemModels[i], model.at(partner))
@@ -99,7 +99,7 @@ func (e encoder) list(p *property, list value.Value, models []marked) *structpb.
 }
 
 func (e encoder) members(p *property, object value.Value, models []marked) *structpb.Value {
-	if p.Type != plan.Map {
+	if p.Type != schema.Map {
 		block := structpb.NewStructValue(e.object(p.members, object, models...))
 		if p.listed {
 			return listOf(block)

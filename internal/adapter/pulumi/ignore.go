@@ -5,7 +5,7 @@ import (
 
 	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -39,7 +39,7 @@ func (all properties) has(path pulumiresource.PropertyPath) bool {
 			}
 			rest = rest[1:]
 		}
-		return len(rest) == 0 || len(rest) == 1 && p.Type == plan.Map || p.members.has(rest)
+		return len(rest) == 0 || len(rest) == 1 && p.Type == schema.Map || p.members.has(rest)
 	})
 }
 
@@ -58,13 +58,13 @@ func (p *property) ignore(path pulumiresource.PropertyPath, config, prior value.
 		return prior
 	case config.IsUnknown():
 		return config
-	case p.Type == plan.Map:
+	case p.Type == schema.Map:
 		if key, ok := path[0].(string); ok && len(path) == 1 {
 			return config.Set(prior.Get(key), key)
 		}
 	case p.isList():
 		return p.ignoreInItems(path, config, prior)
-	case p.Type == plan.Block && prior.Exists() && (config.Exists() || p.Kind == plan.Group):
+	case p.Type == schema.Block && prior.Exists() && (config.Exists() || p.Kind == schema.Group):
 		// A block is never made up for a member's sake, since having one means something.
 		return p.members.ignore(path, config, prior)
 	}
@@ -78,11 +78,11 @@ func (p *property) ignoreInItems(path pulumiresource.PropertyPath, config, prior
 	}
 	items, partners := slices.Clone(config.Items()), p.Match(config, prior)
 	for i, partner := range partners {
-		if partner == plan.NoMatch && !p.Unordered && p.Floating == "" && i < prior.Len() && !slices.Contains(partners, i) {
+		if partner == schema.NoMatch && !p.Unordered && p.Floating == "" && i < prior.Len() && !slices.Contains(partners, i) {
 			partner = i // It was renamed, here or in the cloud.
 		}
 		switch {
-		case partner == plan.NoMatch || path[0] != i && path[0] != wildcard:
+		case partner == schema.NoMatch || path[0] != i && path[0] != wildcard:
 		case len(path) == 1:
 			items[i] = prior.At(partner)
 		default:

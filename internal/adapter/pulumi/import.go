@@ -7,7 +7,7 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -22,25 +22,25 @@ func (c *call) imported(ctx context.Context, id string, given marked) (*pulumirp
 			return nil, fmt.Errorf("%s: the id names a %s in which it differs; use the full id", p.name, c.resource.Noun)
 		}
 	}
-	inputs := c.encoder.object(c.properties.inputs(), programFor(c.resource.Fields, found.State, plan.Scope{}), given)
+	inputs := c.encoder.object(c.properties.inputs(), programFor(c.resource.Fields, found.State, schema.Scope{}), given)
 	inputs.Fields[importedKey] = structpb.NewBoolValue(true)
 	return &pulumirpc.ReadResponse{Id: found.State.Get("id").Text(), Inputs: inputs, Properties: c.outputs(found, false, given)}, nil
 }
 
 // programFor returns the least configuration that describes a state, for an import to print.
-func programFor(fields plan.Fields, state value.Value, scope plan.Scope) value.Value {
+func programFor(fields schema.Fields, state value.Value, scope schema.Scope) value.Value {
 	scope = scope.Enter(fields, state)
 	members := value.Members{}
 	for _, f := range fields {
 		v := state.Get(f.Name)
 		switch {
-		case f.Kind == plan.Output || v.IsNull():
+		case f.Kind == schema.Output || v.IsNull():
 			continue
-		case f.Type == plan.Block:
+		case f.Type == schema.Block:
 			v = programFor(f.Fields, v, scope)
-		case f.Type == plan.Blocks:
+		case f.Type == schema.Blocks:
 			v = v.Map(func(item value.Value) value.Value { return programFor(f.Fields, item, scope) })
-		case f.Kind == plan.Group:
+		case f.Kind == schema.Group:
 			for key, entry := range v.Members() {
 				if goesWithoutSaying(f.Entry(key), entry, scope) {
 					v = v.Set(value.Null, key)
@@ -54,6 +54,6 @@ func programFor(fields plan.Fields, state value.Value, scope plan.Scope) value.V
 	return value.Object(members)
 }
 
-func goesWithoutSaying(f *plan.Field, v value.Value, scope plan.Scope) bool {
-	return f.Presence != plan.Required && (f.Kind == plan.Stamp && f.Type == plan.String || f.Same(f.DefaultIn(scope), v, nil))
+func goesWithoutSaying(f *schema.Field, v value.Value, scope schema.Scope) bool {
+	return f.Presence != schema.Required && (f.Kind == schema.Retained && f.Type == schema.String || f.Same(f.DefaultIn(scope), v, nil))
 }

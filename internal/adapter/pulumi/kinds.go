@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/provider/catalog"
 )
 
@@ -69,11 +69,11 @@ var kinds = sync.OnceValue(func() map[string]*kind {
 
 // settings are the provider's arguments. Their blocks are lists in the table only for Terraform's sake.
 var settings = sync.OnceValue(func() properties {
-	var fields plan.Fields
+	var fields schema.Fields
 	for _, f := range catalog.Settings() {
 		row := *f
-		if row.Type == plan.Blocks {
-			row.Type = plan.Block
+		if row.Type == schema.Blocks {
+			row.Type = schema.Block
 		}
 		fields = append(fields, &row)
 	}

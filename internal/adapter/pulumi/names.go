@@ -6,14 +6,14 @@ import (
 
 	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 )
 
 // This file gives the rows the names and shapes that they have in pulumi-gcp.
 
 // property is a row as Pulumi programs see it.
 type property struct {
-	*plan.Field
+	*schema.Field
 	name string
 	// output is set for all that lies in an Output field, too.
 	output bool
@@ -24,18 +24,18 @@ type property struct {
 
 type properties []*property
 
-func propertiesOf(fields plan.Fields, inOutput bool) properties {
+func propertiesOf(fields schema.Fields, inOutput bool) properties {
 	var all properties
 	for _, f := range fields {
 		if f.Name == "timeouts" {
 			continue // Pulumi has the customTimeouts option instead.
 		}
-		p := &property{Field: f, name: camelCase(f.Name), output: inOutput || f.Kind == plan.Output}
-		p.listed = p.output && f.Type == plan.Block
+		p := &property{Field: f, name: camelCase(f.Name), output: inOutput || f.Kind == schema.Output}
+		p.listed = p.output && f.Type == schema.Block
 		if p.isList() {
 			p.name = plural(p.name)
 		}
-		if f.Type != plan.Map {
+		if f.Type != schema.Map {
 			p.members = propertiesOf(f.Fields, p.output)
 		}
 		all = append(all, p)
@@ -43,7 +43,9 @@ func propertiesOf(fields plan.Fields, inOutput bool) properties {
 	return all
 }
 
-func (p *property) isList() bool { return p.listed || p.Type == plan.Blocks || p.Type == plan.Strings }
+func (p *property) isList() bool {
+	return p.listed || p.Type == schema.Blocks || p.Type == schema.Strings
+}
 
 // named finds a property by Pulumi's name.
 func (all properties) named(name string) *property {
@@ -80,14 +82,14 @@ func (all properties) keyedBehind(output *property) *property {
 }
 
 // spell gives a path in Pulumi's names.
-func (all properties) spell(path plan.Path) pulumiresource.PropertyPath {
+func (all properties) spell(path schema.Path) pulumiresource.PropertyPath {
 	var spelled pulumiresource.PropertyPath
 	for _, step := range path {
 		p := all.row(step.Field.Name)
 		if p == nil {
 			return append(spelled, step.Field.Name) // It is a map's key.
 		}
-		if spelled, all = append(spelled, p.name), p.members; step.Index != plan.Whole && p.isList() {
+		if spelled, all = append(spelled, p.name), p.members; step.Index != schema.Whole && p.isList() {
 			spelled = append(spelled, step.Index)
 		}
 	}

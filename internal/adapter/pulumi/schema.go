@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/version"
 )
 
@@ -70,8 +70,8 @@ const languages = `{
 	"python": {"inputTypes": "classes-and-dicts", "pyproject": {"enabled": true}, "respectSchemaVersion": true}
 }`
 
-// schema returns the package's schema as JSON.
-func schema() ([]byte, error) {
+// packageSchema returns the package's schema as JSON.
+func packageSchema() ([]byte, error) {
 	spec := &packageSpec{
 		Name: packageName, DisplayName: "Steady", Version: version.Number,
 		Description: "Cloud Run and Cloud Storage buckets, with previews that settle.",
@@ -82,7 +82,7 @@ func schema() ([]byte, error) {
 	provider := spec.object("index", "Provider", settings(), isInput, isRequired)
 	// The engine holds a provider's other settings as JSON text, so only strings can be its outputs.
 	spec.Provider = resourceSpec{InputProperties: provider.Properties, objectSpec: spec.object("index", "Provider", settings(),
-		func(p *property) bool { return p.Type == plan.String }, isRequired)}
+		func(p *property) bool { return p.Type == schema.String }, isRequired)}
 	spec.Provider.Description = "Where Steady works, and as whom."
 	for token, k := range kinds() {
 		if k.resource != nil {
@@ -100,8 +100,8 @@ func schema() ([]byte, error) {
 
 func always(*property) bool       { return true }
 func isInput(p *property) bool    { return !p.output }
-func isRequired(p *property) bool { return p.output || p.Presence == plan.Required }
-func isFilled(p *property) bool   { return isRequired(p) || p.IsComputed() || p.Kind == plan.Group }
+func isRequired(p *property) bool { return p.output || p.Presence == schema.Required }
+func isFilled(p *property) bool   { return isRequired(p) || p.IsComputed() || p.Kind == schema.Group }
 
 func (spec *packageSpec) resource(k *kind) resourceSpec {
 	inputs := spec.object(k.module, k.name, k.properties, isInput, func(p *property) bool { return isRequired(p) && (p.name != nameKey || !k.autoNamed()) })
@@ -131,7 +131,7 @@ func (spec *packageSpec) object(module, name string, all properties, included, r
 	return object
 }
 
-var scalarTypes = map[plan.Type]string{plan.Int: "integer", plan.Bool: "boolean"}
+var scalarTypes = map[schema.Type]string{schema.Int: "integer", schema.Bool: "boolean"}
 
 func (spec *packageSpec) typeOf(module, name string, p *property) propertySpec {
 	element := propertySpec{Type: cmp.Or(scalarTypes[p.Type], "string")}
@@ -149,7 +149,7 @@ func (spec *packageSpec) typeOf(module, name string, p *property) propertySpec {
 		spec.Types[typeToken], element = object, propertySpec{Ref: "#/types/" + typeToken}
 	}
 	switch {
-	case p.Type == plan.Map:
+	case p.Type == schema.Map:
 		return propertySpec{Type: "object", Entries: &element}
 	case p.isList():
 		return propertySpec{Type: "array", Items: &element}

@@ -9,7 +9,7 @@ import (
 )
 
 func parsedSchema(t *testing.T) value.Value {
-	text, err := schema()
+	text, err := packageSchema()
 	if err != nil {
 		t.Fatal(err)
 	}

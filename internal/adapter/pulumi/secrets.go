@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -64,7 +64,7 @@ func (texts secretTexts) collectValue(p *property, v marked) {
 		for i := range v.plain.Len() {
 			texts.collectValue(p, v.at(i))
 		}
-	case v.plain.Kind() == value.ObjectKind && p.Type == plan.Map:
+	case v.plain.Kind() == value.ObjectKind && p.Type == schema.Map:
 		for key := range v.plain.Members() {
 			texts.collectValue(p, marked{value.String(key), v.secrets})
 			texts.collectValue(p, v.get(key))

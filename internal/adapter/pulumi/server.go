@@ -48,7 +48,7 @@ func (*Server) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.Plugin
 
 // GetSchema implements pulumirpc.ResourceProviderServer.
 func (*Server) GetSchema(context.Context, *pulumirpc.GetSchemaRequest) (*pulumirpc.GetSchemaResponse, error) {
-	text, err := schema()
+	text, err := packageSchema()
 	return &pulumirpc.GetSchemaResponse{Schema: string(text)}, err
 }
 

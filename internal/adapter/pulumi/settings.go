@@ -8,7 +8,7 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/lifecycle"
 )
@@ -43,7 +43,7 @@ func (c *call) settings(given *structpb.Struct) (marked, []misfit) {
 	for name, wire := range object.Fields {
 		text, secret := reveal(wire)
 		parsed := &structpb.Value{}
-		if p := settings().named(name); p == nil || p.Type == plan.String || parsed.UnmarshalJSON([]byte(text.GetStringValue())) != nil {
+		if p := settings().named(name); p == nil || p.Type == schema.String || parsed.UnmarshalJSON([]byte(text.GetStringValue())) != nil {
 			continue
 		}
 		if object.Fields[name] = parsed; secret {
@@ -52,7 +52,7 @@ func (c *call) settings(given *structpb.Struct) (marked, []misfit) {
 	}
 	decoded, misfits := c.decode(object, false)
 	for _, p := range settings() {
-		if block := decoded.plain.Get(p.Name); p.Type == plan.Block && block.Exists() {
+		if block := decoded.plain.Get(p.Name); p.Type == schema.Block && block.Exists() {
 			decoded.plain = decoded.plain.Set(value.List(block), p.Name)
 		}
 	}

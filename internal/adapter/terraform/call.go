@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/lifecycle"
@@ -18,7 +18,7 @@ import (
 type call struct {
 	typeName    string
 	Type        *catalog.Type
-	fields      plan.Fields
+	fields      schema.Fields
 	diagnostics lifecycle.Diagnostics
 }
 
@@ -100,19 +100,19 @@ func (c *call) report(into *[]*tfprotov5.Diagnostic) {
 }
 
 // attributePath ends at a set, whose items have no index.
-func attributePath(path plan.Path) *tftypes.AttributePath {
+func attributePath(path schema.Path) *tftypes.AttributePath {
 	out := tftypes.NewAttributePath()
 	for i, step := range path {
-		if i > 0 && path[i-1].Field.Type == plan.Map {
+		if i > 0 && path[i-1].Field.Type == schema.Map {
 			return out.WithElementKeyString(step.Field.Name)
 		}
 		out = out.WithAttributeName(step.Field.Name)
 		switch {
 		case step.Field.Set:
 			return out
-		case step.Index != plan.Whole:
+		case step.Index != schema.Whole:
 			out = out.WithElementKeyInt(step.Index)
-		case step.Field.Type == plan.Block && !step.Field.Bare && i < len(path)-1:
+		case step.Field.Type == schema.Block && !step.Field.Bare && i < len(path)-1:
 			out = out.WithElementKeyInt(0)
 		}
 	}

@@ -4,13 +4,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 )
 
 // identityVersion is hashicorp/google's. An engine refuses state with a newer one than it is offered.
 const identityVersion = 1
 
-var identityFields = plan.Fields{{Name: "location"}, {Name: "name"}, {Name: "project"}}
+var identityFields = schema.Fields{{Name: "location"}, {Name: "name"}, {Name: "project"}}
 
 func identitySchema() *tfprotov5.ResourceIdentitySchema {
 	schema := &tfprotov5.ResourceIdentitySchema{Version: identityVersion}
@@ -22,28 +22,28 @@ func identitySchema() *tfprotov5.ResourceIdentitySchema {
 	return schema
 }
 
-func schemaOf(fields plan.Fields, doc string, version int64) *tfprotov5.Schema {
+func schemaOf(fields schema.Fields, doc string, version int64) *tfprotov5.Schema {
 	return &tfprotov5.Schema{Version: version, Block: blockOf(fields, doc)}
 }
 
-func blockOf(fields plan.Fields, doc string) *tfprotov5.SchemaBlock {
+func blockOf(fields schema.Fields, doc string) *tfprotov5.SchemaBlock {
 	block := &tfprotov5.SchemaBlock{Description: doc, DescriptionKind: tfprotov5.StringKindMarkdown}
 	for _, f := range fields {
-		if isBlock(f) && f.Kind != plan.Output {
+		if isBlock(f) && f.Kind != schema.Output {
 			block.BlockTypes = append(block.BlockTypes, nestedBlockOf(f))
 			continue
 		}
-		required := f.Presence == plan.Required
+		required := f.Presence == schema.Required
 		block.Attributes = append(block.Attributes, &tfprotov5.SchemaAttribute{
 			Name: f.Name, Type: typeOf(f), Description: f.Doc, DescriptionKind: tfprotov5.StringKindMarkdown,
-			Required: required, Optional: !required && (f.Kind != plan.Output || f.Presence == plan.Computed), Computed: f.IsComputed(),
+			Required: required, Optional: !required && (f.Kind != schema.Output || f.Presence == schema.Computed), Computed: f.IsComputed(),
 			Deprecated: f.Deprecated != "",
 		})
 	}
 	return block
 }
 
-func nestedBlockOf(f *plan.Field) *tfprotov5.SchemaNestedBlock {
+func nestedBlockOf(f *schema.Field) *tfprotov5.SchemaNestedBlock {
 	nested := &tfprotov5.SchemaNestedBlock{
 		TypeName: f.Name, Block: blockOf(f.Fields, f.Doc), Nesting: tfprotov5.SchemaNestedBlockNestingModeList, MaxItems: int64(f.Max),
 	}
@@ -55,31 +55,31 @@ func nestedBlockOf(f *plan.Field) *tfprotov5.SchemaNestedBlock {
 	case f.Set:
 		nested.Nesting = tfprotov5.SchemaNestedBlockNestingModeSet
 	}
-	if f.Type == plan.Block {
+	if f.Type == schema.Block {
 		nested.MaxItems = 1
 	}
-	if f.Presence == plan.Required {
+	if f.Presence == schema.Required {
 		nested.MinItems = 1
 	}
 	return nested
 }
 
-func isBlock(f *plan.Field) bool { return f.Type == plan.Block || f.Type == plan.Blocks }
+func isBlock(f *schema.Field) bool { return f.Type == schema.Block || f.Type == schema.Blocks }
 
-func typeOf(f *plan.Field) tftypes.Type {
+func typeOf(f *schema.Field) tftypes.Type {
 	var element tftypes.Type = tftypes.String
 	switch f.Type {
-	case plan.String:
+	case schema.String:
 		return tftypes.String
-	case plan.Int:
+	case schema.Int:
 		return tftypes.Number
-	case plan.Bool:
+	case schema.Bool:
 		return tftypes.Bool
-	case plan.Map:
+	case schema.Map:
 		return tftypes.Map{ElementType: element}
-	case plan.Block, plan.Blocks:
+	case schema.Block, schema.Blocks:
 		element = objectType(f.Fields)
-	case plan.Strings:
+	case schema.Strings:
 	}
 	switch {
 	case f.Bare:
@@ -90,7 +90,7 @@ func typeOf(f *plan.Field) tftypes.Type {
 	return tftypes.List{ElementType: element}
 }
 
-func objectType(fields plan.Fields) tftypes.Object {
+func objectType(fields schema.Fields) tftypes.Object {
 	attributes := make(map[string]tftypes.Type, len(fields))
 	for _, f := range fields {
 		attributes[f.Name] = typeOf(f)

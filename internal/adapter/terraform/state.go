@@ -9,7 +9,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/lifecycle"
 )
@@ -78,13 +78,13 @@ func (c *call) storedState(raw *tfprotov5.RawState, version int64) value.Value {
 	return lifecycle.Upgrade(c.Type, fromEngine(c.fields, stored, nil, &c.diagnostics))
 }
 
-func (c *call) unknownAttributes(fields plan.Fields, object value.Value, prefix string) []string {
+func (c *call) unknownAttributes(fields schema.Fields, object value.Value, prefix string) []string {
 	var lost []string
 	for name, member := range object.Members() {
 		switch f := fields.Named(name); {
 		case f == nil && !member.IsZero() && !slices.Contains(c.Type.Retired, name):
 			lost = append(lost, prefix+name)
-		case f != nil && isBlock(f) && f.Kind != plan.Output:
+		case f != nil && isBlock(f) && f.Kind != schema.Output:
 			for _, item := range member.Items() {
 				lost = append(lost, c.unknownAttributes(f.Fields, item, prefix+name+".")...)
 			}

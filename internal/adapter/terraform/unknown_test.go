@@ -3,7 +3,7 @@ package terraform
 import (
 	"testing"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/testing/providertest"
@@ -35,15 +35,15 @@ func TestAPlanHoldsWhenItsUnknownsAreResolved(t *testing.T) {
 }
 
 // vanishedKey finds a key that a later plan lacks. An attribute may become null, but an entry may not go.
-func vanishedKey(fields plan.Fields, first, second value.Value) (key string) {
+func vanishedKey(fields schema.Fields, first, second value.Value) (key string) {
 	for _, f := range fields {
 		a, b := first.Get(f.Name), second.Get(f.Name)
 		for name := range a.Members() {
-			if f.Type == plan.Map && b.Get(name).IsNull() {
+			if f.Type == schema.Map && b.Get(name).IsNull() {
 				return name
 			}
 		}
-		if f.Type == plan.Block && a.Exists() {
+		if f.Type == schema.Block && a.Exists() {
 			key += vanishedKey(f.Fields, a, b)
 		}
 		for i, item := range a.Items() {

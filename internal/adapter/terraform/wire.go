@@ -12,7 +12,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/lifecycle"
 )
@@ -90,7 +90,7 @@ func decodeObject(d *msgpack.Decoder) (value.Value, error) {
 // fromEngine takes an object in Terraform's shape into the rows': a single block comes out of its
 // list, and numbers and strings are told apart as the rows say, since old states differ in that.
 // It works in place, so the object must be freshly decoded.
-func fromEngine(fields plan.Fields, object value.Value, path plan.Path, diagnostics *lifecycle.Diagnostics) value.Value {
+func fromEngine(fields schema.Fields, object value.Value, path schema.Path, diagnostics *lifecycle.Diagnostics) value.Value {
 	if !object.Exists() {
 		return object
 	}
@@ -100,13 +100,13 @@ func fromEngine(fields plan.Fields, object value.Value, path plan.Path, diagnost
 		switch {
 		case !v.Exists():
 			continue
-		case f.Type == plan.Block && v.IsZero() && !f.Bare:
+		case f.Type == schema.Block && v.IsZero() && !f.Bare:
 			v = value.Null
-		case f.Type == plan.Block && f.Bare:
+		case f.Type == schema.Block && f.Bare:
 			v = fromEngine(f.Fields, v, path.To(f), diagnostics)
-		case f.Type == plan.Block:
+		case f.Type == schema.Block:
 			v = fromEngine(f.Fields, v.At(0), path.To(f), diagnostics)
-		case f.Type == plan.Blocks:
+		case f.Type == schema.Blocks:
 			items := make([]value.Value, v.Len())
 			for i, item := range v.Items() {
 				items[i] = fromEngine(f.Fields, item, path.To(f).Item(i), diagnostics)
@@ -114,11 +114,11 @@ func fromEngine(fields plan.Fields, object value.Value, path plan.Path, diagnost
 			if v = value.List(items...); slices.ContainsFunc(items, value.Value.IsUnknown) {
 				v = value.Unknown
 			}
-		case f.Type == plan.Strings:
+		case f.Type == schema.Strings:
 			v = v.Map(func(item value.Value) value.Value { return item.Or(value.String("")) })
-		case f.Type == plan.String:
+		case f.Type == schema.String:
 			v = value.String(v.Text())
-		case f.Type == plan.Int:
+		case f.Type == schema.Int:
 			if _, err := strconv.ParseInt(v.Text(), 10, 64); err != nil {
 				*diagnostics = append(*diagnostics, lifecycle.Diagnostic{Path: path.To(f), Summary: "invalid value",
 					Detail: fmt.Sprintf("%.40s is not a whole number.", v.Text())})
@@ -133,13 +133,13 @@ func fromEngine(fields plan.Fields, object value.Value, path plan.Path, diagnost
 // encoder writes to memory, which cannot fail, so it drops the errors of msgpack's methods.
 type encoder struct{ *msgpack.Encoder }
 
-func encode(fields plan.Fields, object value.Value) *tfprotov5.DynamicValue {
+func encode(fields schema.Fields, object value.Value) *tfprotov5.DynamicValue {
 	var buffer bytes.Buffer
 	encoder{msgpack.NewEncoder(&buffer)}.object(fields, object)
 	return &tfprotov5.DynamicValue{MsgPack: buffer.Bytes()}
 }
 
-func (e encoder) object(fields plan.Fields, object value.Value) {
+func (e encoder) object(fields schema.Fields, object value.Value) {
 	if !object.Exists() {
 		e.plain(object)
 		return
@@ -153,7 +153,7 @@ func (e encoder) object(fields plan.Fields, object value.Value) {
 			e.plain(v)
 		case f.Bare:
 			e.object(f.Fields, v)
-		case f.Type == plan.Block && v.Exists():
+		case f.Type == schema.Block && v.Exists():
 			_ = e.EncodeArrayLen(1)
 			e.object(f.Fields, v)
 		default:

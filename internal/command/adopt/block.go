@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/engine/tfmodule"
 )
 
@@ -87,7 +87,7 @@ func member(object hcl.Expression, name string) hcl.Expression {
 }
 
 // lacking returns the arguments and blocks of a body that have no row, as sorted dotted paths.
-func lacking(body *hclsyntax.Body, fields plan.Fields, exempt func(name string) bool) []string {
+func lacking(body *hclsyntax.Body, fields schema.Fields, exempt func(name string) bool) []string {
 	var missing []string
 	for name := range body.Attributes {
 		if fields.Named(name) == nil && !exempt(name) {

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"steady.local/steady/internal/adapter/terraform"
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/version"
 )
@@ -45,7 +45,7 @@ func Adopt(dir string) (Rewrite, error) {
 }
 
 // fieldsOf returns the rows of a resource or data block's type, or nil if Steady does not serve it.
-func fieldsOf(b *block) plan.Fields {
+func fieldsOf(b *block) schema.Fields {
 	if t := catalog.Named(b.Labels[0]); t != nil && b.Type == "resource" {
 		return t.Fields
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/engine/tfmodule"
 	"steady.local/steady/internal/provider/catalog"
@@ -100,12 +100,12 @@ func stepsOf(entry hcl.Expression) []string {
 }
 
 // spell writes out the steps of an entry that whyNeedless has followed.
-func spell(fields plan.Fields, steps []string) string {
+func spell(fields schema.Fields, steps []string) string {
 	f := fields.Named(steps[0])
 	switch {
 	case len(steps) == 1:
 		return f.Name
-	case f.Type == plan.Map:
+	case f.Type == schema.Map:
 		return fmt.Sprintf("%s[%q]", f.Name, steps[1])
 	case len(steps) == 2 || f.Fields.Named(steps[2]) == nil:
 		return fmt.Sprintf("%s[%s]", f.Name, strings.Join(steps[1:], "]["))
@@ -135,7 +135,7 @@ func textOf(v cty.Value) value.Value {
 
 // whyNeedless follows an entry down a block's configuration, which is nil where there is none, and
 // down its state. It returns "" for an entry that may be needed.
-func whyNeedless(fields plan.Fields, steps []string, config hcl.Body, state value.Value) string {
+func whyNeedless(fields schema.Fields, steps []string, config hcl.Body, state value.Value) string {
 	if len(steps) == 0 || fields.Named(steps[0]) == nil {
 		return ""
 	}
@@ -145,7 +145,7 @@ func whyNeedless(fields plan.Fields, steps []string, config hcl.Body, state valu
 	switch {
 	case isDynamic:
 		return ""
-	case f.Type == plan.Map && (f.Kind == plan.Keyed || f.Kind == plan.Group):
+	case f.Type == schema.Map && (f.Kind == schema.Keyed || f.Kind == schema.Group):
 		return whyKeysNeedless(f, rest, attribute, held)
 	case attribute != nil && f.Name == "launch_stage" && f.Same(constant(attribute), held, nil):
 		return takesMatureStage
@@ -159,23 +159,23 @@ func whyNeedless(fields plan.Fields, steps []string, config hcl.Body, state valu
 	case err != nil || index < 0:
 	case index < len(blocks):
 		return whyNeedless(f.Fields, rest[1:], blocks[index].Body, held.At(index))
-	case f.Kind == plan.Group:
+	case f.Kind == schema.Group:
 		return whyNeedless(f.Fields, rest[1:], nil, held.At(index))
 	}
 	return ""
 }
 
 // isSharedField reports whether the planner leaves an unconfigured field to whoever set it.
-func isSharedField(f *plan.Field, inConfiguredBlock bool) bool {
-	return f.Kind == plan.Stamp || f.Kind == plan.Defaulted && (f.Presence != plan.Optional || !inConfiguredBlock)
+func isSharedField(f *schema.Field, inConfiguredBlock bool) bool {
+	return f.Kind == schema.Retained || f.Kind == schema.Defaulted && (f.Presence != schema.Optional || !inConfiguredBlock)
 }
 
 // configured finds what a block's configuration says of one field.
-func configured(f *plan.Field, config hcl.Body) (attribute hcl.Expression, blocks hcl.Blocks, isDynamic bool) {
+func configured(f *schema.Field, config hcl.Body) (attribute hcl.Expression, blocks hcl.Blocks, isDynamic bool) {
 	if config == nil {
 		return nil, nil, false
 	}
-	if f.Type != plan.Block && f.Type != plan.Blocks {
+	if f.Type != schema.Block && f.Type != schema.Blocks {
 		if given := tfmodule.Attribute(config, f.Name); given != nil {
 			return given.Expr, nil, false
 		}
@@ -186,7 +186,7 @@ func configured(f *plan.Field, config hcl.Body) (attribute hcl.Expression, block
 }
 
 // whyKeysNeedless judges an entry for a whole map, or with a step left, for one of its keys.
-func whyKeysNeedless(f *plan.Field, key []string, attribute hcl.Expression, held value.Value) string {
+func whyKeysNeedless(f *schema.Field, key []string, attribute hcl.Expression, held value.Value) string {
 	wanted := value.Members{}
 	if attribute != nil {
 		pairs, diagnostics := hcl.ExprMap(attribute)
@@ -207,7 +207,7 @@ func whyKeysNeedless(f *plan.Field, key []string, attribute hcl.Expression, held
 	}
 	for _, name := range names {
 		// With no record, Steady takes a key in state for its own unless Google is known to add it.
-		othersKey := held.Get(name).IsNull() || f.Kind == plan.Group || f.All == "" && f.Foreign != nil && f.Foreign(name, held.Get(name).Text())
+		othersKey := held.Get(name).IsNull() || f.Kind == schema.Group || f.All == "" && f.Foreign != nil && f.Foreign(name, held.Get(name).Text())
 		// An entry that names a configured key is there so that someone else may change it.
 		settled := len(key) == 0 && f.Entry(name).Same(wanted[name], held.Get(name), nil)
 		if wanted[name].IsNull() && !othersKey || !wanted[name].IsNull() && !settled {

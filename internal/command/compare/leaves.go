@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -37,7 +37,7 @@ func (n node) is(kind value.Kind) bool { return n.before.Kind() == kind || n.aft
 func (n node) isSensitive() bool { return n.beforeMarks.True() || n.afterMarks.True() }
 
 func (p planned) leaves() []leaf {
-	c, root := p.Change, &plan.Field{}
+	c, root := p.Change, &schema.Field{}
 	if t := catalog.Named(p.Type); t != nil {
 		root.Fields = t.Fields
 	}
@@ -71,14 +71,14 @@ func withUnknowns(known, marks value.Value) value.Value {
 }
 
 // flatten follows the row of a member that Steady knows, and else the value's own shape.
-func flatten(at leaf, f *plan.Field, n node) []leaf {
-	at.output, at.sensitive = at.output || f.Kind == plan.Output, n.isSensitive()
+func flatten(at leaf, f *schema.Field, n node) []leaf {
+	at.output, at.sensitive = at.output || f.Kind == schema.Output, n.isSensitive()
 	holdsObjects := n.before.At(0).Kind() == value.ObjectKind || n.after.At(0).Kind() == value.ObjectKind
 	switch {
-	case at.sensitive || n.after.IsUnknown() && (at.output || f.Type != plan.Block):
+	case at.sensitive || n.after.IsUnknown() && (at.output || f.Type != schema.Block):
 	case n.is(value.ObjectKind):
 		return flattenObject(at, f, n)
-	case f.Type == plan.Block && holdsObjects:
+	case f.Type == schema.Block && holdsObjects:
 		return flatten(at, f, n.item(0, 0))
 	case holdsObjects:
 		return flattenItems(at, f, n)
@@ -89,17 +89,17 @@ func flatten(at leaf, f *plan.Field, n node) []leaf {
 	return []leaf{at}
 }
 
-func flattenObject(at leaf, f *plan.Field, n node) []leaf {
+func flattenObject(at leaf, f *schema.Field, n node) []leaf {
 	names := n.before.Copy()
 	maps.Copy(names, n.after.Members())
 	var leaves []leaf
 	for _, name := range value.Object(names).Names() {
 		inner, member := at, n.member(name)
-		inner.path, inner.inMap = strings.TrimPrefix(at.path+"."+name, "."), f.Type == plan.Map
+		inner.path, inner.inMap = strings.TrimPrefix(at.path+"."+name, "."), f.Type == schema.Map
 		if inner.inMap {
 			inner.path = fmt.Sprintf("%s[%q]", at.path, name)
 		}
-		row := &plan.Field{}
+		row := &schema.Field{}
 		for _, sibling := range f.Fields {
 			if sibling.Name == name {
 				row = sibling
@@ -115,7 +115,7 @@ func flattenObject(at leaf, f *plan.Field, n node) []leaf {
 }
 
 // flattenItems pairs the items of a set by their names, since their places mean nothing.
-func flattenItems(at leaf, f *plan.Field, n node) []leaf {
+func flattenItems(at leaf, f *schema.Field, n node) []leaf {
 	before, after := itemKeys(f, n.before, n.beforeMarks), itemKeys(f, n.after, n.afterMarks)
 	var leaves []leaf
 	done := map[string]bool{}
@@ -130,7 +130,7 @@ func flattenItems(at leaf, f *plan.Field, n node) []leaf {
 	return leaves
 }
 
-func itemKeys(f *plan.Field, items, marks value.Value) []string {
+func itemKeys(f *schema.Field, items, marks value.Value) []string {
 	keys := make([]string, items.Len())
 	for i, item := range items.Items() {
 		name, hidden := item.Get(f.Key), marks.At(i).True() || marks.At(i).Get(f.Key).True()

@@ -2,32 +2,32 @@
 package apimap
 
 import (
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
 // Codec reads and writes the documents of one table.
 type Codec struct {
-	Fields plan.Fields
-	Facts  plan.Facts
+	Fields schema.Fields
+	Facts  schema.Facts
 }
 
 // Read returns the state that a document amounts to. It keeps the prior spelling of whatever is
 // the same, and in a Keyed map only the prior keys. The prior value may be a plan, with unknowns.
 func (c Codec) Read(document, prior value.Value) value.Value {
-	return c.readObject(c.Fields, document, prior, plan.Scope{})
+	return c.readObject(c.Fields, document, prior, schema.Scope{})
 }
 
-func (c Codec) readObject(fields plan.Fields, document, prior value.Value, scope plan.Scope) value.Value {
+func (c Codec) readObject(fields schema.Fields, document, prior value.Value, scope schema.Scope) value.Value {
 	scope = scope.Enter(fields, prior)
 	members := make(value.Members, prior.Len())
 	for _, f := range fields {
-		if f.Kind != plan.Keyed {
+		if f.Kind != schema.Keyed {
 			members.Put(f.Name, c.readField(f, document, prior, scope))
 		}
 	}
 	for _, f := range fields {
-		if f.Kind == plan.Keyed {
+		if f.Kind == schema.Keyed {
 			members.Put(f.Name, c.readKeys(f, member(f, document), prior.Get(f.Name), prior.Get(f.All)))
 		}
 		if f.Merged != "" {
@@ -37,7 +37,7 @@ func (c Codec) readObject(fields plan.Fields, document, prior value.Value, scope
 	return value.Object(members)
 }
 
-func (c Codec) readField(f *plan.Field, parent, priorParent value.Value, scope plan.Scope) value.Value {
+func (c Codec) readField(f *schema.Field, parent, priorParent value.Value, scope schema.Scope) value.Value {
 	raw, prior := value.Null, priorParent.Get(f.Name)
 	switch {
 	case f.Read != nil:
@@ -50,11 +50,11 @@ func (c Codec) readField(f *plan.Field, parent, priorParent value.Value, scope p
 	switch {
 	case f.Unreported && raw.IsNull() && !prior.IsUnknown():
 		return prior
-	case f.Type == plan.Block:
+	case f.Type == schema.Block:
 		return c.readBlock(f, raw, prior, scope)
-	case f.Type == plan.Blocks:
+	case f.Type == schema.Blocks:
 		return c.readBlocks(f, raw, prior, scope)
-	case f.Type == plan.Map && f.Kind != plan.Output && raw.Len() > 0:
+	case f.Type == schema.Map && f.Kind != schema.Output && raw.Len() > 0:
 		entries := value.Members{}
 		for key, entry := range raw.Members() {
 			entries[key] = c.spelled(f.Entry(key), entry, prior.Get(key))
@@ -65,31 +65,31 @@ func (c Codec) readField(f *plan.Field, parent, priorParent value.Value, scope p
 }
 
 // member returns a field's part of its parent's document.
-func member(f *plan.Field, parent value.Value) value.Value {
+func member(f *schema.Field, parent value.Value) value.Value {
 	if f.Listed {
 		return parent.Get(f.API...).At(0)
 	}
 	return parent.Get(f.API...)
 }
 
-func (c Codec) spelled(f *plan.Field, read, prior value.Value) value.Value {
+func (c Codec) spelled(f *schema.Field, read, prior value.Value) value.Value {
 	switch {
-	case f.Kind != plan.Output && prior.Exists() && f.Same(prior, read, c.Facts):
+	case f.Kind != schema.Output && prior.Exists() && f.Same(prior, read, c.Facts):
 		return prior
-	case f.Kind == plan.Plain && prior.IsNull() && f.Default.IsNull() && f.Derive == nil && f.Same(prior, read, c.Facts):
+	case f.Kind == schema.Plain && prior.IsNull() && f.Default.IsNull() && f.Derive == nil && f.Same(prior, read, c.Facts):
 		return prior
-	case read.Exists() && (!read.IsZero() || f.Zero == plan.ZeroIsValue):
+	case read.Exists() && (!read.IsZero() || f.Zero == schema.ZeroIsValue):
 		return read
-	case (f.Kind == plan.Plain || f.Kind == plan.Local) && f.Default.Exists():
+	case (f.Kind == schema.Plain || f.Kind == schema.Local) && f.Default.Exists():
 		return f.Default
-	case f.Kind == plan.Output || f.IsComputed() && f.Zero != plan.ZeroIsValue && prior.IsUnknown():
+	case f.Kind == schema.Output || f.IsComputed() && f.Zero != schema.ZeroIsValue && prior.IsUnknown():
 		return zero(f)
 	}
 	return value.Null
 }
 
 // readKeys returns what the cloud holds under the keys of the prior map. Seen is all that it held before.
-func (c Codec) readKeys(f *plan.Field, cloud, prior, seen value.Value) value.Value {
+func (c Codec) readKeys(f *schema.Field, cloud, prior, seen value.Value) value.Value {
 	if !prior.Exists() {
 		return value.Null
 	}
@@ -106,32 +106,32 @@ func (c Codec) readKeys(f *plan.Field, cloud, prior, seen value.Value) value.Val
 	return value.Object(keys)
 }
 
-func (c Codec) readBlock(f *plan.Field, raw, prior value.Value, scope plan.Scope) value.Value {
-	if raw.IsNull() && !prior.Exists() && f.Kind != plan.Group {
+func (c Codec) readBlock(f *schema.Field, raw, prior value.Value, scope schema.Scope) value.Value {
+	if raw.IsNull() && !prior.Exists() && f.Kind != schema.Group {
 		return value.Null
 	}
 	read := c.readObject(f.Fields, raw, prior, scope)
 	switch {
-	case f.Kind == plan.Group:
+	case f.Kind == schema.Group:
 		return read
 	case f.Equal != nil && !prior.HasUnknown() && f.Equal(prior, read, c.Facts):
 		return prior
-	case raw.IsNull() && (f.Kind == plan.Output || f.Zero == plan.ZeroIsValue):
+	case raw.IsNull() && (f.Kind == schema.Output || f.Zero == schema.ZeroIsValue):
 		return value.Null
 	case raw.IsNull() && !prior.HasUnknown() && !f.Same(prior, read, c.Facts):
 		return value.Null
-	case f.Kind != plan.Output && prior.IsNull() && f.Same(prior, read, c.Facts):
+	case f.Kind != schema.Output && prior.IsNull() && f.Same(prior, read, c.Facts):
 		return value.Null
 	}
 	return read
 }
 
-func (c Codec) readBlocks(f *plan.Field, raw, prior value.Value, scope plan.Scope) value.Value {
+func (c Codec) readBlocks(f *schema.Field, raw, prior value.Value, scope schema.Scope) value.Value {
 	var items []value.Value
 	var partners []int
 	for i, partner := range f.Match(raw, prior) {
 		item := c.readObject(f.Fields, raw.At(i), prior.At(partner), scope)
-		if partner == plan.NoMatch && f.Implied != nil && f.Implied(item, scope) {
+		if partner == schema.NoMatch && f.Implied != nil && f.Implied(item, scope) {
 			continue
 		}
 		items, partners = append(items, item), append(partners, partner)
@@ -143,29 +143,29 @@ func (c Codec) readBlocks(f *plan.Field, raw, prior value.Value, scope plan.Scop
 }
 
 // typed converts between the ways in which JSON and the table hold a number.
-func typed(f *plan.Field, raw value.Value) value.Value {
+func typed(f *schema.Field, raw value.Value) value.Value {
 	switch {
 	case raw.IsNull():
 		return raw
-	case f.Type == plan.Int:
+	case f.Type == schema.Int:
 		return value.Int(raw.Int())
-	case f.Type == plan.String:
+	case f.Type == schema.String:
 		return value.String(raw.Text())
 	}
 	return raw
 }
 
-func zero(f *plan.Field) value.Value {
+func zero(f *schema.Field) value.Value {
 	switch f.Type {
-	case plan.String:
+	case schema.String:
 		return value.String("")
-	case plan.Int:
+	case schema.Int:
 		return value.Int(0)
-	case plan.Bool:
+	case schema.Bool:
 		return value.Bool(false)
-	case plan.Strings, plan.Blocks:
+	case schema.Strings, schema.Blocks:
 		return value.List()
-	case plan.Map:
+	case schema.Map:
 		return value.Object(nil)
 	default:
 		return value.Null
@@ -178,21 +178,21 @@ func (c Codec) Describe(document, given value.Value) value.Value {
 	return describe(c.Fields, document, c.Read(document, given))
 }
 
-func describe(fields plan.Fields, document, state value.Value) value.Value {
+func describe(fields schema.Fields, document, state value.Value) value.Value {
 	members := state.Copy()
 	for _, f := range fields {
 		raw, read := member(f, document), state.Get(f.Name)
 		switch {
-		case f.Kind == plan.Keyed:
+		case f.Kind == schema.Keyed:
 			read = raw
 			if f.Merged != "" {
 				members[f.Merged] = raw.Or(zero(f))
 			}
-		case f.Type == plan.Map:
+		case f.Type == schema.Map:
 			continue
-		case f.Type == plan.Block && len(f.API) > 0 && raw.Exists():
+		case f.Type == schema.Block && len(f.API) > 0 && raw.Exists():
 			read = describe(f.Fields, raw, read)
-		case f.Type == plan.Blocks && read.Len() == raw.Len():
+		case f.Type == schema.Blocks && read.Len() == raw.Len():
 			items := make([]value.Value, read.Len())
 			for i := range items {
 				items[i] = describe(f.Fields, raw.At(i), read.At(i))

@@ -3,7 +3,7 @@ package apimap
 import (
 	"slices"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -13,16 +13,16 @@ func (c Codec) Write(prior, planned, live value.Value) value.Value {
 	return c.writeObject(c.Fields, prior, planned, live)
 }
 
-func (c Codec) writeObject(fields plan.Fields, prior, planned, live value.Value) value.Value {
+func (c Codec) writeObject(fields schema.Fields, prior, planned, live value.Value) value.Value {
 	document := live.Or(value.Object(nil))
 	for _, f := range fields {
 		before, next := prior.Get(f.Name), planned.Get(f.Name)
 		switch {
-		case f.Kind == plan.Output || f.Kind == plan.Local || len(f.API) == 0 && f.Write == nil:
-		case next.IsUnknown() && (f.Kind == plan.Stamp || f.Same(value.Null, before, c.Facts)):
-		case next.IsUnknown() && !f.Same(before, c.readField(f, live, prior, plan.Scope{}), c.Facts):
+		case f.Kind == schema.Output || f.Kind == schema.Local || len(f.API) == 0 && f.Write == nil:
+		case next.IsUnknown() && (f.Kind == schema.Retained || f.Same(value.Null, before, c.Facts)):
+		case next.IsUnknown() && !f.Same(before, c.readField(f, live, prior, schema.Scope{}), c.Facts):
 			// Someone has set it since the plan, so it is no longer the server's to fill in.
-		case f.Kind == plan.Keyed:
+		case f.Kind == schema.Keyed:
 			if f.Merged != "" {
 				before, next = prior.Get(f.Merged).Or(before), planned.Get(f.Merged)
 			}
@@ -41,7 +41,7 @@ func (c Codec) writeObject(fields plan.Fields, prior, planned, live value.Value)
 }
 
 // set is the reverse of member. It also removes the objects on the path that it leaves empty.
-func set(f *plan.Field, document, part value.Value) value.Value {
+func set(f *schema.Field, document, part value.Value) value.Value {
 	if part.Equal(member(f, document)) {
 		return document
 	}
@@ -56,24 +56,24 @@ func set(f *plan.Field, document, part value.Value) value.Value {
 	return document
 }
 
-func (c Codec) writeField(f *plan.Field, prior, planned, live value.Value) value.Value {
+func (c Codec) writeField(f *schema.Field, prior, planned, live value.Value) value.Value {
 	switch {
 	case planned.IsUnknown():
 		return value.Null
-	case f.Type == plan.Block:
+	case f.Type == schema.Block:
 		return c.writeBlock(f, prior, planned, live)
-	case f.Type == plan.Blocks:
+	case f.Type == schema.Blocks:
 		return c.writeBlocks(f, prior, planned, live)
-	case f.Type == plan.Map:
+	case f.Type == schema.Map:
 		if entries := c.writeEntries(f, prior, planned, live); entries.Len() > 0 {
 			return entries
 		}
 		return value.Null
 	case live.Exists() && f.Same(planned, typed(f, live), c.Facts):
 		return live
-	case planned.IsZero() && f.Zero == plan.ZeroIsSent:
+	case planned.IsZero() && f.Zero == schema.ZeroIsSent:
 		return zero(f)
-	case planned.IsNull() || planned.IsZero() && f.Zero != plan.ZeroIsValue:
+	case planned.IsNull() || planned.IsZero() && f.Zero != schema.ZeroIsValue:
 		return value.Null
 	case f.Quoted:
 		return value.String(planned.Text())
@@ -81,23 +81,23 @@ func (c Codec) writeField(f *plan.Field, prior, planned, live value.Value) value
 	return planned
 }
 
-func (c Codec) writeBlock(f *plan.Field, prior, planned, live value.Value) value.Value {
-	if planned.IsNull() && (f.Zero != plan.ZeroIsSent || live.IsNull()) {
+func (c Codec) writeBlock(f *schema.Field, prior, planned, live value.Value) value.Value {
+	if planned.IsNull() && (f.Zero != schema.ZeroIsSent || live.IsNull()) {
 		return value.Null
 	}
 	document := c.writeObject(f.Fields, prior, planned, live)
-	if document.IsZero() && f.Zero != plan.ZeroIsValue && f.Presence != plan.Required {
+	if document.IsZero() && f.Zero != schema.ZeroIsValue && f.Presence != schema.Required {
 		return value.Null
 	}
 	return document
 }
 
-func (c Codec) writeEntries(f *plan.Field, prior, planned, live value.Value) value.Value {
+func (c Codec) writeEntries(f *schema.Field, prior, planned, live value.Value) value.Value {
 	entries := live.Copy()
 	for key := range prior.Members() {
 		if entry := f.Entry(key); planned.Get(key).IsNull() && !entry.Same(value.Null, entries[key], c.Facts) {
 			delete(entries, key)
-			if f.Kind == plan.Keyed && !entry.Moving {
+			if f.Kind == schema.Keyed && !entry.ServerDecides {
 				entries.Put(key, entry.Default)
 			}
 		}
@@ -117,7 +117,7 @@ func (c Codec) writeEntries(f *plan.Field, prior, planned, live value.Value) val
 	return value.Object(entries)
 }
 
-func (c Codec) writeBlocks(f *plan.Field, prior, planned, live value.Value) value.Value {
+func (c Codec) writeBlocks(f *schema.Field, prior, planned, live value.Value) value.Value {
 	var documents []value.Value
 	if f.Key == "" {
 		documents = c.writeByContent(f, planned, live)
@@ -136,15 +136,15 @@ func (c Codec) writeBlocks(f *plan.Field, prior, planned, live value.Value) valu
 	return value.List(documents...)
 }
 
-func (c Codec) reader(f *plan.Field) func(value.Value) value.Value {
+func (c Codec) reader(f *schema.Field) func(value.Value) value.Value {
 	return func(document value.Value) value.Value {
-		return c.readObject(f.Fields, document, value.Null, plan.Scope{})
+		return c.readObject(f.Fields, document, value.Null, schema.Scope{})
 	}
 }
 
 // writeByName changes the items that the plan changed. Items that others have added or removed
 // since the plan stay so.
-func (c Codec) writeByName(f *plan.Field, prior, planned, live value.Value) []value.Value {
+func (c Codec) writeByName(f *schema.Field, prior, planned, live value.Value) []value.Value {
 	var documents []value.Value
 	priorInLive, plannedInLive := f.Match(prior, live), f.Match(planned, live)
 	spokenFor := make([]bool, live.Len()+1) // Shifted by one, to have a place for NoMatch.
@@ -154,15 +154,15 @@ func (c Codec) writeByName(f *plan.Field, prior, planned, live value.Value) []va
 	for i, inPrior := range f.Match(planned, prior) {
 		before, next, inLive := prior.At(inPrior), planned.At(i), plannedInLive[i]
 		switch {
-		case inPrior != plan.NoMatch:
+		case inPrior != schema.NoMatch:
 			inLive = priorInLive[inPrior]
 		case spokenFor[inLive+1]:
-			inLive = plan.NoMatch
+			inLive = schema.NoMatch
 		default:
 			before = c.reader(f)(live.At(inLive))
 		}
 		spokenFor[inLive+1] = true
-		if inLive != plan.NoMatch || inPrior == plan.NoMatch || !f.Fields.Same(next, before, c.Facts) {
+		if inLive != schema.NoMatch || inPrior == schema.NoMatch || !f.Fields.Same(next, before, c.Facts) {
 			documents = append(documents, c.writeObject(f.Fields, before, next, live.At(inLive)))
 		}
 	}
@@ -176,7 +176,7 @@ func (c Codec) writeByName(f *plan.Field, prior, planned, live value.Value) []va
 
 // writeByContent writes a list of nameless items whole. It starts each from the live item that is
 // the same, or else from the one in its place, so that members Steady does not know survive.
-func (c Codec) writeByContent(f *plan.Field, planned, live value.Value) []value.Value {
+func (c Codec) writeByContent(f *schema.Field, planned, live value.Value) []value.Value {
 	held := live.Map(c.reader(f))
 	partners := make([]int, planned.Len())
 	for i, next := range planned.Items() {
@@ -184,7 +184,7 @@ func (c Codec) writeByContent(f *plan.Field, planned, live value.Value) []value.
 	}
 	documents := make([]value.Value, planned.Len())
 	for i, partner := range partners {
-		if partner == plan.NoMatch && !slices.Contains(partners, i) {
+		if partner == schema.NoMatch && !slices.Contains(partners, i) {
 			partner = i
 		}
 		documents[i] = c.writeObject(f.Fields, held.At(partner), planned.At(i), live.At(partner))
@@ -197,14 +197,14 @@ func (c Codec) Resend(planned, document value.Value) value.Value {
 	return resend(c.Fields, planned, document)
 }
 
-func resend(fields plan.Fields, planned, document value.Value) value.Value {
+func resend(fields schema.Fields, planned, document value.Value) value.Value {
 	for _, f := range fields {
 		next := planned.Get(f.Name)
 		switch {
 		case !next.Exists() || next.IsZero() || len(f.API) == 0:
 		case f.Resend && document.Get(f.API...).IsNull():
 			document = document.Set(next, f.API...)
-		case f.Type == plan.Block:
+		case f.Type == schema.Block:
 			document = set(f, document, resend(f.Fields, next, member(f, document)))
 		}
 	}

@@ -1,14 +1,17 @@
 package plan
 
-import "steady.local/steady/internal/core/value"
+import (
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
 
 // Applied is what one write started from, asked for, and got.
 type Applied struct {
-	Fields Fields
+	Fields schema.Fields
 	// Config is the configuration as written, with no ignored change put in.
 	Config, Prior, Planned, Result value.Value
 	Record                         *Record
-	Facts                          Facts
+	Facts                          schema.Facts
 }
 
 func (a Applied) root() *spot {
@@ -23,8 +26,8 @@ func (a Applied) root() *spot {
 // It returns Result with their documented defaults in, and a note for each that has none to send.
 func (a Applied) Stuck() (value.Value, []Note) {
 	var left []Note
-	mended := a.root().rewrite(a.Fields, result, func(f *Field, at *spot, descend func() value.Value) value.Value {
-		if !f.Moving || !at.values[planned].IsUnknown() {
+	mended := a.root().rewrite(a.Fields, result, func(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+		if !f.ServerDecides || !at.values[planned].IsUnknown() {
 			return descend()
 		}
 		old, now := at.values[prior], at.values[result]
@@ -45,8 +48,8 @@ func (a Applied) Stuck() (value.Value, []Note) {
 // SpelledOut returns Planned with the documented default in place of each old value that it leaves
 // to the server.
 func (a Applied) SpelledOut() value.Value {
-	return a.root().rewrite(a.Fields, planned, func(f *Field, at *spot, descend func() value.Value) value.Value {
-		if !f.Moving || f.Quota || !at.values[planned].IsUnknown() || at.values[prior].IsZero() {
+	return a.root().rewrite(a.Fields, planned, func(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+		if !f.ServerDecides || f.Quota || !at.values[planned].IsUnknown() || at.values[prior].IsZero() {
 			return descend()
 		}
 		documented := f.DefaultIn(at.scope(planned))

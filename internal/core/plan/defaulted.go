@@ -3,28 +3,29 @@ package plan
 import (
 	"slices"
 
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
 // defaulted plans a field that the server fills in and that the configuration does not hold.
-func (p *planner) defaulted(f *Field, at *spot) value.Value {
+func (p *planner) defaulted(f *schema.Field, at *spot) value.Value {
 	have := at.values[prior]
 	switch {
 	case at.fresh:
 		return value.Unknown
-	case at.values[owned].Exists(), p.ResetUnconfigured && !f.protects(have):
+	case at.values[owned].Exists(), p.ResetUnconfigured && !protects(f, have):
 		return p.reset(f, at)
-	case f.Presence == Optional && at.outer.values[config].Exists() && (p.Record != nil || !f.Quota):
+	case f.Presence == schema.Optional && at.outer.values[config].Exists() && (p.Record != nil || !f.Quota):
 		// Its schema promises that it follows the configuration, so only the server may fill it in.
 		// With no record, though, any value of a Quota may be the server's.
 		return p.reset(f, at)
 	case p.Record == nil:
 		for _, note := range p.wouldReset(f, at) {
 			note.Event = LeftAlone
-			if f.protects(have) {
+			if protects(f, have) {
 				note.Event = Protected
 			}
-			if note.Path.Field().hasDocumentedDefault() {
+			if hasDocumentedDefault(note.Path.Field()) {
 				p.Notes = append(p.Notes, note)
 			}
 		}
@@ -33,38 +34,38 @@ func (p *planner) defaulted(f *Field, at *spot) value.Value {
 }
 
 // hasDocumentedDefault is false where any value may be the server's own choice.
-func (f *Field) hasDocumentedDefault() bool {
-	return (!f.Quota || f.Presence == Optional) && (!f.Moving || f.Default.Exists() || f.Derive != nil)
+func hasDocumentedDefault(f *schema.Field) bool {
+	return (!f.Quota || f.Presence == schema.Optional) && (!f.ServerDecides || f.Default.Exists() || f.Derive != nil)
 }
 
-func (f *Field) protects(v value.Value) bool { return f.Protects != nil && f.Protects(v) }
+func protects(f *schema.Field, v value.Value) bool { return f.Protects != nil && f.Protects(v) }
 
 // wouldReset returns what resetting a field would change; nothing if it is at its default.
-func (p *planner) wouldReset(f *Field, at *spot) []Note {
+func (p *planner) wouldReset(f *schema.Field, at *spot) []Note {
 	trial, place := &planner{Request: p.Request}, *at
 	trial.ResetUnconfigured = true
 	trial.reset(f, &place)
 	return slices.DeleteFunc(trial.Notes, func(n Note) bool { return n.Event != Reset })
 }
 
-func (p *planner) reset(f *Field, at *spot) value.Value {
+func (p *planner) reset(f *schema.Field, at *spot) value.Value {
 	have, wasOurs := at.values[prior], at.values[owned].Exists()
 	documented := f.DefaultIn(at.scope(prior))
-	if f.Same(value.Null, have, p.Facts) && (f.Moving || f.hasMembers() || !wasOurs) {
+	if f.Same(value.Null, have, p.Facts) && (f.ServerDecides || f.HasMembers() || !wasOurs) {
 		return have
 	}
 	if !wasOurs && at.values[filled].Exists() && f.Same(at.values[filled], have, p.Facts) {
 		return have
 	}
-	if f.Type == Block && !f.Moving {
+	if f.Type == schema.Block && !f.ServerDecides {
 		return p.resetMembers(f, at)
 	}
 	// Where we set a moving default's usual value, this project's may still be another.
-	if f.Same(documented, have, p.Facts) && (!f.Moving || !wasOurs) {
+	if f.Same(documented, have, p.Facts) && (!f.ServerDecides || !wasOurs) {
 		return have
 	}
 	next := documented
-	if f.Moving {
+	if f.ServerDecides {
 		next = value.Unknown
 	}
 	p.note(Reset, at, next)
@@ -73,14 +74,14 @@ func (p *planner) reset(f *Field, at *spot) value.Value {
 
 // resetMembers plans a block as if its default were configured, so that a member that somebody
 // else set survives.
-func (p *planner) resetMembers(f *Field, at *spot) value.Value {
+func (p *planner) resetMembers(f *schema.Field, at *spot) value.Value {
 	at.values[config] = f.Default
 	said := len(p.Notes)
 	next := p.object(f.Fields, at)
 	if f.Same(next, at.values[prior], p.Facts) {
 		return at.values[prior]
 	}
-	if f.Default.IsNull() && !slices.ContainsFunc(f.Fields, (*Field).holdsOwnership) && f.Same(next, value.Null, p.Facts) {
+	if f.Default.IsNull() && !slices.ContainsFunc(f.Fields, holdsOwnership) && f.Same(next, value.Null, p.Facts) {
 		next = value.Null
 	}
 	if len(p.Notes) == said {
@@ -98,24 +99,24 @@ func (p *planner) followSources(root *spot) {
 	}
 }
 
-func (p *planner) follow(f *Field, at *spot, descend func() value.Value) value.Value {
+func (p *planner) follow(f *schema.Field, at *spot, descend func() value.Value) value.Value {
 	if f.Volatile {
 		return value.Unknown
 	}
-	if !f.Unset(at.values[config]) || f.Kind == Group || f.Kind == Plain {
+	if !f.Unset(at.values[config]) || f.Kind == schema.Group || f.Kind == schema.Plain {
 		return descend()
 	}
 	moved := f.Source != nil && at.outer.values[prior].Exists() && sourceMoved(f, at)
 	switch {
-	case f.Kind == Output && (moved || p.Retry && f.Source != nil):
+	case f.Kind == schema.Output && (moved || p.Retry && f.Source != nil):
 		return value.Unknown
-	case f.Kind == Output:
+	case f.Kind == schema.Output:
 		return descend()
-	case f.Kind == Stamp && (moved || p.Retry && f.Source != nil) && !at.values[planned].IsZero():
+	case f.Kind == schema.Retained && (moved || p.Retry && f.Source != nil) && !at.values[planned].IsZero():
 		return value.Unknown // Only the write can tell whether the cloud's source changes too.
-	case f.Kind == Defaulted && moved && (f.Yields || len(p.wouldReset(f, at)) == 0):
+	case f.Kind == schema.Defaulted && moved && (f.AlwaysFollows || len(p.wouldReset(f, at)) == 0):
 		return value.Unknown
-	case f.Kind == Defaulted && p.Retry && at.values[planned].IsZero():
+	case f.Kind == schema.Defaulted && p.Retry && at.values[planned].IsZero():
 		return value.Unknown // The server may not have got as far as filling it in.
 	case !at.values[planned].Equal(at.values[prior]):
 		return descend()
@@ -123,7 +124,7 @@ func (p *planner) follow(f *Field, at *spot, descend func() value.Value) value.V
 	return at.values[planned]
 }
 
-func sourceMoved(f *Field, at *spot) bool {
+func sourceMoved(f *schema.Field, at *spot) bool {
 	source := f.Source(at.scope(planned))
 	return source.HasUnknown() || !source.Equal(f.Source(at.scope(prior)))
 }

@@ -1,14 +1,17 @@
+// Package plan decides what an apply should change. It is a pure function of a table of fields, a
+// configuration, the prior state and the ownership record, and knows no resource and no protocol.
 package plan
 
 import (
 	"slices"
 
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
 // Request is all that a plan depends on.
 type Request struct {
-	Fields Fields
+	Fields schema.Fields
 	Config value.Value
 	// Prior is null for a resource that does not exist yet.
 	Prior value.Value
@@ -20,7 +23,7 @@ type Request struct {
 	ResetUnconfigured bool
 	// Retry plans a write even if nothing differs, and treats every Source as changed for outputs.
 	Retry bool
-	Facts Facts
+	Facts schema.Facts
 }
 
 // Result is a plan. Planned equals Prior exactly when there is nothing to do.
@@ -50,7 +53,7 @@ const (
 // Note is an Event on one field. To is unknown where the server decides.
 type Note struct {
 	Event    Event
-	Path     Path
+	Path     schema.Path
 	From, To value.Value
 }
 
@@ -88,30 +91,30 @@ func (p *planner) run() {
 	}
 }
 
-func (p *planner) object(fields Fields, at *spot) value.Value {
+func (p *planner) object(fields schema.Fields, at *spot) value.Value {
 	members := make(value.Members, at.values[prior].Len())
 	for _, f := range fields {
-		absent := f.isInert() && at.values[config].Get(f.Name).IsNull() && at.values[prior].Get(f.Name).IsNull()
-		if f.Kind != Keyed && !absent {
+		absent := isInert(f) && at.values[config].Get(f.Name).IsNull() && at.values[prior].Get(f.Name).IsNull()
+		if f.Kind != schema.Keyed && !absent {
 			members.Put(f.Name, p.field(f, at.member(fields, f)))
 		}
 	}
 	// Keyed maps go last, since they overwrite the outputs beside them.
 	for _, f := range fields {
-		if f.Kind == Keyed {
+		if f.Kind == schema.Keyed {
 			p.keyed(f, at.member(fields, f), members)
 		}
 	}
 	return value.Object(members)
 }
 
-func (p *planner) field(f *Field, at *spot) value.Value {
+func (p *planner) field(f *schema.Field, at *spot) value.Value {
 	want, have := at.values[config], at.values[prior]
 	var next value.Value
 	switch {
-	case f.Kind == Output && at.fresh:
+	case f.Kind == schema.Output && at.fresh:
 		return value.Unknown
-	case f.Kind == Output:
+	case f.Kind == schema.Output:
 		return have
 	case want.IsUnknown():
 		next = want
@@ -121,15 +124,15 @@ func (p *planner) field(f *Field, at *spot) value.Value {
 		next = p.configured(f, at)
 	}
 	// The members of a known group have spoken for themselves.
-	if f.Kind != Local && (f.Kind != Group || next.IsUnknown()) && !f.Same(next, have, p.Facts) {
+	if f.Kind != schema.Local && (f.Kind != schema.Group || next.IsUnknown()) && !f.Same(next, have, p.Facts) {
 		p.changes(f, at, next)
 	}
 	return next
 }
 
 // changes notes that the cloud has to change for a field's sake.
-func (p *planner) changes(f *Field, at *spot, next value.Value) {
-	if f.Unreported && f.Immutable && f.Kind != Keyed && p.Record == nil && at.values[prior].IsNull() {
+func (p *planner) changes(f *schema.Field, at *spot, next value.Value) {
+	if f.Unreported && f.Immutable && f.Kind != schema.Keyed && p.Record == nil && at.values[prior].IsNull() {
 		return // An import cannot have seen it, so there is no evidence of a difference.
 	}
 	p.Writes = true
@@ -138,45 +141,40 @@ func (p *planner) changes(f *Field, at *spot, next value.Value) {
 	}
 }
 
-// AnyImmutable reports whether a change at any depth may replace the resource.
-func (fields Fields) AnyImmutable() bool {
-	return slices.ContainsFunc(fields, func(f *Field) bool { return f.Immutable || f.Fields.AnyImmutable() })
-}
-
 func (p *planner) note(event Event, at *spot, to value.Value) {
 	p.Notes = append(p.Notes, Note{Event: event, Path: at.path(), From: at.values[prior], To: to})
 }
 
-func (p *planner) unconfigured(f *Field, at *spot) value.Value {
+func (p *planner) unconfigured(f *schema.Field, at *spot) value.Value {
 	switch {
-	case f.Kind == Defaulted:
+	case f.Kind == schema.Defaulted:
 		return p.defaulted(f, at)
-	case f.Kind == Stamp && at.fresh && f.Presence != Usual:
+	case f.Kind == schema.Retained && at.fresh && f.Presence != schema.Usual:
 		return value.Unknown
-	case f.Kind == Stamp:
+	case f.Kind == schema.Retained:
 		return at.values[prior]
-	case f.Kind == Group || f.Type == Blocks:
+	case f.Kind == schema.Group || f.Type == schema.Blocks:
 		return p.configured(f, at)
-	case f.Kind == Local && f.Type == Block:
+	case f.Kind == schema.Local && f.Type == schema.Block:
 		return value.Null
 	}
 	return p.spelled(f, at, f.DefaultIn(at.scope(config)).Or(at.values[config]))
 }
 
-func (p *planner) configured(f *Field, at *spot) value.Value {
+func (p *planner) configured(f *schema.Field, at *spot) value.Value {
 	want, have := at.values[config], at.values[prior]
 	switch {
-	case f.Kind == Group:
+	case f.Kind == schema.Group:
 		next := p.object(at.members(f, config, prior), at)
 		return keepIfEmpty(next, have)
-	case !f.hasMembers():
+	case !f.HasMembers():
 		return p.spelled(f, at, want)
-	case !at.fresh && f.Kind != Local && f.mayCollapse(want, have, p.Facts):
+	case !at.fresh && f.Kind != schema.Local && mayCollapse(f, want, have, p.Facts):
 		if want.HasUnknown() {
 			return value.Unknown // It may turn out to be no change, so its shape is no promise.
 		}
 		return have
-	case f.Type == Blocks:
+	case f.Type == schema.Blocks:
 		return p.blocks(f, at)
 	}
 	at.fresh = have.IsNull()
@@ -184,22 +182,22 @@ func (p *planner) configured(f *Field, at *spot) value.Value {
 }
 
 // mayCollapse reports whether blocks of different shapes are the same, or could be once known.
-func (f *Field) mayCollapse(want, have value.Value, facts Facts) bool {
+func mayCollapse(f *schema.Field, want, have value.Value, facts schema.Facts) bool {
 	if f.Equal != nil && (want.HasUnknown() || f.Equal(want, have, facts)) {
 		return true
 	}
-	return f.Type == Block && have.IsNull() && f.Same(Resolve(want, value.Null), have, facts)
+	return f.Type == schema.Block && have.IsNull() && f.Same(Resolve(want, value.Null), have, facts)
 }
 
 // spelled keeps the prior spelling of a value that has not changed.
-func (p *planner) spelled(f *Field, at *spot, want value.Value) value.Value {
+func (p *planner) spelled(f *schema.Field, at *spot, want value.Value) value.Value {
 	if !at.fresh && f.Same(want, at.values[prior], p.Facts) {
 		return at.values[prior]
 	}
 	return want
 }
 
-func (p *planner) blocks(f *Field, at *spot) value.Value {
+func (p *planner) blocks(f *schema.Field, at *spot) value.Value {
 	want, have := at.values[config], at.values[prior]
 	var items []value.Value
 	for _, item := range at.items(f, config) {
@@ -222,14 +220,14 @@ func (p *planner) blocks(f *Field, at *spot) value.Value {
 	if len(items) == 0 && have.IsZero() {
 		return have
 	}
-	if f.keepsOrder(items, partners) {
+	if f.KeepsOrder(items, partners) {
 		items = f.InOrderOf(have, items, partners)
 	}
 	return value.List(items...)
 }
 
 // impliedItems returns the places in state of the items that the server added and may add again.
-func impliedItems(f *Field, at *spot) (places []int) {
+func impliedItems(f *schema.Field, at *spot) (places []int) {
 	if f.Source(at.scope(prior)).True() && f.Source(at.scope(config)).IsZero() {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -29,46 +30,46 @@ func withUnknowns(x value.Value) value.Value {
 	return x.Map(withUnknowns)
 }
 
-func anyCase(want, have value.Value, _ plan.Facts) bool {
+func anyCase(want, have value.Value, _ schema.Facts) bool {
 	return strings.EqualFold(want.Text(), have.Text())
 }
 
-func fieldB(scope plan.Scope) value.Value { return scope.Find("b") }
+func fieldB(scope schema.Scope) value.Value { return scope.Find("b") }
 
 var (
-	plain     = plan.Fields{{Name: "a"}}
-	zero      = plan.Fields{{Name: "a", Type: plan.Int}}
-	trueZero  = plan.Fields{{Name: "a", Type: plan.Int, Zero: plan.ZeroIsValue}}
-	provided  = plan.Fields{{Name: "a", Default: v(`"d"`)}}
-	caseless  = plan.Fields{{Name: "a", Equal: anyCase, Immutable: true}}
-	hollow    = plan.Fields{{Name: "a", Type: plan.Block, Fields: zero}}
-	present   = plan.Fields{{Name: "a", Type: plan.Block, Fields: zero, Zero: plan.ZeroIsValue}}
-	constant  = plan.Fields{{Name: "a", Kind: plan.Defaulted, Default: v(`"d"`)}}
-	moving    = plan.Fields{{Name: "a", Kind: plan.Defaulted, Default: v(`"d"`), Moving: true}}
-	asksZero  = plan.Fields{{Name: "a", Type: plan.Int, Kind: plan.Defaulted, Moving: true, Zero: plan.ZeroIsDefault}}
-	protected = plan.Fields{{Name: "a", Kind: plan.Defaulted, Default: v(`"d"`), Protects: func(value.Value) bool { return true }}}
-	derived   = plan.Fields{{Name: "a", Kind: plan.Defaulted, Moving: true, Derive: fieldB, Source: fieldB}, {Name: "b"}}
-	whole     = plan.Fields{{Name: "a", Type: plan.Block, Kind: plan.Defaulted, Default: v(`{"on": true}`), Fields: plan.Fields{
-		{Name: "on", Type: plan.Bool}, {Name: "m", Type: plan.Map, Kind: plan.Group, Fields: plan.Fields{moving[0]}},
+	plain     = schema.Fields{{Name: "a"}}
+	zero      = schema.Fields{{Name: "a", Type: schema.Int}}
+	trueZero  = schema.Fields{{Name: "a", Type: schema.Int, Zero: schema.ZeroIsValue}}
+	provided  = schema.Fields{{Name: "a", Default: v(`"d"`)}}
+	caseless  = schema.Fields{{Name: "a", Equal: anyCase, Immutable: true}}
+	hollow    = schema.Fields{{Name: "a", Type: schema.Block, Fields: zero}}
+	present   = schema.Fields{{Name: "a", Type: schema.Block, Fields: zero, Zero: schema.ZeroIsValue}}
+	constant  = schema.Fields{{Name: "a", Kind: schema.Defaulted, Default: v(`"d"`)}}
+	moving    = schema.Fields{{Name: "a", Kind: schema.Defaulted, Default: v(`"d"`), ServerDecides: true}}
+	asksZero  = schema.Fields{{Name: "a", Type: schema.Int, Kind: schema.Defaulted, ServerDecides: true, Zero: schema.ZeroIsDefault}}
+	protected = schema.Fields{{Name: "a", Kind: schema.Defaulted, Default: v(`"d"`), Protects: func(value.Value) bool { return true }}}
+	derived   = schema.Fields{{Name: "a", Kind: schema.Defaulted, ServerDecides: true, Derive: fieldB, Source: fieldB}, {Name: "b"}}
+	whole     = schema.Fields{{Name: "a", Type: schema.Block, Kind: schema.Defaulted, Default: v(`{"on": true}`), Fields: schema.Fields{
+		{Name: "on", Type: schema.Bool}, {Name: "m", Type: schema.Map, Kind: schema.Group, Fields: schema.Fields{moving[0]}},
 	}}}
-	items = plan.Fields{{Name: "l", Type: plan.Blocks, Key: "name", Fields: plan.Fields{{Name: "name"}, moving[0]}}}
-	bag   = plan.Fields{{Name: "l", Type: plan.Blocks, Key: "name", Unordered: true, Fields: plan.Fields{{Name: "name"}}}}
-	keys  = plan.Fields{{Name: "m", Type: plan.Map, Kind: plan.Keyed, Foreign: func(key, _ string) bool { return key == "server" }}}
-	stamp = plan.Fields{{Name: "a", Kind: plan.Stamp}, {Name: "name", Kind: plan.Stamp, Source: fieldB}, {Name: "b"}}
-	local = plan.Fields{{Name: "a", Kind: plan.Local}, {Name: "etag", Kind: plan.Output, Volatile: true}}
-	outs  = plan.Fields{{Name: "a"}, {Name: "b"}, {Name: "id", Kind: plan.Output}, local[1], {Name: "of_b", Kind: plan.Output, Source: fieldB}}
+	items = schema.Fields{{Name: "l", Type: schema.Blocks, Key: "name", Fields: schema.Fields{{Name: "name"}, moving[0]}}}
+	bag   = schema.Fields{{Name: "l", Type: schema.Blocks, Key: "name", Unordered: true, Fields: schema.Fields{{Name: "name"}}}}
+	keys  = schema.Fields{{Name: "m", Type: schema.Map, Kind: schema.Keyed, Foreign: func(key, _ string) bool { return key == "server" }}}
+	stamp = schema.Fields{{Name: "a", Kind: schema.Retained}, {Name: "name", Kind: schema.Retained, Source: fieldB}, {Name: "b"}}
+	local = schema.Fields{{Name: "a", Kind: schema.Local}, {Name: "etag", Kind: schema.Output, Volatile: true}}
+	outs  = schema.Fields{{Name: "a"}, {Name: "b"}, {Name: "id", Kind: schema.Output}, local[1], {Name: "of_b", Kind: schema.Output, Source: fieldB}}
 )
 
-func labels(immutable bool) plan.Fields {
-	return plan.Fields{
-		{Name: "m", Type: plan.Map, Kind: plan.Keyed, Merged: "ours", All: "all", Immutable: immutable},
-		{Name: "ours", Type: plan.Map, Kind: plan.Output}, {Name: "all", Type: plan.Map, Kind: plan.Output},
+func labels(immutable bool) schema.Fields {
+	return schema.Fields{
+		{Name: "m", Type: schema.Map, Kind: schema.Keyed, Merged: "ours", All: "all", Immutable: immutable},
+		{Name: "ours", Type: schema.Map, Kind: schema.Output}, {Name: "all", Type: schema.Map, Kind: schema.Output},
 	}
 }
 
 type planCase struct {
 	name   string
-	fields plan.Fields
+	fields schema.Fields
 	// applied is the last configuration, with no record if it is empty, and filled is what the server then chose.
 	applied, filled, prior, config, inherited string
 	strict                                    bool
@@ -131,7 +132,7 @@ var planCases = map[string][]planCase{
 		{name: "only our key goes", fields: keys, applied: `{"m": {"k": "1"}}`, prior: `{"m": {"k": "1", "theirs": "2"}}`, config: `{}`, want: `{"m": {"theirs": "2"}}`},
 		{name: "with no record the server's keys stay", fields: keys, prior: `{"m": {"k": "1", "server": "2"}}`, config: `{"m": {}}`, want: `{"m": {"server": "2"}}`},
 		{
-			name: "and a key that may never have been ours is pointed out", fields: plan.Fields{{Name: "m", Type: plan.Map, Kind: plan.Keyed, Schema: plan.Schema{Presence: plan.Computed}}},
+			name: "and a key that may never have been ours is pointed out", fields: schema.Fields{{Name: "m", Type: schema.Map, Kind: schema.Keyed, Schema: plan.Schema{Presence: schema.Computed}}},
 			prior: `{"m": {"k": "1"}}`, config: `{}`, want: `{}`, notes: `presumed m["k"]`,
 		},
 		{name: "with a record no list decides", fields: keys, applied: `{"m": {"server": "2"}}`, prior: `{"m": {"server": "2"}}`, config: `{}`, want: `{}`},
@@ -195,9 +196,9 @@ func TestPlan(t *testing.T) {
 }
 
 func TestStuck(t *testing.T) {
-	quota := plan.Fields{{Name: "a", Kind: plan.Defaulted, Default: v(`"d"`), Moving: true, Quota: true}}
+	quota := schema.Fields{{Name: "a", Kind: schema.Defaulted, Default: v(`"d"`), ServerDecides: true, Quota: true}}
 	for name, c := range map[string]struct {
-		fields       plan.Fields
+		fields       schema.Fields
 		result, want string
 		left         int
 	}{
@@ -223,7 +224,7 @@ func TestRecordHoldsNoConfiguredValue(t *testing.T) {
 
 func TestThePlannerIsPure(t *testing.T) {
 	allowed := []string{"errors", "fmt", "maps", "slices", "strings", "bytes", "strconv", "encoding/json", "steady.local/steady/internal/core/value"}
-	for _, dir := range []string{".", "../value"} {
+	for _, dir := range []string{".", "../value", "../schema"} {
 		pkg, err := build.ImportDir(dir, 0)
 		if err != nil {
 			t.Fatal(err)

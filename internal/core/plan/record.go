@@ -1,6 +1,9 @@
 package plan
 
-import "steady.local/steady/internal/core/value"
+import (
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
 
 // Record is what the last write learned about who owns what. Both trees have the shape of state.
 type Record struct {
@@ -24,38 +27,38 @@ func (a Applied) NextRecord() *Record {
 	return &Record{Owned: root.rewrite(a.Fields, config, a.claim), Filled: root.values[filled]}
 }
 
-func (a Applied) noteFilled(f *Field, at *spot, descend func() value.Value) value.Value {
+func (a Applied) noteFilled(f *schema.Field, at *spot, descend func() value.Value) value.Value {
 	switch {
 	case at.itemName(result).Exists():
 		return at.values[result]
-	case f.Kind == Defaulted && at.values[planned].IsUnknown():
+	case f.Kind == schema.Defaulted && at.values[planned].IsUnknown():
 		return at.values[result]
-	case f.Quota && f.Presence == Optional && a.Record == nil && f.Unset(at.values[config]) && at.outer.values[config].Exists():
+	case f.Quota && f.Presence == schema.Optional && a.Record == nil && f.Unset(at.values[config]) && at.outer.values[config].Exists():
 		return at.values[result] // It was left alone, and the first record must not change that.
-	case f.Kind == Defaulted && (f.Moving || !f.hasMembers()):
-		if f.hasMembers() && !f.Unset(at.values[config]) {
+	case f.Kind == schema.Defaulted && (f.ServerDecides || !f.HasMembers()):
+		if f.HasMembers() && !f.Unset(at.values[config]) {
 			return descend()
 		}
 		if f.Source != nil && sourceMoved(f, at) {
 			return value.Null // It was the default for something else.
 		}
 		return at.values[filled]
-	case f.Kind == Defaulted && f.Unset(at.values[config]) && at.values[planned].Equal(at.values[prior]):
+	case f.Kind == schema.Defaulted && f.Unset(at.values[config]) && at.values[planned].Equal(at.values[prior]):
 		return at.values[filled]
-	case f.Kind != Output && f.hasMembers() && f.holdsOwnership():
+	case f.Kind != schema.Output && f.HasMembers() && holdsOwnership(f):
 		return descend()
 	}
 	return value.Null
 }
 
-func (a Applied) claim(f *Field, at *spot, descend func() value.Value) value.Value {
+func (a Applied) claim(f *schema.Field, at *spot, descend func() value.Value) value.Value {
 	want := at.values[config]
 	switch {
 	case f.Unset(want):
 		return value.Null
 	case at.itemName(config).Exists():
 		return want
-	case f.Kind == Keyed:
+	case f.Kind == schema.Keyed:
 		keys := value.Members{}
 		for key, wanted := range want.Members() {
 			if wanted.Exists() {
@@ -63,32 +66,32 @@ func (a Applied) claim(f *Field, at *spot, descend func() value.Value) value.Val
 			}
 		}
 		return value.Object(keys)
-	case f.Kind == Defaulted && a.isDefault(f, at):
+	case f.Kind == schema.Defaulted && a.isDefault(f, at):
 		// Taking it out would plan nothing, so the claim would outlive the configuration.
 		return value.Null
-	case f.hasMembers() && f.holdsOwnership():
+	case f.HasMembers() && holdsOwnership(f):
 		return descend()
-	case f.Kind == Defaulted:
+	case f.Kind == schema.Defaulted:
 		return value.Bool(true)
 	}
 	return value.Null
 }
 
-func (a Applied) isDefault(f *Field, at *spot) bool {
-	if f.Moving {
-		return !f.hasMembers() && at.values[filled].Exists() && f.Same(at.values[filled], at.values[config], a.Facts)
+func (a Applied) isDefault(f *schema.Field, at *spot) bool {
+	if f.ServerDecides {
+		return !f.HasMembers() && at.values[filled].Exists() && f.Same(at.values[filled], at.values[config], a.Facts)
 	}
 	return f.Same(f.DefaultIn(at.scope(config)), at.values[config], a.Facts)
 }
 
 // holdsOwnership reports whether the record has anything to say at or below the field.
-func (f *Field) holdsOwnership() bool {
+func holdsOwnership(f *schema.Field) bool {
 	for _, member := range f.Fields {
-		if member.holdsOwnership() {
+		if holdsOwnership(member) {
 			return true
 		}
 	}
-	return f.Kind == Defaulted || f.Kind == Keyed || f.Implied != nil
+	return f.Kind == schema.Defaulted || f.Kind == schema.Keyed || f.Implied != nil
 }
 
 // itemName returns the value here if it names the item that it is in, which matching needs.
@@ -100,29 +103,29 @@ func (at *spot) itemName(t tree) value.Value {
 }
 
 // OwnKeysOnly returns the state without the keys that the record does not claim.
-func (r *Record) OwnKeysOnly(fields Fields, state value.Value) value.Value {
+func (r *Record) OwnKeysOnly(fields schema.Fields, state value.Value) value.Value {
 	if r == nil {
 		return state
 	}
 	root := &spot{}
 	root.values[prior] = state
 	r.attach(root)
-	return root.rewrite(fields, prior, func(f *Field, at *spot, descend func() value.Value) value.Value {
+	return root.rewrite(fields, prior, func(f *schema.Field, at *spot, descend func() value.Value) value.Value {
 		held := at.values[prior]
-		if f.Kind == Output {
-			return withoutUnclaimed(held, at.fields.mergedInto(f), at)
+		if f.Kind == schema.Output {
+			return withoutUnclaimed(held, mergedInto(at.fields, f), at)
 		}
-		if f.Kind == Keyed {
+		if f.Kind == schema.Keyed {
 			return withoutUnclaimed(held, f, at)
 		}
-		if f.holdsOwnership() {
+		if holdsOwnership(f) {
 			return descend()
 		}
 		return held
 	})
 }
 
-func (fields Fields) mergedInto(output *Field) *Field {
+func mergedInto(fields schema.Fields, output *schema.Field) *schema.Field {
 	for _, f := range fields {
 		if f.Merged == output.Name {
 			return f
@@ -131,7 +134,7 @@ func (fields Fields) mergedInto(output *Field) *Field {
 	return nil
 }
 
-func withoutUnclaimed(keys value.Value, keyed *Field, at *spot) value.Value {
+func withoutUnclaimed(keys value.Value, keyed *schema.Field, at *spot) value.Value {
 	if keyed == nil {
 		return keys
 	}

@@ -1,6 +1,9 @@
 package plan
 
-import "steady.local/steady/internal/core/value"
+import (
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
 
 // tree names one of the values that are walked side by side.
 type tree uint8
@@ -17,17 +20,17 @@ const (
 
 // spot is one place in a resource, with what each tree holds there.
 type spot struct {
-	step   Step
+	step   schema.Step
 	values [treeCount]value.Value
 	// outer is the object that the place is a member of, and fields are that object's.
 	outer  *spot
-	fields Fields
+	fields schema.Fields
 	// fresh places lie in an object that does not exist yet.
 	fresh bool
 }
 
-func (at *spot) member(fields Fields, f *Field) *spot {
-	inner := &spot{step: Step{f, Whole}, outer: at, fields: fields, fresh: at.fresh}
+func (at *spot) member(fields schema.Fields, f *schema.Field) *spot {
+	inner := &spot{step: schema.Step{Field: f, Index: schema.Whole}, outer: at, fields: fields, fresh: at.fresh}
 	for t := range treeCount {
 		if !at.values[t].IsNull() {
 			inner.values[t] = at.values[t].Get(f.Name)
@@ -36,7 +39,7 @@ func (at *spot) member(fields Fields, f *Field) *spot {
 	return inner
 }
 
-func (at *spot) path() Path {
+func (at *spot) path() schema.Path {
 	if at.outer == nil {
 		return nil
 	}
@@ -44,10 +47,10 @@ func (at *spot) path() Path {
 }
 
 // items returns a spot for each item that the leading tree holds, paired with the other trees'.
-func (at *spot) items(f *Field, lead tree) []*spot {
+func (at *spot) items(f *schema.Field, lead tree) []*spot {
 	items := make([]*spot, at.values[lead].Len())
 	for i := range items {
-		items[i] = &spot{step: Step{f, i}, outer: at.outer, fields: at.fields}
+		items[i] = &spot{step: schema.Step{Field: f, Index: i}, outer: at.outer, fields: at.fields}
 	}
 	for t := range treeCount {
 		if at.values[t].IsNull() {
@@ -61,16 +64,16 @@ func (at *spot) items(f *Field, lead tree) []*spot {
 }
 
 // scope returns the objects around the place in one tree.
-func (at *spot) scope(t tree) Scope {
+func (at *spot) scope(t tree) schema.Scope {
 	if at.outer == nil {
-		return Scope{}
+		return schema.Scope{}
 	}
 	return at.outer.scope(t).Enter(at.fields, at.outer.values[t])
 }
 
 // members returns the rows below a block, or those of a map with one for each key of the trees given.
-func (at *spot) members(f *Field, trees ...tree) Fields {
-	if f.Type != Map {
+func (at *spot) members(f *schema.Field, trees ...tree) schema.Fields {
+	if f.Type != schema.Map {
 		return f.Fields
 	}
 	keys := value.Members{}
@@ -82,7 +85,7 @@ func (at *spot) members(f *Field, trees ...tree) Fields {
 			keys[key] = value.Null
 		}
 	}
-	var entries Fields
+	var entries schema.Fields
 	for _, key := range value.Object(keys).Names() {
 		entries = append(entries, f.Entry(key))
 	}
@@ -90,13 +93,13 @@ func (at *spot) members(f *Field, trees ...tree) Fields {
 }
 
 // visitor gives the new value of one field. It may call descend for that of a block or a map.
-type visitor func(f *Field, at *spot, descend func() value.Value) value.Value
+type visitor func(f *schema.Field, at *spot, descend func() value.Value) value.Value
 
 // rewrite builds an object from what visit makes of each member of the leading tree.
-func (at *spot) rewrite(fields Fields, lead tree, visit visitor) value.Value {
+func (at *spot) rewrite(fields schema.Fields, lead tree, visit visitor) value.Value {
 	members := value.Members{}
 	for _, f := range fields {
-		if f.isInert() && at.values[lead].Get(f.Name).IsNull() {
+		if isInert(f) && at.values[lead].Get(f.Name).IsNull() {
 			continue
 		}
 		inner := at.member(fields, f)
@@ -105,11 +108,11 @@ func (at *spot) rewrite(fields Fields, lead tree, visit visitor) value.Value {
 	return value.Object(members)
 }
 
-func (at *spot) descend(f *Field, lead tree, visit visitor) value.Value {
+func (at *spot) descend(f *schema.Field, lead tree, visit visitor) value.Value {
 	switch {
-	case !at.values[lead].Exists() || !f.hasMembers():
+	case !at.values[lead].Exists() || !f.HasMembers():
 		return at.values[lead]
-	case f.Type == Blocks:
+	case f.Type == schema.Blocks:
 		var items []value.Value
 		for _, item := range at.items(f, lead) {
 			items = append(items, item.rewrite(f.Fields, lead, visit))
@@ -121,9 +124,6 @@ func (at *spot) descend(f *Field, lead tree, visit visitor) value.Value {
 }
 
 // isInert reports whether nothing can come of the field where it is absent, as most fields are.
-func (f *Field) isInert() bool {
-	return f.Kind == Plain && f.Presence != Required && f.Default.IsNull() && f.Derive == nil
+func isInert(f *schema.Field) bool {
+	return f.Kind == schema.Plain && f.Presence != schema.Required && f.Default.IsNull() && f.Derive == nil
 }
-
-// hasMembers reports whether the field is planned member by member.
-func (f *Field) hasMembers() bool { return f.Type == Block || f.Type == Blocks || f.Kind == Group }

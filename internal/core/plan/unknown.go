@@ -1,6 +1,9 @@
 package plan
 
-import "steady.local/steady/internal/core/value"
+import (
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
 
 // Resolve returns a plan with each unknown taken from the same place in an outcome.
 func Resolve(planned, outcome value.Value) value.Value {
@@ -26,11 +29,11 @@ func Resolve(planned, outcome value.Value) value.Value {
 
 // WithOpenKeys returns a plan in which a map is unknown if the configuration leaves one of its entries
 // unknown. That may turn out null, so for an engine that holds a plan to its keys they are no promise.
-func WithOpenKeys(fields Fields, configuration, proposal value.Value) value.Value {
+func WithOpenKeys(fields schema.Fields, configuration, proposal value.Value) value.Value {
 	root := &spot{}
 	root.values[config], root.values[planned] = configuration, proposal
-	return root.rewrite(fields, planned, func(f *Field, at *spot, descend func() value.Value) value.Value {
-		if f.Type == Map && at.values[planned].HasUnknown() && (f.Kind != Group || at.values[config].HasUnknown()) {
+	return root.rewrite(fields, planned, func(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+		if f.Type == schema.Map && at.values[planned].HasUnknown() && (f.Kind != schema.Group || at.values[config].HasUnknown()) {
 			return value.Unknown
 		}
 		return descend()

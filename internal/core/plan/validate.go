@@ -4,22 +4,23 @@ import (
 	"errors"
 	"fmt"
 
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
 // Problem is a fault in one field of a configuration.
 type Problem struct {
-	Path Path
+	Path schema.Path
 	Err  error
 }
 
 // Validate checks what is known of a configuration against each row's own rules.
-func Validate(fields Fields, configuration value.Value) []Problem {
+func Validate(fields schema.Fields, configuration value.Value) []Problem {
 	var problems []Problem
 	root := &spot{}
 	root.values[config] = configuration
-	root.rewrite(fields, config, func(f *Field, at *spot, descend func() value.Value) value.Value {
-		if err := f.validate(at); err != nil {
+	root.rewrite(fields, config, func(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+		if err := validateField(f, at); err != nil {
 			problems = append(problems, Problem{at.path(), err})
 		}
 		for _, key := range at.values[config].Names() {
@@ -34,14 +35,14 @@ func Validate(fields Fields, configuration value.Value) []Problem {
 	return problems
 }
 
-func (f *Field) validate(at *spot) error {
+func validateField(f *schema.Field, at *spot) error {
 	v := at.values[config]
 	switch {
 	case v.IsUnknown():
 		return nil
-	case f.Presence == Required && v.IsNull():
+	case f.Presence == schema.Required && v.IsNull():
 		return errors.New("it is required")
-	case f.Unset(v) && f.Presence != Required:
+	case f.Unset(v) && f.Presence != schema.Required:
 		return nil
 	case f.Max > 0 && v.Len() > f.Max:
 		return fmt.Errorf("at most %d may be given, not %d", f.Max, v.Len())

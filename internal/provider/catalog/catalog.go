@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -31,7 +31,7 @@ type Type struct {
 	Name, Noun, Doc string
 	// Version is that of hashicorp/google's state schema.
 	Version int64
-	Fields  plan.Fields
+	Fields  schema.Fields
 	API     API
 	// Grant is set for a type that edits the IAM policy of a Parent.
 	Grant  Grant
@@ -83,9 +83,9 @@ func (t *Type) BesideLabels(path ...string) []string {
 
 // Change is a plan that writes. Prior is null for a create.
 type Change struct {
-	Fields                 plan.Fields
+	Fields                 schema.Fields
 	Config, Prior, Planned value.Value
-	Facts                  plan.Facts
+	Facts                  schema.Facts
 }
 
 // Write is a request in the making. Live is null for a create, and Config is as the user wrote it.
@@ -107,7 +107,7 @@ type Finding struct {
 // DataSource is a read-only view of a Type, or with no Of, the list of Cloud Run's regions.
 type DataSource struct {
 	Name, Doc string
-	Fields    plan.Fields
+	Fields    schema.Fields
 	Of        *Type
 }
 

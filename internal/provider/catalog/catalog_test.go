@@ -10,7 +10,7 @@ import (
 
 	_ "google.golang.org/api/googleapi" // Its module holds the discovery documents.
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -46,17 +46,17 @@ func TestEveryRowIsInTheDiscoveryDocuments(t *testing.T) {
 // undocumented is sent as hashicorp/google sends it, though only the v1 API documents it.
 const undocumented = "google_cloud_run_v2_service.template.containers.readiness_probe.success_threshold"
 
-func checkRows(t *testing.T, schemas, parent value.Value, above string, fields plan.Fields) {
+func checkRows(t *testing.T, schemas, parent value.Value, above string, fields schema.Fields) {
 	t.Helper()
-	resolve := func(schema value.Value) value.Value { return schemas.Get(schema.Get("$ref").Text()).Or(schema) }
+	resolve := func(described value.Value) value.Value { return schemas.Get(described.Get("$ref").Text()).Or(described) }
 	for _, f := range fields {
-		name, schema := above+"."+f.Name, parent
+		name, described := above+"."+f.Name, parent
 		for _, member := range f.API {
-			schema = resolve(schema.Get("properties", member))
+			described = resolve(described.Get("properties", member))
 		}
-		want := map[plan.Type][]string{
-			plan.String: {"string"}, plan.Int: {"integer"}, plan.Bool: {"boolean"}, plan.Strings: {"array"},
-			plan.Map: {"object"}, plan.Block: {"object"}, plan.Blocks: {"array"},
+		want := map[schema.Type][]string{
+			schema.String: {"string"}, schema.Int: {"integer"}, schema.Bool: {"boolean"}, schema.Strings: {"array"},
+			schema.Map: {"object"}, schema.Block: {"object"}, schema.Blocks: {"array"},
 		}[f.Type]
 		if f.Quoted {
 			want = []string{"string"}
@@ -64,27 +64,27 @@ func checkRows(t *testing.T, schemas, parent value.Value, above string, fields p
 		if f.Listed {
 			want = []string{"array"}
 		}
-		switch got := schema.Get("type").Text(); {
+		switch got := described.Get("type").Text(); {
 		case len(f.API) == 0, name == undocumented:
 			continue
-		case schema.IsNull():
+		case described.IsNull():
 			t.Errorf("%s: the API has no %v", name, f.API)
 		case !slices.Contains(want, got) && f.Read == nil && f.Write == nil:
 			t.Errorf("%s: the API's type is %s", name, got)
 		}
 		for _, choice := range f.Choices {
-			if enum := schema.Get("enum").Texts(); len(enum) > 0 && !slices.Contains(enum, choice) {
+			if enum := described.Get("enum").Texts(); len(enum) > 0 && !slices.Contains(enum, choice) {
 				t.Errorf("%s: the API has no %s, only %v", name, choice, enum)
 			}
 		}
-		if f.Type != plan.Map {
-			checkRows(t, schemas, resolve(schema.Get("items").Or(schema)), name, f.Fields)
+		if f.Type != schema.Map {
+			checkRows(t, schemas, resolve(described.Get("items").Or(described)), name, f.Fields)
 		}
 	}
 }
 
 func TestEquality(t *testing.T) {
-	facts := plan.Facts{ProjectFact: "demo", ProjectIDFact + "42": "demo"}
+	facts := schema.Facts{ProjectFact: "demo", ProjectIDFact + "42": "demo"}
 	for _, c := range []struct {
 		is         trait
 		want, have string

@@ -3,7 +3,7 @@ package catalog
 import (
 	"slices"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -12,9 +12,9 @@ import (
 
 const cloudSQLPath = "/cloudsql"
 
-func cloudSQLFloats(f *plan.Field) { f.Floating = "cloudsql" }
+func cloudSQLFloats(f *schema.Field) { f.Floating = "cloudsql" }
 
-func impliedCloudSQLMount(f *plan.Field) { f.Implied, f.Source = isCloudSQLMount, isMainContainer }
+func impliedCloudSQLMount(f *schema.Field) { f.Implied, f.Source = isCloudSQLMount, isMainContainer }
 
 // pathAsAsked reads the one path as whichever was asked for, since asking again would change nothing.
 func pathAsAsked(mount, prior value.Value) value.Value {
@@ -37,7 +37,7 @@ func (c Change) checkCloudSQLPath(template string) (findings []Finding) {
 }
 
 // isCloudSQLMount recognises the mount that Cloud Run adds for a Cloud SQL volume.
-func isCloudSQLMount(mount value.Value, scope plan.Scope) bool {
+func isCloudSQLMount(mount value.Value, scope schema.Scope) bool {
 	return mount.Get("mount_path").Text() == cloudSQLPath && isCloudSQLVolume(mount.Get("name"), scope.Find("volumes"))
 }
 
@@ -47,7 +47,7 @@ func isCloudSQLVolume(name, volumes value.Value) bool {
 	})
 }
 
-func isMainContainer(scope plan.Scope) value.Value {
+func isMainContainer(scope schema.Scope) value.Value {
 	containers := scope.Find("containers")
 	if containers.Len() > 1 && slices.ContainsFunc(containers.Items(), func(container value.Value) bool { return container.Get("ports").IsUnknown() }) {
 		return value.Unknown

@@ -3,7 +3,7 @@ package catalog
 import (
 	"strings"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 )
 
 // The values of deletion_policy.
@@ -18,47 +18,47 @@ const AttributionLabel = "goog-terraform-provisioned"
 
 var runImports = []string{"{project}/{location}/{name}", "{location}/{name}"}
 
-func id() *plan.Field {
+func id() *schema.Field {
 	return text("id", "The identifier that import takes.", output, computed, at())
 }
 
-func project() *plan.Field {
+func project() *schema.Field {
 	return text("project", "The project's id or number. Defaults to the provider's at creation.",
 		resetsTo("null"), immutable, sameProject, at())
 }
 
-func region(traits ...trait) *plan.Field {
+func region(traits ...trait) *schema.Field {
 	return text("location", "The region, such as `us-central1`.", required, immutable, at(),
 		matching(`^[a-z][a-z0-9-]*$`, "a region such as us-central1"), all(traits...))
 }
 
-func deletionPolicy() *plan.Field {
+func deletionPolicy() *schema.Field {
 	return text("deletion_policy", "What a destroy does: delete, fail, or only forget. Defaults to the provider's.",
 		local, computed, byDefault(`"DELETE"`), oneOf(Delete, Prevent, Abandon))
 }
 
-func timeouts(operations ...string) *plan.Field {
-	var fields plan.Fields
+func timeouts(operations ...string) *schema.Field {
+	var fields schema.Fields
 	for _, operation := range operations {
 		fields = append(fields, text(operation, "How long a "+operation+" may take, such as `10m`.", local, timeSpan))
 	}
-	return block("timeouts", "Limits on how long Steady waits.", fields, local, func(f *plan.Field) { f.Bare = true })
+	return block("timeouts", "Limits on how long Steady waits.", fields, local, func(f *schema.Field) { f.Bare = true })
 }
 
 // labels returns the configured map and the two outputs that go with it.
-func labels(keys plan.Fields, traits ...trait) plan.Fields {
-	return plan.Fields{
+func labels(keys schema.Fields, traits ...trait) schema.Fields {
+	return schema.Fields{
 		textMap("labels", "Labels that this configuration owns. Other labels are left alone.", keys, keyed, all(traits...),
-			func(f *plan.Field) { f.Merged, f.All = "terraform_labels", "effective_labels" }),
+			func(f *schema.Field) { f.Merged, f.All = "terraform_labels", "effective_labels" }),
 		textMap("terraform_labels", "The configured labels together with the provider's default labels.", nil, output, at()),
 		textMap("effective_labels", "Every label in the cloud, whoever set it.", nil, output, at("labels")),
 	}
 }
 
-func annotations(keys plan.Fields, changeWithEveryWrite bool, traits ...trait) plan.Fields {
-	return plan.Fields{
+func annotations(keys schema.Fields, changeWithEveryWrite bool, traits ...trait) schema.Fields {
+	return schema.Fields{
 		textMap("annotations", "Annotations that this configuration owns. Other annotations are left alone.", keys, keyed, all(traits...),
-			func(f *plan.Field) { f.All = "effective_annotations" }),
+			func(f *schema.Field) { f.All = "effective_annotations" }),
 		textMap("effective_annotations", "Every annotation in the cloud, whoever set it.", nil, output, at("annotations"),
 			when(changeWithEveryWrite, volatile)),
 	}
@@ -66,12 +66,12 @@ func annotations(keys plan.Fields, changeWithEveryWrite bool, traits ...trait) p
 
 // runLabels marks labels of Cloud Run's, of which nobody knows whether it keeps the empty ones.
 func runLabels(check func(key, text string) error) trait {
-	return all(addedByGoogle, entriesCheckedBy(check), func(f *plan.Field) { f.MayDropEmpty = true })
+	return all(addedByGoogle, entriesCheckedBy(check), func(f *schema.Field) { f.MayDropEmpty = true })
 }
 
 // addedByGoogle recognises the keys that Cloud Run, gcloud and the console write unasked. It
 // matters only for state that Steady has not written yet.
-func addedByGoogle(f *plan.Field) {
+func addedByGoogle(f *schema.Field) {
 	f.Foreign = func(key, text string) bool {
 		prefix, name, _ := strings.Cut(key, "/")
 		switch prefix {

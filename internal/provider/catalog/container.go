@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -14,20 +14,20 @@ import (
 
 const defaultPort = 8080
 
-func containerBasics() plan.Fields {
-	return plan.Fields{
+func containerBasics() schema.Fields {
+	return schema.Fields{
 		text("image", "The container image to run.", required, matching(`^\S+$`, "an image's address")),
 		texts("command", "The entry point, in place of the image's."),
 		texts("args", "The entry point's arguments, in place of the image's."),
 	}
 }
 
-func env(nameIs trait, source *plan.Field) *plan.Field {
-	return blocks("env", "An environment variable.", plan.Fields{
+func env(nameIs trait, source *schema.Field) *schema.Field {
+	return blocks("env", "An environment variable.", schema.Fields{
 		text("name", "The variable's name.", nameIs),
 		text("value", "Its value. `$(NAME)` stands for another variable's.", byDefault(`""`), excludes(source.Name)),
 		source,
-	}, set, byName, func(f *plan.Field) { f.Order = referredToFirst })
+	}, set, byName, func(f *schema.Field) { f.Order = referredToFirst })
 }
 
 var variableReference = regexp.MustCompile(`\$\(([^()]+)\)`)
@@ -61,8 +61,8 @@ func referredToFirst(variables []value.Value) []value.Value {
 	return ordered
 }
 
-func volumeMounts(pathIs trait, traits ...trait) *plan.Field {
-	return blocks("volume_mounts", "Where a volume appears in the container.", plan.Fields{
+func volumeMounts(pathIs trait, traits ...trait) *schema.Field {
+	return blocks("volume_mounts", "Where a volume appears in the container.", schema.Fields{
 		text("name", "The volume's name.", required),
 		text("mount_path", "The directory to mount it at.", required, pathIs),
 		text("sub_path", "The part of the volume to mount, in place of its root."),
@@ -70,12 +70,12 @@ func volumeMounts(pathIs trait, traits ...trait) *plan.Field {
 }
 
 // limits has a row for each resource that the server fills in when it is left out.
-func limits(serves bool) *plan.Field {
+func limits(serves bool) *schema.Field {
 	memory := serverDecides(`"512Mi"`)
 	if serves {
 		memory = serverDerives(defaultMemory)
 	}
-	return textMap("limits", "The most that the container may use: `cpu`, `memory` and `nvidia.com/gpu`.", plan.Fields{
+	return textMap("limits", "The most that the container may use: `cpu`, `memory` and `nvidia.com/gpu`.", schema.Fields{
 		key("cpu", "CPUs, such as `1` or `500m`.", serverDecides(`"1000m"`), follows(memoryIsOpen), sameQuantity,
 			costs("The container's speed and price change with it.")),
 		key("memory", "Memory, such as `512Mi`.", memory, follows(roleAndCPU), sameQuantity, costs("A container that needs more is killed.")),
@@ -84,18 +84,20 @@ func limits(serves bool) *plan.Field {
 
 // What the server fills in for memory depends on whether a CPU limit is sent, so a CPU limit that
 // it filled in goes out along with the memory, and the memory when the CPU changes.
-func memoryIsOpen(scope plan.Scope) value.Value {
+func memoryIsOpen(scope schema.Scope) value.Value {
 	if memory := scope.Find("memory"); memory.IsUnknown() {
 		return memory
 	}
 	return value.Null
 }
 
-func roleAndCPU(scope plan.Scope) value.Value { return value.List(isSidecar(scope), scope.Find("cpu")) }
+func roleAndCPU(scope schema.Scope) value.Value {
+	return value.List(isSidecar(scope), scope.Find("cpu"))
+}
 
 // servingPorts are the ports of a service's container, which the one that takes requests always has.
 func servingPorts(json string) trait {
-	return all(serverDecides(json), follows(anotherHasPort), func(f *plan.Field) { f.Yields = true },
+	return all(serverDecides(json), follows(anotherHasPort), func(f *schema.Field) { f.AlwaysFollows = true },
 		costs("The container must listen on the port in $PORT."))
 }
 
@@ -108,7 +110,7 @@ func portOf(ports value.Value) value.Value {
 
 func hasPorts(ports value.Value) bool { return ports.Exists() && !ports.IsZero() }
 
-func anotherHasPort(scope plan.Scope) value.Value {
+func anotherHasPort(scope schema.Scope) value.Value {
 	others := 0
 	for _, container := range scope.Find("containers").Items() {
 		if hasPorts(container.Get("ports")) {
@@ -121,25 +123,25 @@ func anotherHasPort(scope plan.Scope) value.Value {
 	return value.Bool(others > 0)
 }
 
-func isSidecar(scope plan.Scope) value.Value {
+func isSidecar(scope schema.Scope) value.Value {
 	return value.Bool(scope.Find("containers").Len() > 1 && !hasPorts(scope.Find("ports")))
 }
 
-func containerPort(scope plan.Scope) value.Value {
+func containerPort(scope schema.Scope) value.Value {
 	if port := portOf(scope.Find("ports")); !port.IsZero() {
 		return port
 	}
 	return value.Int(defaultPort)
 }
 
-func defaultMemory(scope plan.Scope) value.Value {
+func defaultMemory(scope schema.Scope) value.Value {
 	if isSidecar(scope).True() {
 		return value.String("256Mi")
 	}
 	return value.String("512Mi")
 }
 
-func defaultConcurrency(scope plan.Scope) value.Value {
+func defaultConcurrency(scope schema.Scope) value.Value {
 	if scope.Find("containers").IsUnknown() {
 		return value.Unknown
 	}
@@ -158,30 +160,30 @@ func defaultConcurrency(scope plan.Scope) value.Value {
 	return value.Int(80)
 }
 
-func concurrency(name string) *plan.Field {
+func concurrency(name string) *schema.Field {
 	return number(name, "The most requests that one instance handles at once.", serverDerives(defaultConcurrency), zeroIsDefault,
 		upTo(1000), costs("Each instance takes another number of requests at once."))
 }
 
-func serviceAccount(name string) *plan.Field {
+func serviceAccount(name string) *schema.Field {
 	return text(name, "The e-mail address of the service account that the containers run as.",
 		serverDecides(`"`+ProjectNumberMark+computeAccountSuffix+`"`), equalBy(sameAccount), protection,
 		costs("The containers run as the project's default compute account, with its permissions."))
 }
 
-func nfs(pathIs trait) *plan.Field {
-	return block("nfs", "A share on an NFS server.", plan.Fields{
+func nfs(pathIs trait) *schema.Field {
+	return block("nfs", "A share on an NFS server.", schema.Fields{
 		text("server", "The server's name or address.", required),
 		text("path", "The exported path.", pathIs),
 		flag("read_only", "Whether writes are refused."),
 	})
 }
 
-func emptyDir(medium trait) *plan.Field {
-	return block("empty_dir", "Scratch space that lasts as long as the instance.", plan.Fields{
+func emptyDir(medium trait) *schema.Field {
+	return block("empty_dir", "Scratch space that lasts as long as the instance.", schema.Fields{
 		text("medium", "What holds the files.", medium),
 		text("size_limit", "The most that it may hold, such as `64Mi`.", quantity),
 	}, zeroIsValue)
 }
 
-func fileMode(name, doc string) *plan.Field { return number(name, doc, upTo(0o777)) }
+func fileMode(name, doc string) *schema.Field { return number(name, doc, upTo(0o777)) }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 )
 
 // DataSources returns every data source.
@@ -12,7 +12,7 @@ var DataSources = sync.OnceValue(func() []*DataSource {
 	sources := []*DataSource{{
 		Name: "google_cloud_run_locations",
 		Doc:  "The regions in which a project can use Cloud Run.",
-		Fields: plan.Fields{
+		Fields: schema.Fields{
 			id(),
 			text("project", "The project to ask for. Defaults to the provider's.", computed),
 			texts("locations", "The regions' names.", output),
@@ -45,10 +45,10 @@ func viewOf(t *Type) *DataSource {
 		case f.Name == "id" || f.Name == t.NameField || f.Name == "location" && t.API == ServicesV1:
 		case f.Name == "project" || f.Name == "location" && t.Regional():
 			if t.Grant == "" {
-				row.Presence = plan.Optional
+				row.Presence = schema.Optional
 			}
 		default:
-			row.Kind, row.Presence, row.Deprecated = plan.Output, plan.Usual, ""
+			row.Kind, row.Presence, row.Deprecated = schema.Output, schema.Usual, ""
 		}
 		source.Fields = append(source.Fields, &row)
 	}

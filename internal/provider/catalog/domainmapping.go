@@ -4,7 +4,7 @@ import (
 	"path"
 	"time"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -17,7 +17,7 @@ func domainMapping() *Type {
 		ID: form, Imports: []string{form, "{location}/{project}/{name}", "{location}/{name}"},
 		Check: checkNamespace, Finish: finishDomainMapping, Complete: namespaceIsProject, Current: sameResourceVersion,
 		Loss: "The domain is down until Google has issued a new certificate, which can take hours, and only five are issued a week.",
-		Fields: plan.Fields{
+		Fields: schema.Fields{
 			id(),
 			text("name", "The domain, which the caller must have verified.", required, immutable, anyCase, at(),
 				matching(`^([\w*-]+\.)+[\w-]+$`, "a domain such as app.example.com")),
@@ -25,17 +25,17 @@ func domainMapping() *Type {
 			project(),
 			deletionPolicy(),
 			timeouts("create", "delete"),
-			metadata(plan.Fields{key(launchStageKey, "The least mature features that it may use.", neverAChange)}, false, required),
-			block("spec", "Where the domain leads.", plan.Fields{
+			metadata(schema.Fields{key(launchStageKey, "The least mature features that it may use.", neverAChange)}, false, required),
+			block("spec", "Where the domain leads.", schema.Fields{
 				text("route_name", "The service's name.", required, immutable, lastSegment),
 				text("certificate_mode", "Whether Google issues a certificate.", byDefault(`"AUTOMATIC"`), immutable, oneOf("AUTOMATIC", "NONE")),
 				flag("force_override", "Whether to take the domain over from a mapping elsewhere.", immutable, unreported),
 			}, required),
-			block("status", "What is in force.", plan.Fields{
+			block("status", "What is in force.", schema.Fields{
 				knativeConditions(),
 				number("observed_generation", "The generation that is in force."),
 				text("mapped_route_name", "The service that the domain leads to."),
-				blocks("resource_records", "The DNS records to publish.", plan.Fields{
+				blocks("resource_records", "The DNS records to publish.", schema.Fields{
 					text("name", "The record's name, relative to the domain's apex."),
 					text("type", "`A`, `AAAA` or `CNAME`."),
 					text("rrdata", "The record's data."),

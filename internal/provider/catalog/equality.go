@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -22,8 +22,8 @@ const (
 const ProjectNumberMark = "PROJECT_NUMBER"
 
 // sameWhen compares strings, or lists of them in any order, by a canonical form.
-func sameWhen(canonical func(string, plan.Facts) string) trait {
-	forms := func(v value.Value, facts plan.Facts) []string {
+func sameWhen(canonical func(string, schema.Facts) string) trait {
+	forms := func(v value.Value, facts schema.Facts) []string {
 		if v.Kind() != value.ListKind {
 			return []string{canonical(v.Text(), facts)}
 		}
@@ -34,18 +34,18 @@ func sameWhen(canonical func(string, plan.Facts) string) trait {
 		slices.Sort(list)
 		return slices.Compact(list)
 	}
-	return equalBy(func(want, have value.Value, facts plan.Facts) bool {
+	return equalBy(func(want, have value.Value, facts schema.Facts) bool {
 		return want.Exists() && have.Exists() && (want.Equal(have) || slices.Equal(forms(want, facts), forms(have, facts)))
 	})
 }
 
 func sameText(canonical func(string) string) trait {
-	return sameWhen(func(s string, _ plan.Facts) string { return canonical(s) })
+	return sameWhen(func(s string, _ schema.Facts) string { return canonical(s) })
 }
 
 // absentMeans makes one value the same as none.
 func absentMeans(meaning string) trait {
-	return equalBy(func(want, have value.Value, _ plan.Facts) bool {
+	return equalBy(func(want, have value.Value, _ schema.Facts) bool {
 		return want.IsZero() && have.Text() == meaning || have.IsZero() && want.Text() == meaning
 	})
 }
@@ -74,7 +74,7 @@ var (
 		return s
 	})
 	// Within the resource's own project, a secret or a network has a short name too.
-	shortName = sameWhen(func(name string, facts plan.Facts) string {
+	shortName = sameWhen(func(name string, facts schema.Facts) string {
 		parts := strings.Split(name, "/")
 		if len(parts) < 4 || parts[0] != "projects" {
 			return name
@@ -85,7 +85,7 @@ var (
 		return strings.Join(parts, "/")
 	})
 	// A key's name has no short form, but may give its project by number.
-	fullName = sameWhen(func(name string, facts plan.Facts) string {
+	fullName = sameWhen(func(name string, facts schema.Facts) string {
 		if parts := strings.SplitN(name, "/", 3); len(parts) == 3 {
 			return path.Join(parts[0], projectID(parts[1], facts), parts[2])
 		}
@@ -101,7 +101,7 @@ func IsProjectNumber(text string) bool { return text != "" && strings.Trim(text,
 // IsProjectID reports whether a text names a project by its id.
 func IsProjectID(text string) bool { return text != "" && !IsProjectNumber(text) }
 
-func projectID(project string, facts plan.Facts) string {
+func projectID(project string, facts schema.Facts) string {
 	if id := facts[ProjectIDFact+project]; id != "" {
 		return id
 	}
@@ -131,7 +131,7 @@ var launchStages = []string{"UNIMPLEMENTED", "PRELAUNCH", "EARLY_ACCESS", "ALPHA
 
 // stageAllows holds when the features in use are at least as mature as the stage that was asked
 // for: the stage is a permission on write, and a description on read.
-func stageAllows(want, have value.Value, _ plan.Facts) bool {
+func stageAllows(want, have value.Value, _ schema.Facts) bool {
 	maturity := func(stage value.Value) int {
 		if stage.IsZero() {
 			stage = value.String("GA")
@@ -145,7 +145,7 @@ const computeAccountSuffix = "-compute@developer.gserviceaccount.com"
 
 var computeAccount = regexp.MustCompile(`^\d+` + regexp.QuoteMeta(computeAccountSuffix) + `$`)
 
-func sameAccount(want, have value.Value, _ plan.Facts) bool {
+func sameAccount(want, have value.Value, _ schema.Facts) bool {
 	if want.Text() == ProjectNumberMark+computeAccountSuffix {
 		return computeAccount.MatchString(have.Text())
 	}

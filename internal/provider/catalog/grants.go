@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"steady.local/steady/internal/core/iam"
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -38,7 +38,7 @@ var (
 )
 
 func grantsOn(parent *Type) []*Type {
-	grant := func(kind Grant, doc string, fields ...*plan.Field) *Type {
+	grant := func(kind Grant, doc string, fields ...*schema.Field) *Type {
 		t := &Type{
 			Name: parent.Name + "_iam_" + string(kind), Noun: parent.Noun + " IAM " + string(kind), Doc: doc,
 			API: parent.API, Grant: kind, Parent: parent, NameField: "name", NamedByUser: true, Timeout: 20 * time.Minute,
@@ -48,13 +48,13 @@ func grantsOn(parent *Type) []*Type {
 		switch parent.API {
 		case Buckets:
 			t.NameField, t.ID, t.Imports = "bucket", "b/{name}", []string{"b/{name}", "{name}"}
-			t.Fields = plan.Fields{timeouts("create")}
+			t.Fields = schema.Fields{timeouts("create")}
 		case ServicesV1:
 			const form = "projects/{project}/locations/{location}/services/{name}"
 			t.NameField, t.ID, t.Imports = "service", "v1/"+form, slices.Concat([]string{"v1/" + form, form, parent.ID}, runImports, []string{"{name}"})
 			fallthrough
 		default:
-			t.Fields = plan.Fields{project(), region(resetsTo("null"), computed)}
+			t.Fields = schema.Fields{project(), region(resetsTo("null"), computed)}
 		}
 		t.Fields = append(t.Fields, id(),
 			text(t.NameField, "The "+parent.Noun+", by its name or its full address.", required, immutable, sameText(path.Base), at(),
@@ -74,13 +74,13 @@ func grantsOn(parent *Type) []*Type {
 	}
 }
 
-func role() *plan.Field {
+func role() *schema.Field {
 	return text("role", "The role, such as `roles/viewer`.", required, immutable,
 		matching(`^((projects|organizations)/[^/]+/)?roles/\S+$`, "a role such as roles/viewer or projects/PROJECT/roles/NAME"))
 }
 
-func grantCondition() *plan.Field {
-	return block("condition", "Limits when the grant holds.", plan.Fields{
+func grantCondition() *schema.Field {
+	return block("condition", "Limits when the grant holds.", schema.Fields{
 		text("title", "A short name.", required),
 		text("expression", "The condition, in CEL.", required),
 		text("description", "What it is for."),

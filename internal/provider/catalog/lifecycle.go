@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"steady.local/steady/internal/core/apimap"
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -20,22 +20,24 @@ var counters = []struct{ name, doc string }{
 
 func zeroFlag(counter string) string { return "send_" + counter + "_if_zero" }
 
-func lifecycleRule() plan.Fields {
-	asSet := func(f *plan.Field) { f.Set = true }
+func lifecycleRule() schema.Fields {
+	asSet := func(f *schema.Field) { f.Set = true }
 	condition := apimap.Codec{Fields: conditionFields()}
 	sent := func(v value.Value) value.Value { return condition.Write(value.Null, v, value.Null) }
-	return plan.Fields{
-		block("action", "What to do.", plan.Fields{
+	return schema.Fields{
+		block("action", "What to do.", schema.Fields{
 			text("type", "The action.", required, oneOf("Delete", "SetStorageClass", "AbortIncompleteMultipartUpload")),
 			text("storage_class", "The class to move objects to.", storageClass),
 		}, required, asSet),
 		block("condition", "All that an object must meet.", condition.Fields, required, asSet,
-			equalBy(func(want, have value.Value, _ plan.Facts) bool { return want.Exists() && sent(want).Equal(sent(have)) })),
+			equalBy(func(want, have value.Value, _ schema.Facts) bool {
+				return want.Exists() && sent(want).Equal(sent(have))
+			})),
 	}
 }
 
-func conditionFields() plan.Fields {
-	fields := plan.Fields{
+func conditionFields() schema.Fields {
+	fields := schema.Fields{
 		text("created_before", "A date before which the object was created.", date),
 		text("custom_time_before", "A date before which the object's custom time lies.", date),
 		text("noncurrent_time_before", "A date before which the version was replaced.", date),
@@ -57,7 +59,7 @@ func conditionFields() plan.Fields {
 	return fields
 }
 
-func counterFields(name, doc string) plan.Fields {
+func counterFields(name, doc string) schema.Fields {
 	member := camelCase(name)
 	write := writtenBy(func(condition, planned value.Value) value.Value {
 		if n := planned.Get(name).Int(); n != 0 || planned.Get(zeroFlag(name)).True() {
@@ -65,7 +67,7 @@ func counterFields(name, doc string) plan.Fields {
 		}
 		return condition.Set(value.Null, member)
 	})
-	return plan.Fields{
+	return schema.Fields{
 		number(name, doc, count, write),
 		flag(zeroFlag(name), "Whether `"+name+"` is sent when it is zero or unset.", at(member), write,
 			readBy(func(condition, prior value.Value) value.Value {

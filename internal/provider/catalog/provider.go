@@ -3,12 +3,12 @@ package catalog
 import (
 	"sync"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 )
 
 // Settings returns the provider's own arguments.
-var Settings = sync.OnceValue(func() plan.Fields {
-	return plan.Fields{
+var Settings = sync.OnceValue(func() schema.Fields {
+	return schema.Fields{
 		text("project", "The project of resources that name none."),
 		text("region", "The region of grants and data sources that name none."),
 		text("zone", "A zone whose region stands in when `region` is not set."),
@@ -23,7 +23,7 @@ var Settings = sync.OnceValue(func() plan.Fields {
 		text("credentials", "A credentials file's path, or its JSON.", sensitive, excludes("access_token", "external_credentials")),
 		text("access_token", "An OAuth 2.0 access token, or the path of a file that holds one. It is not renewed.", sensitive,
 			excludes("external_credentials")),
-		blocks("external_credentials", "Workload identity federation with a token from another identity provider.", plan.Fields{
+		blocks("external_credentials", "Workload identity federation with a token from another identity provider.", schema.Fields{
 			text("audience", "The full name of the workload identity pool provider.", required),
 			text("identity_token", "The other provider's JWT.", required, sensitive),
 			text("service_account_email", "The service account to act as.", required),
@@ -38,7 +38,7 @@ var Settings = sync.OnceValue(func() plan.Fields {
 		text("request_reason", "A reason that every request carries into audit logs."),
 		text("request_timeout", "How long one HTTP request may take. Defaults to `2m`.", timeSpan),
 		text("poll_interval", "The longest pause between two looks at an operation. Defaults to `2s`.", timeSpan),
-		blocks("batching", "How IAM changes to one resource are merged.", plan.Fields{
+		blocks("batching", "How IAM changes to one resource are merged.", schema.Fields{
 			flag("enable_batching", "Whether they are merged. Defaults to true.", zeroIsValue),
 			text("send_after", "How long a change waits for others. Defaults to `100ms`.", timeSpan),
 		}),

@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
 
 func oneOf(allowed ...string) trait {
-	return func(f *plan.Field) {
+	return func(f *schema.Field) {
 		f.Doc += " One of `" + strings.Join(allowed, "`, `") + "`."
 		f.Choices = allowed
 		f.Check = func(v value.Value) error {
@@ -28,7 +28,7 @@ func oneOf(allowed ...string) trait {
 
 // oneOfAnyCase is oneOf for an enum whose values, all in capitals, Google takes in any case.
 func oneOfAnyCase(allowed ...string) trait {
-	return all(anyCase, oneOf(allowed...), func(f *plan.Field) {
+	return all(anyCase, oneOf(allowed...), func(f *schema.Field) {
 		exact := f.Check
 		f.Check = func(v value.Value) error { return exact(value.String(strings.ToUpper(v.Text()))) }
 	})

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -17,9 +18,9 @@ func Claim(t *catalog.Type, instance Instance, config value.Value) Instance {
 
 // withClaimedKeys puts into state the keys that the configuration took up with no update, because the
 // cloud had them already. The planner removes only keys that state holds.
-func withClaimedKeys(fields plan.Fields, state, written value.Value) value.Value {
+func withClaimedKeys(fields schema.Fields, state, written value.Value) value.Value {
 	for _, f := range fields {
-		if f.Kind == plan.Group && state.Get(f.Name).Exists() {
+		if f.Kind == schema.Group && state.Get(f.Name).Exists() {
 			state = state.Set(withClaimedKeys(f.Fields, state.Get(f.Name), written.Get(f.Name)), f.Name)
 		}
 		for key, claimed := range written.Get(f.Name).Members() {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/gcp"
@@ -18,7 +19,7 @@ import (
 // in its engine's spelling.
 type Diagnostic struct {
 	Warning         bool
-	Path            plan.Path
+	Path            schema.Path
 	Summary, Detail string
 	// ImportID is set when the way out is to import that id; the adapter adds its engine's command.
 	ImportID string
@@ -41,7 +42,7 @@ func failure(summary string, err error) Diagnostics {
 	return Diagnostics{{Summary: summary, Detail: err.Error()}}
 }
 
-func problems(fields plan.Fields, config value.Value) Diagnostics {
+func problems(fields schema.Fields, config value.Value) Diagnostics {
 	var diagnostics Diagnostics
 	for _, problem := range plan.Validate(fields, config) {
 		diagnostics = append(diagnostics, Diagnostic{Path: problem.Path, Summary: "invalid value", Detail: sentence(problem.Err.Error())})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/gcp"
@@ -58,7 +59,7 @@ func (o objects) update(ctx context.Context, c change) (value.Value, error) {
 		return o.finish(catalog.Write{Config: c.config, Planned: c.planned, Live: live, Desired: desired, NewRevision: again && status.Stalled})
 	}})
 	// A change to a protection must be known to be in force.
-	protects := slices.ContainsFunc(o.Fields, func(f *plan.Field) bool {
+	protects := slices.ContainsFunc(o.Fields, func(f *schema.Field) bool {
 		return f.Protects != nil && !f.Same(c.planned.Get(f.Name), c.prior.Get(f.Name), o.codec.Facts)
 	})
 	if failure, ok := errors.AsType[*gcp.RolloutError](err); ok && before != nil && before.Revision != "" && *before == *failure && !c.retry && !protects {

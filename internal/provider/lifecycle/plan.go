@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -23,7 +24,7 @@ type Planned struct {
 	// State equals the prior one exactly when there is nothing to do.
 	State value.Value
 	// Replace has the fields that force a replacement, for which the engine plans a create next.
-	Replace []plan.Path
+	Replace []schema.Path
 }
 
 // Plan plans a create, if there is no prior state, or else an update. The configuration is the one

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -14,21 +14,21 @@ import (
 
 // learnProjects looks up each project number that may be why a planned value differs from the
 // prior one. It reports whether the facts grew.
-func (s subject) learnProjects(ctx context.Context, fields plan.Fields, next, prior value.Value) (grew bool, err error) {
+func (s subject) learnProjects(ctx context.Context, fields schema.Fields, next, prior value.Value) (grew bool, err error) {
 	for _, f := range fields {
 		a, b := next.Get(f.Name), prior.Get(f.Name)
 		var learned bool
 		var failed error
 		switch {
 		case !a.Exists() || !b.Exists() || a.Equal(b):
-		case f.Type == plan.Block:
+		case f.Type == schema.Block:
 			learned, failed = s.learnProjects(ctx, f.Fields, a, b)
-		case f.Type == plan.Blocks:
+		case f.Type == schema.Blocks:
 			for i, partner := range f.Match(a, b) {
 				inItem, _ := s.learnProjects(ctx, f.Fields, a.At(i), b.At(partner))
 				learned = learned || inItem
 			}
-		case f.Equal != nil && f.Type == plan.String:
+		case f.Equal != nil && f.Type == schema.String:
 			learned, failed = s.learnProject(ctx, f, a.Text(), b.Text())
 		}
 		if grew = grew || learned; failed != nil {
@@ -39,7 +39,7 @@ func (s subject) learnProjects(ctx context.Context, fields plan.Fields, next, pr
 }
 
 // learnProject fails only where a wrong guess would replace the resource.
-func (s subject) learnProject(ctx context.Context, f *plan.Field, texts ...string) (grew bool, err error) {
+func (s subject) learnProject(ctx context.Context, f *schema.Field, texts ...string) (grew bool, err error) {
 	for _, text := range texts {
 		number, inName := strings.CutPrefix(text, "projects/")
 		number, _, _ = strings.Cut(number, "/")

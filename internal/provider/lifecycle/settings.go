@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/gcp"
@@ -50,7 +50,7 @@ func withVariables(settings value.Value, getenv func(string) string) (value.Valu
 			}
 			members[f.Name] = value.String(text)
 			var err error
-			if f.Type == plan.Bool {
+			if f.Type == schema.Bool {
 				var on bool
 				on, err = strconv.ParseBool(text)
 				members[f.Name] = value.Bool(on)

@@ -8,7 +8,7 @@ import (
 
 	"steady.local/steady/internal/core/apimap"
 	"steady.local/steady/internal/core/iam"
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/gcp"
@@ -44,7 +44,7 @@ func (p *Provider) subject(t *catalog.Type, state value.Value) subject {
 	if lower := strings.ToLower(ref.Name); t.Fields.Named(t.NameField).Same(value.String(lower), value.String(ref.Name), nil) {
 		ref.Name = lower // Where case means nothing, Google keeps the lower.
 	}
-	facts := plan.Facts{catalog.ProjectFact: ref.Project}
+	facts := schema.Facts{catalog.ProjectFact: ref.Project}
 	if number := state.Get("project_number"); number.Exists() {
 		facts[catalog.ProjectIDFact+number.Text()] = ref.Project
 	}

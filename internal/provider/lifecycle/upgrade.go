@@ -1,7 +1,7 @@
 package lifecycle
 
 import (
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -12,17 +12,17 @@ func Upgrade(t *catalog.Type, state value.Value) value.Value {
 	members := state.Copy()
 	for _, f := range t.Fields {
 		// A local setting that is newer than the state starts at its default. A null one is kept.
-		if _, present := members[f.Name]; !present && f.Kind == plan.Local && !f.IsComputed() {
+		if _, present := members[f.Name]; !present && f.Kind == schema.Local && !f.IsComputed() {
 			members.Put(f.Name, f.Default)
 		}
 	}
 	return splitKeys(t.Fields, value.Object(members))
 }
 
-func splitKeys(fields plan.Fields, object value.Value) value.Value {
+func splitKeys(fields schema.Fields, object value.Value) value.Value {
 	for _, f := range fields {
 		held := object.Get(f.Name)
-		if f.Kind == plan.Group && held.Exists() {
+		if f.Kind == schema.Group && held.Exists() {
 			object = object.Set(splitKeys(f.Fields, held), f.Name)
 		}
 		if f.All == "" || object.Get(f.All).Exists() || held.IsZero() {

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"steady.local/steady/emulator"
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -80,7 +80,7 @@ func (s *story) makeMoves(moves ...func()) {
 // inHistories leaves out stamps, the lock, and rows that would stop a replacement or need a stamp.
 func inHistories(s setting) bool {
 	f := s.path.Field()
-	return f.Kind != plan.Stamp && !needsRevisionName(s) && !slices.Contains([]string{"is_locked", "deletion_protection", "deletion_policy"}, f.Name)
+	return f.Kind != schema.Retained && !needsRevisionName(s) && !slices.Contains([]string{"is_locked", "deletion_protection", "deletion_policy"}, f.Name)
 }
 
 // changeRows returns the chosen rows with a few set, changed or removed.

@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"steady.local/steady/internal/core/apimap"
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -132,7 +132,7 @@ func (h *history) drift() {
 		return
 	}
 	s, _ := h.setting(rapid.SampledFrom(slices.Sorted(maps.Keys(h.chosen))).Draw(h.random, "drift"))
-	if s.immutable() || !s.reachesCloud() || s.path.Field().Type == plan.Map || s.path.Field().Name == "name" {
+	if s.immutable() || !s.reachesCloud() || s.path.Field().Type == schema.Map || s.path.Field().Name == "name" {
 		return
 	}
 	drifted := maps.Clone(h.chosen)

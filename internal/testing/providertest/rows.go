@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"steady.local/steady/emulator"
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -47,14 +47,14 @@ func (w *world) exercise(s setting) {
 		return // A one-way door.
 	}
 	last := w.with(base, s, s.values[0])
-	if f.Kind != plan.Stamp {
+	if f.Kind != schema.Retained {
 		w.step(s, last)
 	}
-	if f.Presence != plan.Required && !slices.ContainsFunc(indispensable, func(end string) bool { return endsIn(s.name, end) }) {
+	if f.Presence != schema.Required && !slices.ContainsFunc(indispensable, func(end string) bool { return endsIn(s.name, end) }) {
 		w.step(s, w.with(base, s, value.Null))
 	}
 	w.step(s, base)
-	if f.Kind != plan.Stamp && !s.hiddenFromImport() && !needsRevisionName(s) {
+	if f.Kind != schema.Retained && !s.hiddenFromImport() && !needsRevisionName(s) {
 		w.apply(last)
 		w.reimport(last)
 	}
@@ -63,7 +63,7 @@ func (w *world) exercise(s setting) {
 // hiddenFromImport reports whether Google takes the row's value and never returns it.
 func (s setting) hiddenFromImport() bool {
 	f := s.path.Field()
-	return f.Resend && f.Kind == plan.Plain
+	return f.Resend && f.Kind == schema.Plain
 }
 
 func needsRevisionName(s setting) bool {
@@ -73,7 +73,7 @@ func needsRevisionName(s setting) bool {
 // reachesCloud reports whether two values of the row must read back differently.
 func (s setting) reachesCloud() bool {
 	f := s.path.Field()
-	return len(f.API) > 0 && (!f.Unreported || f.Kind == plan.Defaulted) && !endsIn(s.name, "launch_stage") && !strings.Contains(s.name, "_if_zero") || f.Name == "cpu" || f.Name == "memory"
+	return len(f.API) > 0 && (!f.Unreported || f.Kind == schema.Defaulted) && !endsIn(s.name, "launch_stage") && !strings.Contains(s.name, "_if_zero") || f.Name == "cpu" || f.Name == "memory"
 }
 
 func (w *world) step(s setting, config value.Value) {
@@ -83,7 +83,7 @@ func (w *world) step(s setting, config value.Value) {
 	}
 	fresh := w.twin()
 	fresh.apply(config)
-	if f := s.path.Field(); f.Kind != plan.Stamp && !needsRevisionName(s) {
+	if f := s.path.Field(); f.Kind != schema.Retained && !needsRevisionName(s) {
 		w.sameAs(fresh, config)
 	}
 }
@@ -111,7 +111,7 @@ func EachUnknown(t *testing.T, open Open, resourceType *catalog.Type, visit func
 			_, err := w.try(applied)
 			w.must(err)
 			outcomes := slices.Clone(s.values)
-			if s.path.Field().Presence != plan.Required {
+			if s.path.Field().Presence != schema.Required {
 				outcomes = append(outcomes, value.Null)
 			}
 			for _, v := range outcomes {

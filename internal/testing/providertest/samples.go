@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -130,16 +130,16 @@ var untestable = []string{
 	"google_cloud_run_v2_worker_pool.template.containers.liveness_probe.http_get.http_headers",
 }
 
-var candidates = map[plan.Type]value.Value{
-	plan.String:  value.MustParse(`["app", "other", "90s", "120.5s", "64Mi", "128Mi", "2030-01-31", "2031-01-31"]`),
-	plan.Int:     value.MustParse(`[2, 4]`),
-	plan.Bool:    value.MustParse(`[true, false]`),
-	plan.Strings: value.MustParse(`[["one"], ["two", "one"]]`),
-	plan.Map:     value.MustParse(`[{"one": "1", "blank": ""}, {"one": "", "two": "2"}]`),
+var candidates = map[schema.Type]value.Value{
+	schema.String:  value.MustParse(`["app", "other", "90s", "120.5s", "64Mi", "128Mi", "2030-01-31", "2031-01-31"]`),
+	schema.Int:     value.MustParse(`[2, 4]`),
+	schema.Bool:    value.MustParse(`[true, false]`),
+	schema.Strings: value.MustParse(`[["one"], ["two", "one"]]`),
+	schema.Map:     value.MustParse(`[{"one": "1", "blank": ""}, {"one": "", "two": "2"}]`),
 }
 
 // dotted names a path without its indexes, after its type.
-func dotted(t *catalog.Type, path plan.Path) string {
+func dotted(t *catalog.Type, path schema.Path) string {
 	names := []string{t.Name}
 	for _, step := range path {
 		names = append(names, step.Field.Name)
@@ -162,7 +162,7 @@ func lookUp[V any](table map[string]V, name string) (entry V, found bool) {
 }
 
 // valuesOf returns one or two values for a row.
-func valuesOf(t *catalog.Type, path plan.Path) []value.Value {
+func valuesOf(t *catalog.Type, path schema.Path) []value.Value {
 	f := path.Field()
 	if given, ok := lookUp(samples, dotted(t, path)); ok {
 		return value.MustParse(given).Items()

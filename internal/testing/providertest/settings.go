@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -12,7 +12,7 @@ import (
 // setting is a row that can be configured, with values to give it.
 type setting struct {
 	name   string
-	path   plan.Path
+	path   schema.Path
 	values []value.Value
 }
 
@@ -28,14 +28,14 @@ func tableOf(t *catalog.Type) *table {
 	return tb
 }
 
-func (tb *table) collect(fields plan.Fields, above plan.Path) {
+func (tb *table) collect(fields schema.Fields, above schema.Path) {
 	for _, f := range fields {
 		path := above.To(f)
 		name := dotted(tb.Type, path)
-		if f.Kind == plan.Output || slices.Contains(untestable, name) {
+		if f.Kind == schema.Output || slices.Contains(untestable, name) {
 			continue
 		}
-		if f.Type != plan.Block && f.Type != plan.Blocks && f.Kind != plan.Group {
+		if f.Type != schema.Block && f.Type != schema.Blocks && f.Kind != schema.Group {
 			tb.settings = append(tb.settings, setting{name, path, valuesOf(tb.Type, path)})
 		}
 		tb.collect(f.Fields, path)
@@ -51,8 +51,8 @@ func (tb *table) setting(end string) (setting, bool) {
 }
 
 // has reports whether the row, or a block around it, is so.
-func (s setting) has(is func(*plan.Field) bool) bool {
-	return slices.ContainsFunc(s.path, func(step plan.Step) bool { return is(step.Field) })
+func (s setting) has(is func(*schema.Field) bool) bool {
+	return slices.ContainsFunc(s.path, func(step schema.Step) bool { return is(step.Field) })
 }
 
 // list returns the path of the list whose items have the row.
@@ -63,11 +63,11 @@ func (s setting) list() (names []string) {
 	return names
 }
 
-func (s setting) immutable() bool { return s.has(func(f *plan.Field) bool { return f.Immutable }) }
+func (s setting) immutable() bool { return s.has(func(f *schema.Field) bool { return f.Immutable }) }
 
 // defaulted reports whether the server has a value for the row when the configuration has none.
 func (s setting) defaulted() bool {
-	return s.has(func(f *plan.Field) bool { return f.Kind == plan.Defaulted }) || endsIn(s.name, ingressKey)
+	return s.has(func(f *schema.Field) bool { return f.Kind == schema.Defaulted }) || endsIn(s.name, ingressKey)
 }
 
 const ingressKey = "run.googleapis.com/ingress"
@@ -77,7 +77,7 @@ func (tb *table) defaultedMembers() []string {
 	members := []string{ingressKey, ingressKey + "-status", "run.googleapis.com/startupProbeType"}
 	for _, s := range tb.settings {
 		for _, step := range s.path {
-			if f := step.Field; f.Kind == plan.Defaulted && len(f.API) > 0 {
+			if f := step.Field; f.Kind == schema.Defaulted && len(f.API) > 0 {
 				members = append(members, f.API[len(f.API)-1])
 			}
 		}
@@ -101,12 +101,12 @@ func (tb *table) base() value.Value {
 }
 
 // least is an object with only its required members.
-func (tb *table) least(fields plan.Fields, above plan.Path) value.Value {
+func (tb *table) least(fields schema.Fields, above schema.Path) value.Value {
 	members := value.Members{}
 	for _, f := range fields {
 		switch {
-		case f.Presence != plan.Required:
-		case f.Type == plan.Block:
+		case f.Presence != schema.Required:
+		case f.Type == schema.Block:
 			members[f.Name] = tb.least(f.Fields, above.To(f))
 		default:
 			members[f.Name] = valuesOf(tb.Type, above.To(f))[0]
@@ -156,14 +156,14 @@ func (tb *table) withSidecar(config value.Value, first bool) value.Value {
 	return config.Set(value.List(pair...), containers...)
 }
 
-func (tb *table) put(config value.Value, path plan.Path, v value.Value) value.Value {
+func (tb *table) put(config value.Value, path schema.Path, v value.Value) value.Value {
 	return tb.putBelow(config, path, 0, v)
 }
 
-func (tb *table) putBelow(object value.Value, path plan.Path, depth int, v value.Value) value.Value {
+func (tb *table) putBelow(object value.Value, path schema.Path, depth int, v value.Value) value.Value {
 	f := path[depth].Field
 	if depth == len(path)-1 {
-		if f.Type == plan.Map && v.Exists() {
+		if f.Type == schema.Map && v.Exists() {
 			for key, entry := range object.Get(f.Name).Members() {
 				v = v.Set(v.Get(key).Or(entry), key)
 			}
@@ -171,7 +171,7 @@ func (tb *table) putBelow(object value.Value, path plan.Path, depth int, v value
 		return object.Set(v, f.Name)
 	}
 	held, least := object.Get(f.Name), tb.least(f.Fields, path[:depth+1])
-	if f.Type != plan.Blocks {
+	if f.Type != schema.Blocks {
 		return object.Set(tb.putBelow(held.Or(least), path, depth+1, v), f.Name)
 	}
 	// Variables and volumes hold one kind of source each, so each kind gets an item of its own.
@@ -198,7 +198,7 @@ func (s setting) in(config value.Value) value.Value {
 		var next []value.Value
 		for _, object := range found {
 			switch member := object.Get(step.Field.Name); {
-			case step.Field.Type == plan.Blocks:
+			case step.Field.Type == schema.Blocks:
 				next = append(next, member.Items()...)
 			case member.Exists():
 				next = append(next, member)

@@ -1,4 +1,4 @@
-package plan
+package schema
 
 import (
 	"slices"
@@ -81,7 +81,7 @@ func (f *Field) sameItems(want, have value.Value, facts Facts) bool {
 		return false
 	}
 	partners := f.Match(want, have)
-	if f.Floating != "" && !f.keepsOrder(want.Items(), partners) {
+	if f.Floating != "" && !f.KeepsOrder(want.Items(), partners) {
 		return false
 	}
 	for i, partner := range partners {
@@ -95,8 +95,8 @@ func (f *Field) sameItems(want, have value.Value, facts Facts) bool {
 	return true
 }
 
-// keepsOrder reports whether items stand as their partners do, as far as that means anything.
-func (f *Field) keepsOrder(items []value.Value, partners []int) bool {
+// KeepsOrder reports whether items stand as their partners do, as far as that means anything.
+func (f *Field) KeepsOrder(items []value.Value, partners []int) bool {
 	var places []int
 	for i, partner := range partners {
 		if f.Floating == "" || items[i].Get(f.Key).Text() != f.Floating {

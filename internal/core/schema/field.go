@@ -1,8 +1,11 @@
-// Package plan decides what an apply should change. It is a pure function of a table of fields, a
-// configuration, the prior state and the ownership record, and knows no resource and no protocol.
-package plan
+// Package schema describes a resource as a table with one row a field, and compares values by those rows.
+package schema
 
-import "steady.local/steady/internal/core/value"
+import (
+	"slices"
+
+	"steady.local/steady/internal/core/value"
+)
 
 // Type is the shape of a field's value.
 type Type uint8
@@ -29,8 +32,8 @@ const (
 	Defaulted
 	// Keyed maps are owned key by key.
 	Keyed
-	// Stamp fields are left as they are.
-	Stamp
+	// Retained fields are left as they are.
+	Retained
 	// Local fields live in state only.
 	Local
 	// Output fields cannot be configured.
@@ -89,15 +92,15 @@ type Field struct {
 	Default value.Value
 	// Derive computes a Default that depends on other fields.
 	Derive func(Scope) value.Value
-	// Moving defaults are not constants: a reset leaves the field out and the server decides.
-	Moving bool
-	// Quota marks a Moving default that differs by project, so Default is only its usual value.
+	// ServerDecides defaults are not constants: a reset leaves the field out and the server decides.
+	ServerDecides bool
+	// Quota marks a ServerDecides default that differs by project, so Default is only its usual value.
 	Quota bool
 	// Source returns what a default, a stamp or an output follows from. When that changes, the
 	// field is left to the server again.
 	Source func(Scope) value.Value
-	// Yields makes it follow its Source even if someone set it, for a value that could not stay.
-	Yields bool
+	// AlwaysFollows makes it follow its Source even if someone set it, for a value that could not stay.
+	AlwaysFollows bool
 	// Volatile outputs change with every write.
 	Volatile bool
 	// Protects reports whether a value is too important to reset unless it was ours.
@@ -174,6 +177,14 @@ func (fields Fields) Named(name string) *Field {
 	}
 	return nil
 }
+
+// AnyImmutable reports whether a change at any depth may replace the resource.
+func (fields Fields) AnyImmutable() bool {
+	return slices.ContainsFunc(fields, func(f *Field) bool { return f.Immutable || f.Fields.AnyImmutable() })
+}
+
+// HasMembers reports whether the field is planned member by member.
+func (f *Field) HasMembers() bool { return f.Type == Block || f.Type == Blocks || f.Kind == Group }
 
 // Entry returns the row for one key of a map. An empty string is a value there like any other.
 func (f *Field) Entry(key string) *Field {
