@@ -41,7 +41,7 @@ type bench struct {
 	notes []string
 }
 
-func newBench(t *testing.T, release string, edit func(*schema), settings object, variables ...string) *bench {
+func newBench(t *testing.T, release string, edit func(*installedSchema), settings object, variables ...string) *bench {
 	installed := installedSchema{Settings: membersOf(catalog.Settings()), Types: map[string]typeSchema{}}
 	for _, known := range catalog.Types() {
 		installed.Types[known.Name] = typeSchema{known.Version, membersOf(known.Fields)}
@@ -128,8 +128,8 @@ func serviceWith(mesh any) object {
 	return object{"name": "app", "location": "us-central1", "template": []object{{"containers": []object{{"image": "app:1"}}, "mesh": mesh}}}
 }
 
-func withMesh(m member) func(*schema) {
-	return func(s *schema) { s.Types[serviceType].Members["template"].Members["mesh"] = m }
+func withMesh(m member) func(*installedSchema) {
+	return func(s *installedSchema) { s.Types[serviceType].Members["template"].Members["mesh"] = m }
 }
 
 func TestAnExtraArgumentGoesToTheIncumbentOnlyWhereItIsUsed(t *testing.T) {

@@ -132,7 +132,7 @@ var planCases = map[string][]planCase{
 		{name: "only our key goes", fields: keys, applied: `{"m": {"k": "1"}}`, prior: `{"m": {"k": "1", "theirs": "2"}}`, config: `{}`, want: `{"m": {"theirs": "2"}}`},
 		{name: "with no record the server's keys stay", fields: keys, prior: `{"m": {"k": "1", "server": "2"}}`, config: `{"m": {}}`, want: `{"m": {"server": "2"}}`},
 		{
-			name: "and a key that may never have been ours is pointed out", fields: schema.Fields{{Name: "m", Type: schema.Map, Kind: schema.Keyed, Schema: plan.Schema{Presence: schema.Computed}}},
+			name: "and a key that may never have been ours is pointed out", fields: schema.Fields{{Name: "m", Type: schema.Map, Kind: schema.Keyed, Schema: schema.Schema{Presence: schema.Computed}}},
 			prior: `{"m": {"k": "1"}}`, config: `{}`, want: `{}`, notes: `presumed m["k"]`,
 		},
 		{name: "with a record no list decides", fields: keys, applied: `{"m": {"server": "2"}}`, prior: `{"m": {"server": "2"}}`, config: `{}`, want: `{}`},
@@ -223,7 +223,7 @@ func TestRecordHoldsNoConfiguredValue(t *testing.T) {
 }
 
 func TestThePlannerIsPure(t *testing.T) {
-	allowed := []string{"errors", "fmt", "maps", "slices", "strings", "bytes", "strconv", "encoding/json", "steady.local/steady/internal/core/value"}
+	allowed := []string{"errors", "fmt", "maps", "slices", "strings", "bytes", "strconv", "encoding/json", "steady.local/steady/internal/core/value", "steady.local/steady/internal/core/schema"}
 	for _, dir := range []string{".", "../value", "../schema"} {
 		pkg, err := build.ImportDir(dir, 0)
 		if err != nil {

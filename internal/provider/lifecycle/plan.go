@@ -60,7 +60,9 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 	for _, note := range result.Replacements() {
 		planned.Replace = append(planned.Replace, note.Path)
 	}
-	return planned, append(diagnostics, s.review(prior, config, result)...)
+	diagnostics = append(diagnostics, s.review(prior, config, result)...)
+	p.report(t, request, result, diagnostics)
+	return planned, diagnostics
 }
 
 // review says what a plan will do. Of a replacement it says only that, since the rest is moot.

@@ -22,6 +22,7 @@ type Provider struct {
 	// attribution is the key of the label that says which engine made a resource.
 	attribution string
 	granted     ledger
+	onPlan      func(Report)
 }
 
 // Host is what a provider takes from the process that it runs in.
@@ -31,6 +32,8 @@ type Host struct {
 	Engine string
 	// AttributionLabel is the engine's, if that is not catalog.AttributionLabel.
 	AttributionLabel string
+	// OnPlan, if set, is told of every plan. It is called concurrently.
+	OnPlan func(Report)
 	// Transport and Second are for tests: see gcp.Config.
 	Transport http.RoundTripper
 	Second    time.Duration
@@ -66,7 +69,7 @@ func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
 	config.GrantPause = span(batching.Get("send_after"), config.Second/10)
 	return &Provider{
 		settings: settings, client: gcp.New(config), attribution: cmp.Or(host.AttributionLabel, catalog.AttributionLabel),
-		granted: ledger{policies: map[parent]iam.Policy{}},
+		granted: ledger{policies: map[parent]iam.Policy{}}, onPlan: host.OnPlan,
 	}, diagnostics
 }
 

@@ -1,0 +1,23 @@
+package lifecycle
+
+import (
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// Report is one resource's plan as data, for a host that presents plans itself.
+type Report struct {
+	Type *catalog.Type
+	// Request is what the planner was asked, so that a host can ask it again with a change.
+	Request plan.Request
+	Result  plan.Result
+	// ID is the resource's id in state. It is empty for a create.
+	ID          string
+	Diagnostics Diagnostics
+}
+
+func (p *Provider) report(t *catalog.Type, request plan.Request, result plan.Result, diagnostics Diagnostics) {
+	if p.onPlan != nil {
+		p.onPlan(Report{Type: t, Request: request, Result: result, ID: request.Prior.Get("id").Text(), Diagnostics: diagnostics})
+	}
+}
