@@ -14,6 +14,9 @@ var projectRoutes = []api.Route[*api.World]{
 	{Pattern: "GET /v3/projects/{project}", Permission: "resourcemanager.projects.get", Handle: describe(func(r *api.Request) doc.Object {
 		return doc.Object{"projectId": r.Project.ID, "name": "projects/" + r.Project.Number, "displayName": r.Project.ID, "state": "ACTIVE"}
 	})},
+	{Pattern: "GET " + heldPath, Handle: func(w *api.World, r *api.Request) (any, error) {
+		return doc.Object{"held": w.HeldName(r.Query.Get("name"))}, nil
+	}},
 	// hashicorp/google asks Compute Engine for the project of a bucket that it imports.
 	{Pattern: "GET /compute/v1/projects/{project}", Permission: "compute.projects.get", Handle: describe(func(r *api.Request) doc.Object {
 		return doc.Object{"kind": "compute#project", "name": r.Project.ID}
@@ -33,3 +36,6 @@ func describe(view func(*api.Request) doc.Object) func(*api.World, *api.Request)
 		return view(r), nil
 	}
 }
+
+// heldPath is where a provider asks whether the emulator ever had an object of some short name.
+const heldPath = "/steady/v1/held"

@@ -31,9 +31,14 @@ type reply struct {
 	status int
 	api.Media
 	retryAfter time.Duration
+	neverHeld  bool
 }
 
 func (r reply) describe(header http.Header) {
+	header.Set("Steady-Emulator", "1")
+	if r.neverHeld {
+		header.Set("Steady-Never-Held", "1")
+	}
 	if r.status == http.StatusTooManyRequests && r.retryAfter > 0 {
 		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(r.retryAfter.Seconds()))))
 	}
@@ -80,6 +85,9 @@ func (e *Emulator) answer(r *http.Request) (reply, error) {
 	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
+	if c.path == heldPath { // This is the emulator's own route, so no weather applies.
+		return c.encode(c.route.handle(e, &c.Request)), nil
+	}
 	c.Sleep = func(d time.Duration) { e.sleep(r.Context(), d) }
 	c.Sleep(e.world.Weather.Latency)
 	if err := r.Context().Err(); err != nil {
@@ -100,7 +108,11 @@ func (e *Emulator) answer(r *http.Request) (reply, error) {
 	case settings.LateRefusal:
 		err = refusal(fault)
 	}
-	return c.encode(value, err), nil
+	answer := c.encode(value, err)
+	if refused, ok := errors.AsType[*api.Error](err); ok && refused.Absent != "" {
+		answer.neverHeld = !e.world.Held(refused.Absent)
+	}
+	return answer, nil
 }
 
 // sleep gives up the mutex for a while.
@@ -196,5 +208,5 @@ func (c *call) encode(value any, err error) reply {
 	if err != nil {
 		return c.encode(nil, err)
 	}
-	return reply{status, api.Media{ContentType: "application/json; charset=UTF-8", Content: text}, c.retryAfter}
+	return reply{status: status, Media: api.Media{ContentType: "application/json; charset=UTF-8", Content: text}, retryAfter: c.retryAfter}
 }

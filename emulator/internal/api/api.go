@@ -90,15 +90,21 @@ type World struct {
 
 	projects *store.Table[string]
 	held     *store.Table[bool]
-	now      time.Time
+	// heldNames has the last segment of each identity in held.
+	heldNames map[string]bool
+	now       time.Time
 }
 
 // NewWorld returns the world that a store holds.
 func NewWorld(s *store.Store, behavior settings.Behavior) *World {
-	return &World{
-		Store: s, Behavior: behavior,
+	w := &World{
+		Store: s, Behavior: behavior, heldNames: map[string]bool{},
 		projects: store.NewTable[string](s, "projects"), held: store.NewTable[bool](s, "held"),
 	}
+	for identity := range w.held.Names("") {
+		w.heldNames[path.Base(identity)] = true
+	}
+	return w
 }
 
 // Now returns the time in whole microseconds, never the same twice: versions and etags are made from it.
@@ -140,7 +146,15 @@ func Hash(text string) uint64 {
 }
 
 // Remember notes for good that a resource with this identity was made here.
-func (w *World) Remember(identity string) { w.held.Put("", identity, new(true)) }
+func (w *World) Remember(identity string) {
+	if !w.Held(identity) {
+		w.held.Put("", identity, new(true))
+		w.heldNames[path.Base(identity)] = true
+	}
+}
+
+// HeldName reports whether any identity that was remembered has this last segment.
+func (w *World) HeldName(name string) bool { return w.heldNames[name] }
 
 // Held reports whether an identity was ever remembered.
 func (w *World) Held(identity string) bool { return w.held.Get("", identity) != nil }

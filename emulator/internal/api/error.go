@@ -16,6 +16,8 @@ type Error struct {
 	Message        string
 	// Field is the member of the request that is at fault, if one is.
 	Field string
+	// Absent is the identity of the object that a 404 is about, as World.Remember would have been given it.
+	Absent string
 }
 
 func (e *Error) Error() string {
@@ -60,6 +62,11 @@ func (c Cause) Errorf(format string, arguments ...any) error {
 // At returns an Error of this cause that names a field.
 func (c Cause) At(field, format string, arguments ...any) error {
 	return &Error{Code: c.code, Status: c.status, Reason: c.reason, Field: field, Message: fmt.Sprintf(format, arguments...)}
+}
+
+// Absent returns the 404 for the object that would have this identity.
+func Absent(identity, format string, arguments ...any) error {
+	return &Error{Code: NotFound.code, Status: NotFound.status, Reason: NotFound.reason, Message: fmt.Sprintf(format, arguments...), Absent: identity}
 }
 
 // Caused reports whether an error is of this cause.

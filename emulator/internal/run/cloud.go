@@ -57,8 +57,8 @@ func (p place) path() string { return "projects/" + p.Project.Called + "/locatio
 func (p place) everywhere() bool { return p.Location == "" || p.Location == "-" }
 
 // missing is worded as in Config Connector's basicjob.
-func (p place) missing(errorName, name string) error {
-	return api.NotFound.Errorf("Resource '%s' of kind '%s' in region '%s' in project '%s' does not exist.", name, errorName, p.Location, p.Project.Called)
+func (p place) missing(errorName, parent, name string) error {
+	return api.Absent(parent+"/"+name, "Resource '%s' of kind '%s' in region '%s' in project '%s' does not exist.", name, errorName, p.Location, p.Project.Called)
 }
 
 // workload is a service, a job or a worker pool. Its documents are replaced, never changed, so replies can share them.
@@ -199,7 +199,7 @@ func (c *Cloud) listed(at place) []*workload {
 func (c *Cloud) find(k *kind, r *api.Request) (*workload, error) {
 	w := c.workloads.Get(placeOf(r).key(k.collection), r.Name)
 	if w == nil {
-		return nil, placeOf(r).missing(k.errorName, r.Name)
+		return nil, placeOf(r).missing(k.errorName, placeOf(r).key(k.collection), r.Name)
 	}
 	return w, nil
 }

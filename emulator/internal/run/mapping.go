@@ -159,7 +159,7 @@ func records(domain string) []any {
 func (c *Cloud) findMapping(r *api.Request) (*mapping, error) {
 	m := c.mappings.Get(r.Name, placeOf(r).key(mappingCollection))
 	if m == nil {
-		return nil, placeOf(r).missing("DOMAIN_MAPPING", r.Name)
+		return nil, placeOf(r).missing("DOMAIN_MAPPING", placeOf(r).key(mappingCollection), r.Name)
 	}
 	return m, nil
 }

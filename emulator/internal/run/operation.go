@@ -46,7 +46,7 @@ func (c *Cloud) operationView(op *operation, r *api.Request) doc.Object {
 func (c *Cloud) getOperation(r *api.Request) (any, error) {
 	op := c.operations.Get(placeOf(r).key("operations"), r.Name)
 	if op == nil {
-		return nil, placeOf(r).missing("OPERATION", r.Name)
+		return nil, placeOf(r).missing("OPERATION", placeOf(r).key("operations"), r.Name)
 	}
 	return c.operationView(op, r), nil
 }

@@ -90,7 +90,7 @@ func (c *Cloud) findRevision(k *kind, r *api.Request) (*workload, *revision, err
 			return w, rev, nil
 		}
 	}
-	return nil, nil, placeOf(r).missing("REVISION", r.Child)
+	return nil, nil, placeOf(r).missing("REVISION", placeOf(r).key("revisions"), r.Child)
 }
 
 func (k *kind) getRevision(c *Cloud, r *api.Request) (any, error) {
@@ -160,7 +160,7 @@ func (c *Cloud) getKnativeRevision(r *api.Request) (any, error) {
 			return w.knativeRevision(rev), nil
 		}
 	}
-	return nil, placeOf(r).missing("REVISION", r.Name)
+	return nil, placeOf(r).missing("REVISION", placeOf(r).key("revisions"), r.Name)
 }
 
 func (c *Cloud) listKnativeRevisions(r *api.Request) (any, error) {

@@ -159,6 +159,7 @@ func (c *Cloud) addRevision(w *workload) {
 			Template: w.Spec.Object("template"), Knative: w.Knative.Object("spec.template"),
 		})
 	}
+	c.Remember(w.key("revisions") + "/" + name)
 	w.LatestCreated = name
 }
 

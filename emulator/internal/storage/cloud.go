@@ -55,7 +55,7 @@ func onBucket(handle func(*Cloud, *bucket, *api.Request) (any, error)) func(*Clo
 	return func(c *Cloud, r *api.Request) (any, error) {
 		b := c.buckets.Get("", r.Name)
 		if b == nil {
-			return nil, api.NotFound.Errorf("The specified bucket does not exist.")
+			return nil, api.Absent("buckets/"+r.Name, "The specified bucket does not exist.")
 		}
 		return handle(c, b, r)
 	}

@@ -68,6 +68,8 @@ func (o *object) view(b *bucket) doc.Object {
 	return v
 }
 
+func objectIdentity(b *bucket, name string) string { return "buckets/" + b.Name + "/objects/" + name }
+
 func (c *Cloud) versions(b *bucket, name string) []*object {
 	if h := c.objects.Get(b.Name, name); h != nil {
 		return h.Versions
@@ -96,7 +98,7 @@ func (c *Cloud) version(b *bucket, name, generation string) *object {
 func (c *Cloud) findObject(b *bucket, r *api.Request) (*object, error) {
 	o := c.version(b, r.Child, r.Query.Get("generation"))
 	if o == nil {
-		return nil, api.NotFound.Errorf("No such object: %s/%s", b.Name, r.Child)
+		return nil, api.Absent(objectIdentity(b, r.Child), "No such object: %s/%s", b.Name, r.Child)
 	}
 	return o, cmp.Or(checkMatch(r, "Generation", o.generation()), checkMatch(r, "Metageneration", o.Metageneration))
 }
@@ -110,6 +112,7 @@ func (c *Cloud) retire(b *bucket, o *object, keep bool) error {
 	if until := o.Created.Add(time.Duration(seconds(b.Settings, retentionPeriod)) * time.Second); until.After(c.Now()) {
 		return api.Retained.Errorf("Object '%s/%s' is subject to the bucket's retention policy and cannot be deleted or overwritten until %s.", b.Name, o.Name, timestamp(until))
 	}
+	c.Remember(objectIdentity(b, o.Name)) // An older data file has no note of it.
 	o.Replaced = c.Now()
 	c.putVersions(b, o.Name, slices.DeleteFunc(c.versions(b, o.Name), func(other *object) bool { return other == o && !keep }))
 	return nil
@@ -138,6 +141,7 @@ func (c *Cloud) upload(b *bucket, r *api.Request) (any, error) {
 	if b.Settings.Bool("defaultEventBasedHold") {
 		o.Settings.Default("eventBasedHold", true)
 	}
+	c.Remember(objectIdentity(b, name))
 	c.putVersions(b, name, append(c.versions(b, name), o))
 	return o.view(b), nil
 }

@@ -63,8 +63,12 @@ func placement(sent doc.Object, objectRetention bool) (doc.Object, error) {
 	case len(regions) == 2 && !regionPattern.MatchString(location), len(regions) == 0 && dualRegionPattern.MatchString(location):
 		fixed["locationType"] = "dual-region"
 		fixed.Put("customPlacementConfig.dataLocations", doc.List(regions))
+	case len(regions) == 1 && regionPattern.MatchString(location) && strings.HasPrefix(regions[0], location+"-"):
+		// A zonal bucket names its region as the location (cloud.google.com/storage/docs/rapid/create-zonal-buckets).
+		fixed["locationType"] = "zone"
+		fixed.Put("customPlacementConfig.dataLocations", doc.List(regions))
 	case len(regions) > 0:
-		return nil, api.Invalid.Errorf("A custom placement needs two regions, in a multi-region location.")
+		return nil, api.Invalid.Errorf("A custom placement needs two regions in a multi-region location, or one zone in its region.")
 	case multiRegion:
 		fixed["locationType"] = "multi-region"
 	case regionPattern.MatchString(location):
@@ -206,15 +210,18 @@ func (e edit) stampEncryption(s doc.Object) {
 
 // classAndReplication gives a single region no rpo (Config Connector, runjob-gcsvolume).
 func classAndReplication(s doc.Object) error {
-	s["storageClass"] = strings.ToUpper(cmp.Or(s.Text("storageClass"), "STANDARD"))
-	if !slices.Contains(storageClasses, s.Text("storageClass")) {
-		return api.Invalid.Errorf("Invalid storage class %q.", s.Text("storageClass"))
+	class, zonal := strings.ToUpper(cmp.Or(s.Text("storageClass"), "STANDARD")), s["locationType"] == "zone"
+	switch s["storageClass"] = class; {
+	case zonal != (class == "RAPID"): // cloud.google.com/storage/docs/storage-classes
+		return api.Invalid.Errorf("A zonal bucket must have the storage class RAPID, and no other bucket can.")
+	case !zonal && !slices.Contains(storageClasses, class):
+		return api.Invalid.Errorf("Invalid storage class %q.", class)
 	}
 	s["rpo"] = cmp.Or(s.Text("rpo"), "DEFAULT")
 	if s["rpo"] != "DEFAULT" && (s["rpo"] != "ASYNC_TURBO" || s["locationType"] != "dual-region") {
 		return api.Invalid.Errorf("Invalid rpo %q: it must be DEFAULT or, on a dual-region bucket, ASYNC_TURBO.", s.Text("rpo"))
 	}
-	if s["locationType"] == "region" {
+	if s["locationType"] == "region" || zonal {
 		delete(s, "rpo")
 	}
 	return nil
@@ -277,6 +284,9 @@ func seconds(s doc.Object, path string) int64 {
 
 // softDelete follows gcp-local, storage-gcloud-bucket-defaults.
 func (e edit) softDelete(s doc.Object) error {
+	if s["locationType"] == "zone" { // Zonal buckets have no soft delete (cloud.google.com/storage/docs/rapid/rapid-bucket).
+		s.Default(softDeletePeriod, "0")
+	}
 	s.Default(softDeletePeriod, strconv.Itoa(7*day))
 	switch period := seconds(s, softDeletePeriod); {
 	case period == 0:

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -192,6 +194,9 @@ func (t *Table[T]) Delete(parent, name string) {
 
 // Count returns the number of a parent's records.
 func (t *Table[T]) Count(parent string) int { return len(t.records[parent]) }
+
+// Names returns the names of a parent's records, in no order.
+func (t *Table[T]) Names(parent string) iter.Seq[string] { return maps.Keys(t.records[parent]) }
 
 // List returns a parent's records, in no order.
 func (t *Table[T]) List(parent string) []*T {
