@@ -1,6 +1,11 @@
 package emulator_test
 
-import "testing"
+import (
+	"testing"
+	"time"
+
+	"steady.local/steady/emulator"
+)
 
 func TestALockedRetentionPolicyOnlyGrows(t *testing.T) {
 	c := open(t)
@@ -83,4 +88,28 @@ func TestBucketPoliciesRespectTheBucket(t *testing.T) {
 	c.Call("PUT", data+"/iam", `{"version":1,`+conditional).Refused(400, "version")
 	c.Call("PUT", data+"/iam", `{"version":3,`+conditional).Expect(`version = 3`)
 	c.Call("PATCH", data, `{"iamConfiguration":{"uniformBucketLevelAccess":{"enabled":false}}}`).Refused(400, "conditions")
+}
+
+func TestACacheBlocksItsBucketsDeletionUntilItIsGone(t *testing.T) {
+	c := open(t)
+	c.makeBucket("").OK()
+	for _, zone := range []string{"us-east1-b", "us-east1-c"} {
+		c.Call("POST", data+"/anywhereCaches", `{"zone":"`+zone+`"}`).Expect(`done = true`, `response.ttl = "86400s"`)
+	}
+	c.Call("POST", data+"/anywhereCaches", `{"zone":"us-east1-b"}`).Refused(409, "")
+	c.Call("DELETE", data, nil).Refused(409, "Anywhere Cache")
+	c.Call("POST", data+"/anywhereCaches/us-east1-b/disable", nil).Expect(`state = "disabled"`)
+	c.Get(data+"/anywhereCaches").Expect(`items.0.anywhereCacheId = "us-east1-c"`, `items.0.state = "running"`, `items.1 = null`)
+	c.cloud.SetWeather(emulator.Weather{OperationTime: time.Hour})
+	c.Call("POST", data+"/anywhereCaches/us-east1-c/disable", nil).OK()
+	c.Get(data + "/anywhereCaches/us-east1-c").Expect(`state = "disabled"`)
+	c.Call("DELETE", data, nil).Refused(409, "Anywhere Cache")
+}
+
+func TestAZonalBucket(t *testing.T) {
+	const zonal = `,"location":"us-central1","customPlacementConfig":{"dataLocations":["us-central1-a"]}`
+	c := open(t)
+	c.makeBucket(zonal).Refused(400, "RAPID")
+	c.makeBucket(`,"storageClass":"RAPID"`).Refused(400, "zonal")
+	c.makeBucket(zonal+`,"storageClass":"RAPID"`).Expect(`locationType = "zone"`, `customPlacementConfig.dataLocations = ["US-CENTRAL1-A"]`, `rpo = null`)
 }

@@ -44,6 +44,7 @@ type Reply struct {
 	t       testing.TB
 	request string
 	Status  int
+	Header  http.Header
 	Body    doc.Object
 }
 
@@ -64,7 +65,7 @@ func (c Client) Call(method, url string, body any) Reply {
 		c.T.Fatalf("%s %s: %v", method, url, err)
 	}
 	defer response.Body.Close() //nolint:errcheck // it was only read
-	reply := Reply{t: c.T, request: method + " " + url, Status: response.StatusCode}
+	reply := Reply{t: c.T, request: method + " " + url, Status: response.StatusCode, Header: response.Header}
 	if err := json.NewDecoder(response.Body).Decode(&reply.Body); err != nil && err != io.EOF {
 		c.T.Fatalf("%s: status %d: %v", reply.request, reply.Status, err)
 	}

@@ -23,6 +23,7 @@ const (
 	cloudSQLKey     = runPrefix + "cloudsql-instances"
 	dependenciesKey = runPrefix + "container-dependencies"
 	baseImagesKey   = runPrefix + "base-images"
+	sourcesKey      = runPrefix + "sources"
 	secretsKey      = runPrefix + "secrets"
 	redundancyKey   = runPrefix + "gpu-zonal-redundancy-disabled"
 	maximumKey      = runPrefix + "maxScale"
@@ -51,6 +52,20 @@ var (
 	asList = codec{fromJSON[[]any], toJSON}
 	asMap  = codec{fromJSON[doc.Object], toJSON}
 )
+
+// asShare is a scaling threshold, whose zero v1 spells "disabled" (cloud.google.com/run/docs/configuring/scaling-controls).
+var asShare = codec{
+	func(s string) (any, bool) {
+		share, err := strconv.ParseFloat(s, 64)
+		return share, s == "disabled" || (err == nil && share >= 0 && share <= 1)
+	},
+	func(v any) string {
+		if v == 0 {
+			return "disabled"
+		}
+		return toJSON(v)
+	},
+}
 
 func toJSON(value any) string {
 	text, _ := json.Marshal(value) // a document always encodes
@@ -108,6 +123,7 @@ var serviceAnnotations = annotationSet{"Service", []pairing{
 	{runPrefix + "manualInstanceCount", "scaling.manualInstanceCount", asInt},
 	{runPrefix + "invoker-iam-disabled", "invokerIamDisabled", asBool},
 	{runPrefix + "default-url-disabled", "defaultUriDisabled", asBool},
+	{runPrefix + "ssh-enabled", "sshEnabled", asBool},
 	{runPrefix + "iap-enabled", "iapEnabled", asBool},
 	{runPrefix + "custom-audiences", "customAudiences", asList},
 	{runPrefix + "binary-authorization-breakglass", "binaryAuthorization.breakglassJustification", asText},
@@ -139,6 +155,12 @@ var revisionAnnotations = annotationSet{"Revision", []pairing{
 	{runPrefix + "vpc-access-egress", "vpcAccess.egress", oneOf("all-traffic", "ALL_TRAFFIC", "all", "ALL_TRAFFIC", "private-ranges-only", "PRIVATE_RANGES_ONLY")},
 	{runPrefix + "network-interfaces", "vpcAccess.networkInterfaces", asList},
 	{runPrefix + "health-check-disabled", "healthCheckDisabled", asBool},
+	{runPrefix + "scaling-cpu-target", "scaling.cpuUtilization", asShare},
+	{runPrefix + "scaling-concurrency-target", "scaling.concurrencyUtilization", asShare},
+	{runPrefix + "identity", "workloadIdentityConfig.identity", asText},
+	{runPrefix + "identity-certificate-enabled", "workloadIdentityConfig.identityCertificateEnabled", asBool},
+	{runPrefix + "identity-type", "workloadIdentityConfig.identityType", oneOf("service-account", "IDENTITY_TYPE_SERVICE_ACCOUNT", "agent-identity", "IDENTITY_TYPE_AGENT_IDENTITY")},
+	{sourcesKey, "", asMap},
 	{runPrefix + "mesh", "serviceMesh.mesh", asText},
 	{redundancyKey, "gpuZonalRedundancyDisabled", asBool},
 	{throttlingKey, "", asBool},
@@ -161,7 +183,7 @@ func (s annotationSet) has(key string) bool {
 
 // hidden reports whether a key is one that v2 can neither show nor change.
 func (s annotationSet) hidden(key string) bool {
-	inCode := []string{authorizerKey, throttlingKey, boostKey, cloudSQLKey, dependenciesKey, baseImagesKey, secretsKey}
+	inCode := []string{authorizerKey, throttlingKey, boostKey, cloudSQLKey, dependenciesKey, baseImagesKey, secretsKey, sourcesKey}
 	return isReserved(key) && !slices.Contains(inCode, key) &&
 		!slices.ContainsFunc(s.pairings, func(p pairing) bool { return p.key == key && p.path != "" })
 }

@@ -106,6 +106,7 @@ type Cloud struct {
 	*api.World
 	workloads, deleted *store.Table[workload]
 	revisions          *store.Table[revision]
+	executions         *store.Table[execution]
 	operations         *store.Table[operation]
 	mappings           *store.Table[mapping]
 	// pending holds the work in progress, by the id of its operation.
@@ -141,6 +142,7 @@ func New(world *api.World) *Cloud {
 		workloads:  store.NewTable[workload](world.Store, "workloads"),
 		deleted:    store.NewTable[workload](world.Store, "deleted"),
 		revisions:  store.NewTable[revision](world.Store, "revisions"),
+		executions: store.NewTable[execution](world.Store, "executions"),
 		operations: store.NewTable[operation](world.Store, "operations"),
 		mappings:   store.NewTable[mapping](world.Store, "mappings"),
 		pending:    map[string]task{},
@@ -153,6 +155,11 @@ func New(world *api.World) *Cloud {
 	for _, m := range c.mappings.Under("") {
 		if m.Pending {
 			c.pending[m.Operation] = task{started: m.Created, finish: func() { c.settleMapping(m) }}
+		}
+	}
+	for _, e := range c.executions.Under("") {
+		if e.Finished.IsZero() {
+			c.pending[e.UID] = task{started: e.Created, finish: func() { c.finishExecution(e) }}
 		}
 	}
 	return c

@@ -29,6 +29,7 @@ type defaulter struct {
 func (d defaulter) fill(spec, old doc.Object) {
 	delete(spec, "name")
 	delete(spec, "etag")
+	delete(spec, "tags") // They are bound at creation, and never returned (magic-modules).
 	d.keepOmitted(spec, old)
 	instance := spec.Ensure(d.kind.instance)
 	instance.Default("serviceAccount", d.project.Number+"-compute@developer.gserviceaccount.com")

@@ -94,6 +94,12 @@ func containerFromKnative(from, annotations doc.Object, aliases secretAliases) d
 	container["dependsOn"] = dependencies[from.Text("name")]
 	baseImages, _ := annotations[baseImagesKey].(doc.Object)
 	container["baseImageUri"] = baseImages[from.Text("name")]
+	sources, _ := annotations[sourcesKey].(doc.Object)
+	if address, ok := sources[from.Text("name")].(string); ok {
+		address, generation, _ := strings.Cut(strings.TrimPrefix(address, "gs://"), "#")
+		bucket, object, _ := strings.Cut(address, "/")
+		container.Set("sourceCode.cloudStorageSource", doc.Object{"bucket": bucket, "object": object, "generation": cmp.Or(generation, "0")})
+	}
 	container["ports"] = views(from.Objects("ports"), func(port doc.Object) doc.Object { return port.Pick("name", "containerPort") })
 	container["volumeMounts"] = views(from.Objects("volumeMounts"), func(mount doc.Object) doc.Object { return mount.Pick("name", "mountPath", "subPath") })
 	container["env"] = views(from.Objects("env"), func(from doc.Object) doc.Object {

@@ -18,6 +18,8 @@ type operation struct {
 	Target  workload
 	Done    bool
 	Failure *failure
+	// Execution is what the operation reports on, if it runs a job.
+	Execution *execution `json:",omitempty"`
 }
 
 func (c *Cloud) record(id string, w *workload) {
@@ -31,8 +33,15 @@ func (c *Cloud) record(id string, w *workload) {
 // operationView has the whole resource as its metadata (Config Connector, runservicebasic). A failure is an error
 // member in a reply of 200 (gcp-local, run-traffic).
 func (c *Cloud) operationView(op *operation, r *api.Request) doc.Object {
-	resource := c.view(&op.Target, r.Project)
-	resource["@type"] = "type.googleapis.com/google.cloud.run.v2." + op.Target.kind().message
+	const typePrefix = "type.googleapis.com/google.cloud.run.v2."
+	var resource doc.Object
+	if op.Execution != nil {
+		resource = op.Execution.view(r.Project)
+		resource["@type"] = typePrefix + "Execution"
+	} else {
+		resource = c.view(&op.Target, r.Project)
+		resource["@type"] = typePrefix + op.Target.kind().message
+	}
 	v := doc.Object{"name": placeOf(r).path() + "/operations/" + op.ID, "metadata": resource}
 	switch {
 	case op.Failure != nil:

@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"steady.local/steady/emulator/internal/doc"
@@ -53,6 +54,10 @@ func (c *Cloud) settle(w *workload) {
 	for _, rev := range c.revisions.List(w.revisionParent()) {
 		c.revisions.Delete(w.revisionParent(), rev.Name)
 	}
+	for _, e := range c.executions.List(w.revisionParent()) {
+		c.finish(e.UID)
+		c.executions.Delete(w.revisionParent(), e.Name)
+	}
 	c.workloads.Delete(w.parent(), w.Name)
 	c.deleted.Put(w.parent(), w.Name, w)
 }
@@ -81,20 +86,8 @@ func (c *Cloud) roll(w *workload) *failure {
 	return nil
 }
 
-// prepareJob starts no container, unless a new token asks for an execution (discovery, runExecutionToken).
-func (c *Cloud) prepareJob(w *workload) *failure {
-	token := w.Spec.Text("runExecutionToken") + w.Spec.Text("startExecutionToken")
-	execution := w.Name + "-" + token
-	executes := token != "" && w.Execution.Text("name") != execution
-	failed := c.launch("Job '"+w.Name+"'", w.Spec.Object(job.instance), executes && w.Spec.Has("runExecutionToken"))
-	if executes && failed == nil {
-		w.Executions++
-		w.Execution = doc.Object{
-			"name": execution, "createTime": timestamp(w.Updated), "completionTime": timestamp(w.Settled),
-			"completionStatus": "EXECUTION_SUCCEEDED",
-		}
-	}
-	return failed
+func hasImage(template doc.Object, word string) bool {
+	return slices.ContainsFunc(template.Objects("containers"), func(container doc.Object) bool { return strings.Contains(container.Text("image"), word) })
 }
 
 // launch stands in for pulling a template's images and, if started, running them.

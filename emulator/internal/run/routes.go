@@ -40,6 +40,9 @@ func Routes() []api.Route[*Cloud] {
 			add("DELETE "+path+"/{name}/revisions/{child}", "run.revisions.delete", k.deleteRevision)
 		}
 	}
+	add("POST /v2"+inLocation+"jobs/{name}:run", "run.jobs.run", (*Cloud).runJob)
+	add("GET /v2"+inLocation+"jobs/{name}/executions", "run.executions.list", (*Cloud).listExecutions)
+	add("GET /v2"+inLocation+"jobs/{name}/executions/{child}", "run.executions.get", (*Cloud).getExecution)
 	add("GET /v2"+inLocation+"operations/{name}", "run.operations.get", (*Cloud).getOperation)
 	add("POST /v2"+inLocation+"operations/{name}:wait", "run.operations.get", (*Cloud).waitOperation)
 	add("GET /v2"+inLocation+"operations", "run.operations.list", (*Cloud).listOperations)

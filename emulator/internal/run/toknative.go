@@ -156,6 +156,15 @@ func containerAnnotations(containers []doc.Object) doc.Object {
 			annotations[key] = toJSON(byName)
 		}
 	}
+	sources := doc.Object{}
+	for _, container := range containers {
+		if source := container.Object("sourceCode.cloudStorageSource"); source != nil {
+			sources[container.Text("name")] = strings.TrimSuffix("gs://"+source.Text("bucket")+"/"+source.Text("object")+"#"+source.Text("generation"), "#")
+		}
+	}
+	if len(sources) > 0 {
+		annotations[sourcesKey] = toJSON(sources)
+	}
 	return annotations
 }
 

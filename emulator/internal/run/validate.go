@@ -56,7 +56,7 @@ func validate(k *kind, name string, spec doc.Object) error {
 	}
 	return cmp.Or(
 		checkMetadata("", spec), checkMetadata("template.", spec.Object("template")),
-		checkNumbers(k, spec), checkContainers(k, instance), checkSize(k, instance), checkVolumes(k, instance), checkSplits(k, spec),
+		checkTokens(name, spec), checkUtilization(instance.Object("scaling")), checkNumbers(k, spec), checkContainers(k, instance), checkSize(k, instance), checkVolumes(k, instance), checkSplits(k, spec),
 	)
 }
 
@@ -73,6 +73,31 @@ func checkMetadata(prefix string, holder doc.Object) error {
 		}
 	}
 	return api.CheckLabels(prefix+"labels", plain)
+}
+
+// checkTokens follows discovery's Job. The two tokens are one choice in google/cloud/run/v2/job.proto.
+func checkTokens(name string, spec doc.Object) error {
+	start, run := spec.Text("startExecutionToken"), spec.Text("runExecutionToken")
+	switch {
+	case start != "" && run != "":
+		return api.Invalid.At("job", "only one of startExecutionToken and runExecutionToken can be set.")
+	case start+run != "" && len(name+start+run) >= 63:
+		return api.Invalid.At("job", "the job's name and its execution token must be fewer than 63 characters together.")
+	}
+	return nil
+}
+
+// checkUtilization follows discovery's RevisionScaling, where zero switches a threshold off.
+func checkUtilization(scaling doc.Object) error {
+	for member, most := range map[string]float64{"cpuUtilization": 0.9, "concurrencyUtilization": 0.95} {
+		if share, _ := scaling[member].(float64); scaling.Has(member) && scaling[member] != 0 && (share < 0.1 || share > most) {
+			return api.Invalid.At("template.scaling."+member, "must be between 0.1 and %g, or 0.", most)
+		}
+	}
+	if scaling["cpuUtilization"] == 0 && scaling["concurrencyUtilization"] == 0 {
+		return api.Invalid.At("template.scaling", "CPU and concurrency scaling cannot both be disabled.")
+	}
+	return nil
 }
 
 func checkNumbers(k *kind, spec doc.Object) error {

@@ -101,6 +101,8 @@ func condition(name string, at time.Time, failed *failure) doc.Object {
 	switch failed.Reason { // assumed from discovery's Condition: no failed v2 resource has been recorded
 	case "HealthCheckContainerError":
 		c["revisionReason"] = "HEALTH_CHECK_CONTAINER_ERROR"
+	case "NonZeroExitCode":
+		c["executionReason"] = "NON_ZERO_EXIT_CODE"
 	case "ContainerMissing":
 		c["reason"] = "CONTAINER_MISSING"
 	default:

@@ -24,6 +24,9 @@ func explicit(message, key string) bool {
 	case "maxRetries", "manualInstanceCount", "gpuZonalRedundancyDisabled", "useDefault":
 		return true
 	}
+	if message == "v2.RevisionScaling" {
+		return strings.HasSuffix(key, "Utilization")
+	}
 	return key == "value" && strings.HasSuffix(message, ".EnvVar")
 }
 

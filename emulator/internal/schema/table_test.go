@@ -80,9 +80,9 @@ func TestTableMatchesTheDiscoveryDocuments(t *testing.T) {
 	lines := map[string]string{}
 	for _, source := range []struct{ prefix, file, roots string }{
 		{"v1.", "run/v1/run-api.json", "Service DomainMapping"},
-		{"v2.", "run/v2/run-api.json", "GoogleCloudRunV2Service GoogleCloudRunV2Job GoogleCloudRunV2WorkerPool " +
+		{"v2.", "run/v2/run-api.json", "GoogleCloudRunV2Service GoogleCloudRunV2Job GoogleCloudRunV2WorkerPool GoogleCloudRunV2RunJobRequest " +
 			"GoogleIamV1SetIamPolicyRequest GoogleIamV1TestIamPermissionsRequest GoogleLongrunningWaitOperationRequest"},
-		{"storage.", "storage/v1/storage-api.json", "Bucket Object Policy"},
+		{"storage.", "storage/v1/storage-api.json", "Bucket Object Policy AnywhereCache"},
 	} {
 		text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(module)), source.file))
 		if err != nil {
@@ -94,6 +94,9 @@ func TestTableMatchesTheDiscoveryDocuments(t *testing.T) {
 		}
 		if probe := document.Schemas["GoogleCloudRunV2Probe"]; probe != nil { // hashicorp/google 7.33.0 sends it
 			probe.Properties["successThreshold"] = &discovered{Format: "int32"}
+			for _, name := range []string{"GoogleCloudRunV2Service", "GoogleCloudRunV2Job"} { // 7.41.0 sends these
+				document.Schemas[name].Properties["tags"] = &discovered{AdditionalProperties: &discovered{Type: "string"}}
+			}
 		}
 		for root := range strings.FieldsSeq(source.roots) {
 			tabulator{source.prefix, document.Schemas, lines}.kind("", &discovered{Ref: root})

@@ -241,6 +241,9 @@ func (c *Cloud) delete(b *bucket, r *api.Request) (any, error) {
 	if c.objects.Count(b.Name) > 0 {
 		return nil, api.Exists.Errorf("The bucket you tried to delete is not empty.")
 	}
+	if len(c.liveCaches(b)) > 0 { // cloud.google.com/storage/docs/anywhere-cache gives the rule; the wording is assumed
+		return nil, api.Exists.Errorf("The bucket you tried to delete has Anywhere Caches. Disable them, and wait until they are deleted.")
+	}
 	c.buckets.Delete("", b.Name)
 	return nil, nil
 }

@@ -17,11 +17,12 @@ type Cloud struct {
 	// Bucket names are global, so buckets have no parent. An object's parent is its bucket.
 	buckets *store.Table[bucket]
 	objects *store.Table[history]
+	caches  *store.Table[cache]
 }
 
 // New returns the Cloud Storage that a world's store holds.
 func New(world *api.World) *Cloud {
-	return &Cloud{world, store.NewTable[bucket](world.Store, "buckets"), store.NewTable[history](world.Store, "objects")}
+	return &Cloud{world, store.NewTable[bucket](world.Store, "buckets"), store.NewTable[history](world.Store, "objects"), store.NewTable[cache](world.Store, "caches")}
 }
 
 // Routes returns the methods that are emulated.
@@ -36,7 +37,11 @@ func Routes() []api.Route[*Cloud] {
 		{Pattern: "DELETE " + one, Permission: "storage.buckets.delete", Handle: onBucket((*Cloud).delete)},
 		{Pattern: "POST " + one + "/lockRetentionPolicy", Permission: "storage.buckets.update", Handle: onBucket((*Cloud).lock)},
 		{Pattern: "GET " + one + "/storageLayout", Permission: "storage.objects.list", Handle: onBucket((*Cloud).layout)},
-		{Pattern: "GET " + one + "/anywhereCaches", Permission: "storage.anywhereCaches.list", Handle: listNone("anywhereCaches")},
+		{Pattern: "GET " + one + "/anywhereCaches", Permission: "storage.anywhereCaches.list", Handle: onBucket((*Cloud).listCaches)},
+		{Pattern: "POST " + one + "/anywhereCaches", Permission: "storage.anywhereCaches.create", Handle: onBucket((*Cloud).insertCache)},
+		{Pattern: "GET " + one + "/anywhereCaches/{child}", Permission: "storage.anywhereCaches.get", Handle: onBucket((*Cloud).getCache)},
+		{Pattern: "POST " + one + "/anywhereCaches/{child}/disable", Permission: "storage.anywhereCaches.disable", Handle: onBucket((*Cloud).disableCache)},
+		{Pattern: "GET " + one + "/operations/{child}", Permission: "storage.bucketOperations.get", Handle: onBucket((*Cloud).getCacheOperation)},
 		{Pattern: "GET " + one + "/managedFolders", Permission: "storage.managedFolders.list", Handle: listNone("managedFolders")},
 		{Pattern: "GET " + one + "/iam", Permission: "storage.buckets.getIamPolicy", Handle: onBucket((*Cloud).getPolicy)},
 		{Pattern: "PUT " + one + "/iam", Permission: "storage.buckets.setIamPolicy", Handle: onBucket((*Cloud).setPolicy)},
