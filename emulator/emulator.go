@@ -104,7 +104,7 @@ func Start(options Options) (*Emulator, error) {
 	return e, nil
 }
 
-// Close stops serving, and releases the data folder.
+// Close stops serving, and releases the data folder. It also returns any earlier failure to save there.
 func (e *Emulator) Close() error {
 	var err error
 	if e.server != nil {
@@ -112,7 +112,7 @@ func (e *Emulator) Close() error {
 	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	return errors.Join(err, e.world.Store.Close())
+	return errors.Join(err, e.world.Store.Err(), e.world.Store.Close())
 }
 
 // Held reports whether the emulator, or an earlier one on its data folder, ever had a resource. An identity is a

@@ -99,8 +99,8 @@ func (e *Emulator) answer(r *http.Request) (reply, error) {
 		return c.encode(nil, err), nil
 	}
 	value, err := e.perform(c)
-	if unsaved := e.world.Store.Commit(); unsaved != nil {
-		err = api.Internal.Errorf("The emulator could not write its data folder: %v.", unsaved)
+	if unsaved := e.world.Store.Commit(); unsaved != nil { // Clients would retry a 500 in silence.
+		return c.encode(nil, api.FailedPrecondition.Errorf("The emulator has stopped: %v. Its data is as it was before the failure. Make room, and start it again.", unsaved)), nil
 	}
 	switch fault {
 	case settings.LostReply:

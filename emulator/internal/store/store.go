@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"maps"
 	"os"
@@ -35,7 +36,8 @@ type Store struct {
 	file *bbolt.DB
 	// unsaved holds the records that changed since the last commit, with nil for a deleted one.
 	unsaved map[address]any
-	loadErr error
+	// err is the failure to load or to save. After one, memory and disk differ, and nothing more is written.
+	err error
 }
 
 // Open locks a folder and returns the store in it, making both if need be.
@@ -44,14 +46,19 @@ func Open(folder string) (*Store, error) {
 		return nil, err
 	}
 	var file *bbolt.DB
+	path := filepath.Join(folder, fileName)
+	before, absent := os.Stat(path)
 	err := catchDamage(func() (err error) {
-		file, err = bbolt.Open(filepath.Join(folder, fileName), 0o600, &bbolt.Options{Timeout: 200 * time.Millisecond})
+		file, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: 200 * time.Millisecond})
 		return err
 	})
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, errors.New("another emulator is using it")
 	}
 	if err != nil {
+		if errors.Is(absent, fs.ErrNotExist) || (absent == nil && before.Size() == 0) {
+			_ = os.Remove(path) // A full disk leaves half a new file, which would never open.
+		}
 		return nil, fmt.Errorf("%s: %w", fileName, err)
 	}
 	if err := catchDamage(func() error { return file.View(checkFormat) }); err != nil {
@@ -83,13 +90,13 @@ func checkFormat(tx *bbolt.Tx) error {
 	return nil
 }
 
-// Err reports the records that could not be loaded into their tables.
-func (s *Store) Err() error { return s.loadErr }
+// Err reports the records that could not be loaded, or the commit that failed.
+func (s *Store) Err() error { return s.err }
 
-// Commit puts every change on disk, in one transaction. After a failure the changes wait for the next commit.
+// Commit puts every change on disk, in one transaction. After a failure the file stays as the last commit left it.
 func (s *Store) Commit() error {
-	if len(s.unsaved) == 0 {
-		return nil
+	if len(s.unsaved) == 0 || s.err != nil {
+		return s.err
 	}
 	err := s.file.Update(func(tx *bbolt.Tx) error {
 		for at, record := range s.unsaved {
@@ -99,10 +106,11 @@ func (s *Store) Commit() error {
 		}
 		return nil
 	})
-	if err == nil {
-		clear(s.unsaved)
+	clear(s.unsaved)
+	if err != nil {
+		s.err = fmt.Errorf("saving %s: %w", s.file.Path(), err)
 	}
-	return err
+	return s.err
 }
 
 func save(tx *bbolt.Tx, at address, record any) error {
@@ -139,7 +147,7 @@ type Table[T any] struct {
 func NewTable[T any](s *Store, name string) *Table[T] {
 	t := &Table[T]{store: s, name: name, records: map[string]map[string]*T{}}
 	if s.file != nil {
-		s.loadErr = errors.Join(s.loadErr, catchDamage(func() error { return s.file.View(t.load) }))
+		s.err = errors.Join(s.err, catchDamage(func() error { return s.file.View(t.load) }))
 	}
 	return t
 }

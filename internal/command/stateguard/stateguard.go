@@ -1,5 +1,6 @@
 // Package stateguard decides whether a command can be pointed at an emulator without harming real state.
-// An engine with real state would find every resource gone, and write that down.
+// An engine with real state would find every resource gone, and write that down. Steady's provider and overlay refuse
+// to do that by themselves; this check of the folder is for other clients, and cannot see where a script goes.
 package stateguard
 
 import (
@@ -28,8 +29,14 @@ type Command struct {
 //
 // A script, a shell or make may start an engine, so every program is taken for one but those that have no state.
 func (c Command) Check() error {
-	if slices.Contains([]string{"gcloud", "gsutil", "curl"}, program(c.Words[0])) {
+	if len(c.Words) > 1 && program(c.Words[0]) == "steady" && slices.Contains(engines, c.Words[1]) {
+		c.Words = c.Words[1:]
+	}
+	if slices.Contains([]string{"gcloud", "gsutil", "curl"}, program(c.Words[0])) || c.isTest() {
 		return nil
+	}
+	if real, err := filepath.EvalSymlinks(c.Directory); err == nil { // ".." leads to the real parent.
+		c.Directory = real
 	}
 	if c.mentions("terragrunt") || exists(filepath.Join(c.Directory, "terragrunt.hcl")) {
 		return errors.New("terragrunt chooses its state as it runs, so the state cannot be checked")
@@ -52,7 +59,15 @@ func program(word string) string {
 
 // isEngine reports whether the command is Terraform or OpenTofu itself, whose arguments then say all that it will do.
 func (c Command) isEngine() bool {
-	return slices.Contains([]string{"terraform", "tofu"}, program(c.Words[0]))
+	return slices.Contains(engines, program(c.Words[0]))
+}
+
+var engines = []string{"terraform", "tofu"}
+
+// isTest reports whether the command is an engine's test, which keeps its own state in memory.
+func (c Command) isTest() bool {
+	at := slices.IndexFunc(c.Words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
+	return c.isEngine() && at >= 0 && c.Words[1+at] == "test"
 }
 
 var (
@@ -103,6 +118,8 @@ func (c Command) values(option string) []string {
 	for i, token := range tokens {
 		name, value, joined := strings.Cut(token, "=")
 		switch {
+		case option == "-C" && len(token) > 2 && strings.HasPrefix(token, option):
+			found = append(found, token[2:])
 		case name != option && name != "-"+option:
 		case joined:
 			found = append(found, value)
@@ -117,7 +134,7 @@ func (c Command) values(option string) []string {
 func (c Command) directories() []string {
 	named := c.values("-chdir")
 	if !c.isEngine() {
-		named = slices.Concat([]string{"."}, named, c.values("cd"), c.values("-C"))
+		named = slices.Concat([]string{"."}, named, c.values("cd"), c.values("pushd"), c.values("-C"), c.values("-directory"))
 	} else if len(named) == 0 {
 		named = []string{"."}
 	}
