@@ -5,6 +5,13 @@ linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocognit, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars, wastedassign]
   settings:
+    revive:
+      enable-default-rules: true
+      rules:
+        - name: dot-imports
+          arguments: [{ allowed-packages: [steady.local/steady/internal/provider/catalog/row] }]
+    staticcheck:
+      dot-import-whitelist: [steady.local/steady/internal/provider/catalog/row]
     gocognit:
       min-complexity: 30
     # Imports point down the layers: command, overlay, engine, adapter, provider, core.

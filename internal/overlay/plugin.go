@@ -26,7 +26,7 @@ import (
 
 	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/engine/child"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 const service = "/tfplugin5.Provider/"
@@ -132,7 +132,7 @@ func isRouted(method string, request any) bool {
 	case "Configure", "Stop":
 		return true
 	case "ValidateResourceTypeConfig", "UpgradeResourceState", "ReadResource", "PlanResourceChange", "ApplyResourceChange", "ImportResourceState":
-		return catalog.Named(request.(interface{ GetTypeName() string }).GetTypeName()) != nil
+		return release.Named(request.(interface{ GetTypeName() string }).GetTypeName()) != nil
 	}
 	return false
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
 	"steady.local/steady/internal/adapter/terraform"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -35,7 +35,7 @@ func newRouter(home string, incumbent Incumbent, getenv func(string) string, say
 	r.standIns = sync.OnceValue(func() map[string]func() (standIn, error) {
 		known, _ := load[identities](home, identitiesFile) // An engine that did not ask for them expects none.
 		standIns := map[string]func() (standIn, error){}
-		for _, t := range catalog.Types() {
+		for _, t := range release.Types() {
 			standIns[t.Name] = sync.OnceValues(func() (standIn, error) {
 				installed, err := r.schema()
 				if err != nil {

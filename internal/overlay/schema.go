@@ -8,7 +8,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // The incumbent's schema is megabytes long. This file picks Steady's types out of its encoded
@@ -91,7 +91,7 @@ func (m message) ofSteadysTypes(field protowire.Number) iter.Seq2[string, messag
 	const key, content = 1, 2
 	return func(yield func(string, message) bool) {
 		for entry := range m.all(field) {
-			if name := string(entry.first(key)); catalog.Named(name) != nil && !yield(name, entry.first(content)) {
+			if name := string(entry.first(key)); release.Named(name) != nil && !yield(name, entry.first(content)) {
 				return
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"steady.local/steady/internal/engine/tfmodule"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/testing/enginetest"
 )
 
@@ -32,7 +32,7 @@ func TestTheModelledReleaseIsServedInFull(t *testing.T) {
 		return message(response.ProtoReflect().GetUnknown())
 	}
 	installed, known := readSchema(reply("GetSchema")), readIdentities(reply("GetResourceIdentitySchemas"))
-	for _, each := range catalog.Types() {
+	for _, each := range release.Types() {
 		s, err := newStandIn(each, incumbent, installed.Types[each.Name], known[each.Name])
 		if err != nil || s.hasExtras() || s.sharesIdentity != each.Identity || installed.Types[each.Name].Version != each.Version {
 			t.Errorf("%s: %v, %+v, %+v", each.Name, err, s, s.bridge)

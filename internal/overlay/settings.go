@@ -10,7 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // incumbentsVariables change who the incumbent is to Google, or whom it calls. Each has the values
@@ -69,7 +69,7 @@ func (r *router) unservedSetting(installed members, config *tfprotov5.DynamicVal
 	}
 	relevant := maps.Clone(installed)
 	maps.DeleteFunc(relevant, func(name string, _ member) bool { return strings.HasSuffix(name, "_custom_endpoint") })
-	b, err := newBridge(catalog.Settings(), relevant, "")
+	b, err := newBridge(release.Settings(), relevant, "")
 	if err != nil {
 		return "this release's provider block: " + err.Error()
 	}

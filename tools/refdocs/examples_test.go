@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"steady.local/steady/emulator/emulatortest"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/testing/enginetest"
 )
 
@@ -24,7 +24,7 @@ func TestExamplesApplyAndSettle(t *testing.T) {
 		w.Settled()
 		return w
 	}
-	for _, resourceType := range catalog.Types() {
+	for _, resourceType := range release.Types() {
 		t.Run(resourceType.Name, func(t *testing.T) {
 			t.Parallel()
 			name := resourceType.Name
@@ -32,7 +32,7 @@ func TestExamplesApplyAndSettle(t *testing.T) {
 			if resourceType.Grant != "" {
 				config += snippet(resourcePage(parentOf(resourceType).Name), 0)
 			}
-			if catalog.DataSourceNamed(name) != nil {
+			if release.DataSourceNamed(name) != nil {
 				config += snippet(dataSourcePage(name), 0)
 			}
 			w := applied(t, config)
@@ -44,7 +44,7 @@ func TestExamplesApplyAndSettle(t *testing.T) {
 			}
 		})
 	}
-	for _, source := range catalog.DataSources() {
+	for _, source := range release.DataSources() {
 		if source.Of == nil {
 			t.Run(source.Name, func(t *testing.T) { applied(t, snippet(dataSourcePage(source.Name), 0)) })
 		}

@@ -7,6 +7,7 @@ import (
 
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -22,13 +23,13 @@ func pages(module fs.FS) (map[string]string, error) {
 		return nil, err
 	}
 	all := map[string]string{indexPage: index(example)}
-	for _, t := range catalog.Types() {
+	for _, t := range release.Types() {
 		if example, err = readExample(module, parentOf(t).Name); err != nil {
 			return nil, err
 		}
 		all[resourcePage(t.Name)] = resourceText(t, example)
 	}
-	for _, source := range catalog.DataSources() {
+	for _, source := range release.DataSources() {
 		all[dataSourcePage(source.Name)] = dataSourceText(source)
 	}
 	return all, nil
@@ -71,14 +72,14 @@ func index(example string) string {
 		return "Variables, of which the first that is set counts: " + codeList(variables) + "."
 	}}
 	table := "| Type | Pages |\n|---|---|\n"
-	for _, t := range catalog.Types() {
+	for _, t := range release.Types() {
 		links := fmt.Sprintf("[resource](resources/%s.md)", t.Name)
-		if catalog.DataSourceNamed(t.Name) != nil {
+		if release.DataSourceNamed(t.Name) != nil {
 			links += fmt.Sprintf(", [data source](data-sources/%s.md)", t.Name)
 		}
 		table += fmt.Sprintf("| `%s` | %s |\n", t.Name, links)
 	}
-	for _, source := range catalog.DataSources() {
+	for _, source := range release.DataSources() {
 		if source.Of == nil {
 			table += fmt.Sprintf("| `%s` | [data source](data-sources/%[1]s.md) |\n", source.Name)
 		}
@@ -92,7 +93,7 @@ func index(example string) string {
 		"Steady takes the first of `external_credentials`, `access_token` and `credentials` that is set, and with none\n"+
 			"Application Default Credentials, which `GOOGLE_APPLICATION_CREDENTIALS` may name. An argument wins over its\n"+
 			"environment variable, and a configured way of signing in shuts out the variables of the others.",
-		settings.render(catalog.Settings()))
+		settings.render(release.Settings()))
 }
 
 func resourceText(t *catalog.Type, parentExample string) string {

@@ -13,7 +13,7 @@ import (
 	"steady.local/steady/internal/core/plan"
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/testing/enginetest"
 )
 
@@ -97,7 +97,7 @@ func valueAt(object value.Value, path schema.Path) value.Value {
 }
 
 func TestThePlannerDoesWhatThePagesSay(t *testing.T) {
-	for _, resourceType := range catalog.Types() {
+	for _, resourceType := range release.Types() {
 		for _, path := range leaves(resourceType.Fields, nil) {
 			f, fields := path.Field(), resourceType.Fields
 			prior := holding(fields, path, sample(f, 0))

@@ -7,6 +7,7 @@ import (
 
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // This file gives the types and data sources the tokens that they have in pulumi-gcp.
@@ -48,7 +49,7 @@ func moduleAndName(terraformName string) (module, name string) {
 // kinds holds every resource type and function by its token.
 var kinds = sync.OnceValue(func() map[string]*kind {
 	all := map[string]*kind{}
-	for _, t := range catalog.Types() {
+	for _, t := range release.Types() {
 		// Pulumi keeps a resource's id apart from its properties.
 		k := &kind{resource: t, properties: slices.DeleteFunc(propertiesOf(t.Fields, false), func(p *property) bool { return p.Name == "id" })}
 		switch k.module, k.name = moduleAndName(t.Name); k.module {
@@ -59,7 +60,7 @@ var kinds = sync.OnceValue(func() map[string]*kind {
 		}
 		all[k.token()] = k
 	}
-	for _, source := range catalog.DataSources() {
+	for _, source := range release.DataSources() {
 		module, name := moduleAndName(source.Name)
 		k := &kind{module: module, name: "get" + name, source: source, properties: propertiesOf(source.Fields, false)}
 		all[k.token()] = k
@@ -70,7 +71,7 @@ var kinds = sync.OnceValue(func() map[string]*kind {
 // settings are the provider's arguments. Their blocks are lists in the table only for Terraform's sake.
 var settings = sync.OnceValue(func() properties {
 	var fields schema.Fields
-	for _, f := range catalog.Settings() {
+	for _, f := range release.Settings() {
 		row := *f
 		if row.Type == schema.Blocks {
 			row.Type = schema.Block

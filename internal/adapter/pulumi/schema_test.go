@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"steady.local/steady/internal/core/value"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 func parsedSchema(t *testing.T) value.Value {
@@ -18,7 +18,7 @@ func parsedSchema(t *testing.T) value.Value {
 
 func TestSchemaHasTheWholeCatalog(t *testing.T) {
 	spec := parsedSchema(t)
-	if spec.Get("resources").Len() != len(catalog.Types()) || spec.Get("functions").Len() != len(catalog.DataSources()) {
+	if spec.Get("resources").Len() != len(release.Types()) || spec.Get("functions").Len() != len(release.DataSources()) {
 		t.Errorf("it has %v and %v", spec.Get("resources").Names(), spec.Get("functions").Names())
 	}
 	for token, resource := range spec.Get("resources").Members() {

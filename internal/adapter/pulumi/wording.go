@@ -10,6 +10,7 @@ import (
 	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -53,7 +54,7 @@ var pulumiNames = sync.OnceValue(func() map[string]string {
 		}
 	}
 	add(settings())
-	for _, t := range catalog.Types() {
+	for _, t := range release.Types() {
 		add(propertiesOf(t.Fields, false))
 	}
 	return names

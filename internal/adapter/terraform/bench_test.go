@@ -7,7 +7,7 @@ import (
 
 	"steady.local/steady/emulator"
 	"steady.local/steady/internal/core/value"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/testing/providertest"
 )
 
@@ -15,7 +15,7 @@ import (
 func BenchmarkPlanGrowth(b *testing.B) {
 	changing := func(variables int) func() time.Duration {
 		cloud, _ := emulator.New(emulator.Options{})
-		e := newEngine(catalog.Named(service), value.Object(nil), providertest.Host(cloud))
+		e := newEngine(release.Named(service), value.Object(nil), providertest.Host(cloud))
 		config := func(text string) value.Value {
 			env := make([]value.Value, variables)
 			for i := range env {

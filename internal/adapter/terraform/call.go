@@ -11,6 +11,7 @@ import (
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -23,7 +24,7 @@ type call struct {
 }
 
 func resourceCall(typeName string) *call {
-	c := &call{typeName: typeName, Type: catalog.Named(typeName)}
+	c := &call{typeName: typeName, Type: release.Named(typeName)}
 	if c.Type == nil {
 		c.fail("Unknown resource type", fmt.Errorf("the provider has no resource type %q", typeName))
 	} else {
@@ -33,7 +34,7 @@ func resourceCall(typeName string) *call {
 }
 
 func dataCall(typeName string) (*call, *catalog.DataSource) {
-	c, source := &call{typeName: typeName}, catalog.DataSourceNamed(typeName)
+	c, source := &call{typeName: typeName}, release.DataSourceNamed(typeName)
 	if source == nil {
 		c.fail("Unknown data source", fmt.Errorf("the provider has no data source %q", typeName))
 	} else {

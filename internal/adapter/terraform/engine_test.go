@@ -9,6 +9,7 @@ import (
 
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/lifecycle"
 	"steady.local/steady/internal/testing/providertest"
 )
@@ -53,7 +54,7 @@ func (r runs) Destroy() error {
 }
 
 func newEngine(t *catalog.Type, settings value.Value, host lifecycle.Host) *engine {
-	e := &engine{Type: t, server: NewServer(host), ctx: context.Background(), state: encode(t.Fields, value.Null), settings: encode(catalog.Settings(), settings)}
+	e := &engine{Type: t, server: NewServer(host), ctx: context.Background(), state: encode(t.Fields, value.Null), settings: encode(release.Settings(), settings)}
 	e.configure()
 	return e
 }

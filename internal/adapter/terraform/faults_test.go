@@ -12,7 +12,7 @@ import (
 
 	"steady.local/steady/emulator"
 	"steady.local/steady/internal/core/value"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/testing/providertest"
 )
 
@@ -221,7 +221,7 @@ func TestManyCreatesFinishInsideTheQuota(t *testing.T) {
 	r := newRig(t, emulator.Options{Weather: emulator.Weather{Quotas: emulator.Quotas{BucketCreateInterval: 2 * second}}})
 	host := providertest.Host(r.cloud)
 	host.Second = second
-	first := newEngine(catalog.Named(bucket), value.Object(nil), host)
+	first := newEngine(release.Named(bucket), value.Object(nil), host)
 	var creates errgroup.Group
 	creates.SetLimit(10)
 	for i := range 50 {

@@ -10,7 +10,7 @@ import (
 
 	"steady.local/steady/emulator"
 	"steady.local/steady/internal/core/value"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/testing/providertest"
 )
 
@@ -95,12 +95,12 @@ func (r *rig) count(pattern string) int {
 func (r *rig) engine(typeName string, settings ...string) *engine {
 	host := providertest.Host(r.cloud)
 	host.Transport = r
-	return newEngine(catalog.Named(typeName), value.MustParse(append(settings, "{}")[0]), host)
+	return newEngine(release.Named(typeName), value.MustParse(append(settings, "{}")[0]), host)
 }
 
 // beside returns an engine for another resource under the same provider.
 func (e *engine) beside(typeName string) *engine {
-	t := catalog.Named(typeName)
+	t := release.Named(typeName)
 	return &engine{Type: t, server: e.server, ctx: e.ctx, state: encode(t.Fields, value.Null)}
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -50,10 +50,10 @@ func (s *Server) configured(c *call) *lifecycle.Provider {
 // GetMetadata implements tfprotov5.ProviderServer.
 func (*Server) GetMetadata(context.Context, *tfprotov5.GetMetadataRequest) (*tfprotov5.GetMetadataResponse, error) {
 	response := &tfprotov5.GetMetadataResponse{ServerCapabilities: capabilities}
-	for _, t := range catalog.Types() {
+	for _, t := range release.Types() {
 		response.Resources = append(response.Resources, tfprotov5.ResourceMetadata{TypeName: t.Name})
 	}
-	for _, source := range catalog.DataSources() {
+	for _, source := range release.DataSources() {
 		response.DataSources = append(response.DataSources, tfprotov5.DataSourceMetadata{TypeName: source.Name})
 	}
 	return response, nil
@@ -62,13 +62,13 @@ func (*Server) GetMetadata(context.Context, *tfprotov5.GetMetadataRequest) (*tfp
 // GetProviderSchema implements tfprotov5.ProviderServer.
 func (*Server) GetProviderSchema(context.Context, *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
 	response := &tfprotov5.GetProviderSchemaResponse{
-		ServerCapabilities: capabilities, Provider: schemaOf(catalog.Settings(), "", 0),
+		ServerCapabilities: capabilities, Provider: schemaOf(release.Settings(), "", 0),
 		ResourceSchemas: map[string]*tfprotov5.Schema{}, DataSourceSchemas: map[string]*tfprotov5.Schema{},
 	}
-	for _, t := range catalog.Types() {
+	for _, t := range release.Types() {
 		response.ResourceSchemas[t.Name] = schemaOf(t.Fields, t.Doc, t.Version)
 	}
-	for _, source := range catalog.DataSources() {
+	for _, source := range release.DataSources() {
 		response.DataSourceSchemas[source.Name] = schemaOf(source.Fields, source.Doc, 0)
 	}
 	return response, nil
@@ -77,7 +77,7 @@ func (*Server) GetProviderSchema(context.Context, *tfprotov5.GetProviderSchemaRe
 // GetResourceIdentitySchemas implements tfprotov5.ProviderServer.
 func (*Server) GetResourceIdentitySchemas(context.Context, *tfprotov5.GetResourceIdentitySchemasRequest) (*tfprotov5.GetResourceIdentitySchemasResponse, error) {
 	response := &tfprotov5.GetResourceIdentitySchemasResponse{IdentitySchemas: map[string]*tfprotov5.ResourceIdentitySchema{}}
-	for _, t := range catalog.Types() {
+	for _, t := range release.Types() {
 		if t.Identity {
 			response.IdentitySchemas[t.Name] = identitySchema()
 		}
@@ -87,7 +87,7 @@ func (*Server) GetResourceIdentitySchemas(context.Context, *tfprotov5.GetResourc
 
 // PrepareProviderConfig implements tfprotov5.ProviderServer.
 func (*Server) PrepareProviderConfig(_ context.Context, r *tfprotov5.PrepareProviderConfigRequest) (response *tfprotov5.PrepareProviderConfigResponse, _ error) {
-	c, response := &call{fields: catalog.Settings()}, &tfprotov5.PrepareProviderConfigResponse{PreparedConfig: r.Config}
+	c, response := &call{fields: release.Settings()}, &tfprotov5.PrepareProviderConfigResponse{PreparedConfig: r.Config}
 	defer c.report(&response.Diagnostics)
 	c.say(lifecycle.ValidateSettings(c.value(r.Config)))
 	return response, nil
@@ -95,7 +95,7 @@ func (*Server) PrepareProviderConfig(_ context.Context, r *tfprotov5.PrepareProv
 
 // ConfigureProvider implements tfprotov5.ProviderServer.
 func (s *Server) ConfigureProvider(_ context.Context, r *tfprotov5.ConfigureProviderRequest) (response *tfprotov5.ConfigureProviderResponse, _ error) {
-	c, response := &call{fields: catalog.Settings()}, &tfprotov5.ConfigureProviderResponse{}
+	c, response := &call{fields: release.Settings()}, &tfprotov5.ConfigureProviderResponse{}
 	defer c.report(&response.Diagnostics)
 	host := s.host
 	host.Engine = "Terraform/" + r.TerraformVersion

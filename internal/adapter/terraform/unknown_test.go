@@ -5,13 +5,13 @@ import (
 
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/testing/providertest"
 )
 
 // An engine plans again in the apply, with its unknowns resolved, and stops if a known value moved.
 func TestAPlanHoldsWhenItsUnknownsAreResolved(t *testing.T) {
-	for _, resourceType := range catalog.Types() {
+	for _, resourceType := range release.Types() {
 		t.Run(resourceType.Name, func(t *testing.T) {
 			t.Parallel()
 			providertest.EachUnknown(t, open, resourceType, func(opened providertest.Engine, vague, resolved value.Value) {

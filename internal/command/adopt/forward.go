@@ -10,7 +10,7 @@ import (
 
 	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/core/schema"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/version"
 )
 
@@ -46,10 +46,10 @@ func Adopt(dir string) (Rewrite, error) {
 
 // fieldsOf returns the rows of a resource or data block's type, or nil if Steady does not serve it.
 func fieldsOf(b *block) schema.Fields {
-	if t := catalog.Named(b.Labels[0]); t != nil && b.Type == "resource" {
+	if t := release.Named(b.Labels[0]); t != nil && b.Type == "resource" {
 		return t.Fields
 	}
-	if source := catalog.DataSourceNamed(b.Labels[0]); source != nil && b.Type == "data" {
+	if source := release.DataSourceNamed(b.Labels[0]); source != nil && b.Type == "data" {
 		return source.Fields
 	}
 	return nil

@@ -8,18 +8,18 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // This file makes Steady's provider block from Google's, and compares the two.
 
 // isIrrelevant holds for the arguments of Google's provider that can have no effect on Steady's types.
 func isIrrelevant(name string) bool {
-	return name == "version" || strings.HasSuffix(name, "_custom_endpoint") && catalog.Settings().Named(name) == nil
+	return name == "version" || strings.HasSuffix(name, "_custom_endpoint") && release.Settings().Named(name) == nil
 }
 
 func lackingSettings(provider *block) []string {
-	return lacking(provider.syntax.Body, catalog.Settings(), func(name string) bool { return name == "alias" || isIrrelevant(name) })
+	return lacking(provider.syntax.Body, release.Settings(), func(name string) bool { return name == "alias" || isIrrelevant(name) })
 }
 
 // mirror returns a copy of a provider block, comments and all, that configures Steady.
@@ -65,7 +65,7 @@ func bareProvider(c config) string {
 func settingsOf(provider *block) map[string]string {
 	settings := map[string]string{}
 	for name, attribute := range provider.syntax.Body.Attributes {
-		if name != "unconfigured" && catalog.Settings().Named(name) != nil {
+		if name != "unconfigured" && release.Settings().Named(name) != nil {
 			settings[name] = provider.file.words(attribute.Expr.Range())
 		}
 	}

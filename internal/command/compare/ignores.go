@@ -15,7 +15,7 @@ import (
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/engine/tfmodule"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // Ignore is an entry of a resource block's ignore_changes.
@@ -45,7 +45,7 @@ func (m modules) needlessIgnores(run plannedRun) []Ignore {
 	}
 	found := []Ignore{}
 	for at, instances := range states {
-		t := catalog.Named(at.resourceType)
+		t := release.Named(at.resourceType)
 		if t == nil || len(m[at]) != 1 {
 			continue
 		}

@@ -9,7 +9,7 @@ import (
 
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // leaf is one attribute of a planned resource, or one key of a map. Its path is spelled as in
@@ -38,7 +38,7 @@ func (n node) isSensitive() bool { return n.beforeMarks.True() || n.afterMarks.T
 
 func (p planned) leaves() []leaf {
 	c, root := p.Change, &schema.Field{}
-	if t := catalog.Named(p.Type); t != nil {
+	if t := release.Named(p.Type); t != nil {
 		root.Fields = t.Fields
 	}
 	return flatten(leaf{}, root, node{c.Before, withUnknowns(c.After, c.AfterUnknown), c.BeforeSensitive, c.AfterSensitive})

@@ -5,7 +5,7 @@ import (
 
 	"steady.local/steady/internal/core/apimap"
 	"steady.local/steady/internal/core/value"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 func TestWriteChangesOnlyWhatThePlanChanged(t *testing.T) {
@@ -36,7 +36,7 @@ func TestWriteChangesOnlyWhatThePlanChanged(t *testing.T) {
 			`{"template": {"timeout": "3.500s"}}`, `{"template": {"timeout": "3.500s"}}`,
 		},
 	} {
-		codec := apimap.Codec{Fields: catalog.Named(c.resource).Fields}
+		codec := apimap.Codec{Fields: release.Named(c.resource).Fields}
 		if got := codec.Write(value.MustParse(c.prior), value.MustParse(c.planned), value.MustParse(c.live)); !got.Equal(value.MustParse(c.want)) {
 			t.Errorf("%s: got %s", name, got)
 		}

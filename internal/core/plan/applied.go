@@ -14,19 +14,19 @@ type Applied struct {
 	Facts                          schema.Facts
 }
 
-func (a Applied) root() *spot {
-	root := &spot{}
+func (a Applied) root() *cursor {
+	root := &cursor{}
 	root.values[config], root.values[prior] = a.Config, a.Prior
 	root.values[planned], root.values[result] = a.Planned, a.Result
 	a.Record.attach(root)
 	return root
 }
 
-// Stuck finds the resets that did not happen: fields that were left out, and kept their old value.
+// UnrevertedResets finds the resets that did not happen: fields that were left out, and kept their old value.
 // It returns Result with their documented defaults in, and a note for each that has none to send.
-func (a Applied) Stuck() (value.Value, []Note) {
+func (a Applied) UnrevertedResets() (value.Value, []Note) {
 	var left []Note
-	mended := a.root().rewrite(a.Fields, result, func(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+	mended := a.root().rewrite(a.Fields, result, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
 		if !f.ServerDecides || !at.values[planned].IsUnknown() {
 			return descend()
 		}
@@ -45,10 +45,10 @@ func (a Applied) Stuck() (value.Value, []Note) {
 	return mended, left
 }
 
-// SpelledOut returns Planned with the documented default in place of each old value that it leaves
+// WithDocumentedDefaults returns Planned with the documented default in place of each old value that it leaves
 // to the server.
-func (a Applied) SpelledOut() value.Value {
-	return a.root().rewrite(a.Fields, planned, func(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+func (a Applied) WithDocumentedDefaults() value.Value {
+	return a.root().rewrite(a.Fields, planned, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
 		if !f.ServerDecides || f.Quota || !at.values[planned].IsUnknown() || at.values[prior].IsZero() {
 			return descend()
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // defaulted plans a field that the server fills in and that the configuration does not hold.
-func (p *planner) defaulted(f *schema.Field, at *spot) value.Value {
+func (p *planner) defaulted(f *schema.Field, at *cursor) value.Value {
 	have := at.values[prior]
 	switch {
 	case at.fresh:
@@ -41,14 +41,14 @@ func hasDocumentedDefault(f *schema.Field) bool {
 func protects(f *schema.Field, v value.Value) bool { return f.Protects != nil && f.Protects(v) }
 
 // wouldReset returns what resetting a field would change; nothing if it is at its default.
-func (p *planner) wouldReset(f *schema.Field, at *spot) []Note {
+func (p *planner) wouldReset(f *schema.Field, at *cursor) []Note {
 	trial, place := &planner{Request: p.Request}, *at
 	trial.ResetUnconfigured = true
 	trial.reset(f, &place)
 	return slices.DeleteFunc(trial.Notes, func(n Note) bool { return n.Event != Reset })
 }
 
-func (p *planner) reset(f *schema.Field, at *spot) value.Value {
+func (p *planner) reset(f *schema.Field, at *cursor) value.Value {
 	have, wasOurs := at.values[prior], at.values[owned].Exists()
 	documented := f.DefaultIn(at.scope(prior))
 	if f.Same(value.Null, have, p.Facts) && (f.ServerDecides || f.HasMembers() || !wasOurs) {
@@ -74,7 +74,7 @@ func (p *planner) reset(f *schema.Field, at *spot) value.Value {
 
 // resetMembers plans a block as if its default were configured, so that a member that somebody
 // else set survives.
-func (p *planner) resetMembers(f *schema.Field, at *spot) value.Value {
+func (p *planner) resetMembers(f *schema.Field, at *cursor) value.Value {
 	at.values[config] = f.Default
 	said := len(p.Notes)
 	next := p.object(f.Fields, at)
@@ -91,7 +91,7 @@ func (p *planner) resetMembers(f *schema.Field, at *spot) value.Value {
 }
 
 // followSources leaves to the server again whatever follows from a field that changes.
-func (p *planner) followSources(root *spot) {
+func (p *planner) followSources(root *cursor) {
 	// One default may follow from another. Each round only turns known into unknown, so it ends.
 	for !p.Planned.Equal(root.values[planned]) {
 		root.values[planned] = p.Planned
@@ -99,7 +99,7 @@ func (p *planner) followSources(root *spot) {
 	}
 }
 
-func (p *planner) follow(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+func (p *planner) follow(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
 	if f.Volatile {
 		return value.Unknown
 	}
@@ -124,7 +124,7 @@ func (p *planner) follow(f *schema.Field, at *spot, descend func() value.Value) 
 	return at.values[planned]
 }
 
-func sourceMoved(f *schema.Field, at *spot) bool {
+func sourceMoved(f *schema.Field, at *cursor) bool {
 	source := f.Source(at.scope(planned))
 	return source.HasUnknown() || !source.Equal(f.Source(at.scope(prior)))
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // keyed plans a map that is shared with other writers, and the outputs beside it, into members.
-func (p *planner) keyed(f *schema.Field, at *spot, members value.Members) {
+func (p *planner) keyed(f *schema.Field, at *cursor, members value.Members) {
 	around := at.outer.values[prior]
 	before, cloud := at.values[prior], at.values[prior]
 	if f.Merged != "" {
@@ -33,7 +33,7 @@ func (p *planner) keyed(f *schema.Field, at *spot, members value.Members) {
 }
 
 // ownKeys returns the configured keys, and those in state that are not ours to remove.
-func (p *planner) ownKeys(f *schema.Field, at *spot, cloud value.Value) value.Value {
+func (p *planner) ownKeys(f *schema.Field, at *cursor, cloud value.Value) value.Value {
 	want, have := at.values[config], at.values[prior]
 	if want.IsUnknown() {
 		return want
@@ -68,7 +68,7 @@ func (p *planner) ownKeys(f *schema.Field, at *spot, cloud value.Value) value.Va
 	return value.Object(keys)
 }
 
-func (p *planner) ownsKey(f *schema.Field, at *spot, key string) bool {
+func (p *planner) ownsKey(f *schema.Field, at *cursor, key string) bool {
 	if p.Record != nil {
 		return at.values[owned].Get(key).Exists()
 	}
@@ -80,7 +80,7 @@ func (p *planner) looksForeign(f *schema.Field, key string, held value.Value) bo
 	return p.Record == nil && f.Foreign != nil && f.Foreign(key, held.Text())
 }
 
-func (p *planner) withInherited(f *schema.Field, at *spot, own, before value.Value) value.Value {
+func (p *planner) withInherited(f *schema.Field, at *cursor, own, before value.Value) value.Value {
 	inherited := p.Inherited
 	if f.Immutable && p.Prior.Exists() {
 		// Inherited keys are not worth a replacement, so they stay as they were at creation.
@@ -99,7 +99,7 @@ func (p *planner) withInherited(f *schema.Field, at *spot, own, before value.Val
 }
 
 // keysChange reports whether going from the keys before to those sent alters the cloud's.
-func (p *planner) keysChange(f *schema.Field, at *spot, sent, before, cloud value.Value) bool {
+func (p *planner) keysChange(f *schema.Field, at *cursor, sent, before, cloud value.Value) bool {
 	changed := sent.IsUnknown()
 	for _, key := range value.Object(union(before, sent)).Names() {
 		entry, next := f.Entry(key), sent.Get(key)

@@ -65,7 +65,7 @@ func (r Result) Replacements() []Note {
 type planner struct {
 	Request
 	Result
-	// keepBooks puts configured keys into state even where nothing else would need an update.
+	// recordKeys puts configured keys into state even where nothing else would need an update.
 	keepBooks, behindOnBooks bool
 }
 
@@ -81,7 +81,7 @@ func Plan(request Request) Result {
 }
 
 func (p *planner) run() {
-	root := &spot{fresh: p.Prior.IsNull()}
+	root := &cursor{fresh: p.Prior.IsNull()}
 	root.values[config], root.values[prior] = p.Config, p.Prior
 	p.Record.attach(root)
 	p.Planned = p.object(p.Fields, root)
@@ -91,7 +91,7 @@ func (p *planner) run() {
 	}
 }
 
-func (p *planner) object(fields schema.Fields, at *spot) value.Value {
+func (p *planner) object(fields schema.Fields, at *cursor) value.Value {
 	members := make(value.Members, at.values[prior].Len())
 	for _, f := range fields {
 		absent := isInert(f) && at.values[config].Get(f.Name).IsNull() && at.values[prior].Get(f.Name).IsNull()
@@ -108,7 +108,7 @@ func (p *planner) object(fields schema.Fields, at *spot) value.Value {
 	return value.Object(members)
 }
 
-func (p *planner) field(f *schema.Field, at *spot) value.Value {
+func (p *planner) field(f *schema.Field, at *cursor) value.Value {
 	want, have := at.values[config], at.values[prior]
 	var next value.Value
 	switch {
@@ -131,7 +131,7 @@ func (p *planner) field(f *schema.Field, at *spot) value.Value {
 }
 
 // changes notes that the cloud has to change for a field's sake.
-func (p *planner) changes(f *schema.Field, at *spot, next value.Value) {
+func (p *planner) changes(f *schema.Field, at *cursor, next value.Value) {
 	if f.Unreported && f.Immutable && f.Kind != schema.Keyed && p.Record == nil && at.values[prior].IsNull() {
 		return // An import cannot have seen it, so there is no evidence of a difference.
 	}
@@ -141,11 +141,11 @@ func (p *planner) changes(f *schema.Field, at *spot, next value.Value) {
 	}
 }
 
-func (p *planner) note(event Event, at *spot, to value.Value) {
+func (p *planner) note(event Event, at *cursor, to value.Value) {
 	p.Notes = append(p.Notes, Note{Event: event, Path: at.path(), From: at.values[prior], To: to})
 }
 
-func (p *planner) unconfigured(f *schema.Field, at *spot) value.Value {
+func (p *planner) unconfigured(f *schema.Field, at *cursor) value.Value {
 	switch {
 	case f.Kind == schema.Defaulted:
 		return p.defaulted(f, at)
@@ -161,7 +161,7 @@ func (p *planner) unconfigured(f *schema.Field, at *spot) value.Value {
 	return p.spelled(f, at, f.DefaultIn(at.scope(config)).Or(at.values[config]))
 }
 
-func (p *planner) configured(f *schema.Field, at *spot) value.Value {
+func (p *planner) configured(f *schema.Field, at *cursor) value.Value {
 	want, have := at.values[config], at.values[prior]
 	switch {
 	case f.Kind == schema.Group:
@@ -190,14 +190,14 @@ func mayCollapse(f *schema.Field, want, have value.Value, facts schema.Facts) bo
 }
 
 // spelled keeps the prior spelling of a value that has not changed.
-func (p *planner) spelled(f *schema.Field, at *spot, want value.Value) value.Value {
+func (p *planner) spelled(f *schema.Field, at *cursor, want value.Value) value.Value {
 	if !at.fresh && f.Same(want, at.values[prior], p.Facts) {
 		return at.values[prior]
 	}
 	return want
 }
 
-func (p *planner) blocks(f *schema.Field, at *spot) value.Value {
+func (p *planner) blocks(f *schema.Field, at *cursor) value.Value {
 	want, have := at.values[config], at.values[prior]
 	var items []value.Value
 	for _, item := range at.items(f, config) {
@@ -227,7 +227,7 @@ func (p *planner) blocks(f *schema.Field, at *spot) value.Value {
 }
 
 // impliedItems returns the places in state of the items that the server added and may add again.
-func impliedItems(f *schema.Field, at *spot) (places []int) {
+func impliedItems(f *schema.Field, at *cursor) (places []int) {
 	if f.Source(at.scope(prior)).True() && f.Source(at.scope(config)).IsZero() {
 		return nil
 	}

@@ -40,29 +40,29 @@ var (
 	plain     = schema.Fields{{Name: "a"}}
 	zero      = schema.Fields{{Name: "a", Type: schema.Int}}
 	trueZero  = schema.Fields{{Name: "a", Type: schema.Int, Zero: schema.ZeroIsValue}}
-	provided  = schema.Fields{{Name: "a", Default: v(`"d"`)}}
+	provided  = schema.Fields{{Name: "a", Defaults: schema.Defaults{Default: v(`"d"`)}}}
 	caseless  = schema.Fields{{Name: "a", Equal: anyCase, Immutable: true}}
 	hollow    = schema.Fields{{Name: "a", Type: schema.Block, Fields: zero}}
 	present   = schema.Fields{{Name: "a", Type: schema.Block, Fields: zero, Zero: schema.ZeroIsValue}}
-	constant  = schema.Fields{{Name: "a", Kind: schema.Defaulted, Default: v(`"d"`)}}
-	moving    = schema.Fields{{Name: "a", Kind: schema.Defaulted, Default: v(`"d"`), ServerDecides: true}}
-	asksZero  = schema.Fields{{Name: "a", Type: schema.Int, Kind: schema.Defaulted, ServerDecides: true, Zero: schema.ZeroIsDefault}}
-	protected = schema.Fields{{Name: "a", Kind: schema.Defaulted, Default: v(`"d"`), Protects: func(value.Value) bool { return true }}}
-	derived   = schema.Fields{{Name: "a", Kind: schema.Defaulted, ServerDecides: true, Derive: fieldB, Source: fieldB}, {Name: "b"}}
-	whole     = schema.Fields{{Name: "a", Type: schema.Block, Kind: schema.Defaulted, Default: v(`{"on": true}`), Fields: schema.Fields{
+	constant  = schema.Fields{{Name: "a", Kind: schema.Defaulted, Defaults: schema.Defaults{Default: v(`"d"`)}}}
+	moving    = schema.Fields{{Name: "a", Kind: schema.Defaulted, Defaults: schema.Defaults{Default: v(`"d"`), ServerDecides: true}}}
+	asksZero  = schema.Fields{{Name: "a", Type: schema.Int, Kind: schema.Defaulted, Defaults: schema.Defaults{ServerDecides: true}, Zero: schema.ZeroIsDefault}}
+	protected = schema.Fields{{Name: "a", Kind: schema.Defaulted, Defaults: schema.Defaults{Default: v(`"d"`), Protects: func(value.Value) bool { return true }}}}
+	derived   = schema.Fields{{Name: "a", Kind: schema.Defaulted, Defaults: schema.Defaults{ServerDecides: true, Derive: fieldB}, Dependence: schema.Dependence{Source: fieldB}}, {Name: "b"}}
+	whole     = schema.Fields{{Name: "a", Type: schema.Block, Kind: schema.Defaulted, Defaults: schema.Defaults{Default: v(`{"on": true}`)}, Fields: schema.Fields{
 		{Name: "on", Type: schema.Bool}, {Name: "m", Type: schema.Map, Kind: schema.Group, Fields: schema.Fields{moving[0]}},
 	}}}
-	items = schema.Fields{{Name: "l", Type: schema.Blocks, Key: "name", Fields: schema.Fields{{Name: "name"}, moving[0]}}}
-	bag   = schema.Fields{{Name: "l", Type: schema.Blocks, Key: "name", Unordered: true, Fields: schema.Fields{{Name: "name"}}}}
-	keys  = schema.Fields{{Name: "m", Type: schema.Map, Kind: schema.Keyed, Foreign: func(key, _ string) bool { return key == "server" }}}
-	stamp = schema.Fields{{Name: "a", Kind: schema.Retained}, {Name: "name", Kind: schema.Retained, Source: fieldB}, {Name: "b"}}
-	local = schema.Fields{{Name: "a", Kind: schema.Local}, {Name: "etag", Kind: schema.Output, Volatile: true}}
-	outs  = schema.Fields{{Name: "a"}, {Name: "b"}, {Name: "id", Kind: schema.Output}, local[1], {Name: "of_b", Kind: schema.Output, Source: fieldB}}
+	items = schema.Fields{{Name: "l", Type: schema.Blocks, Items: schema.Items{Key: "name"}, Fields: schema.Fields{{Name: "name"}, moving[0]}}}
+	bag   = schema.Fields{{Name: "l", Type: schema.Blocks, Items: schema.Items{Key: "name", Unordered: true}, Fields: schema.Fields{{Name: "name"}}}}
+	keys  = schema.Fields{{Name: "m", Type: schema.Map, Kind: schema.Keyed, Keys: schema.Keys{Foreign: func(key, _ string) bool { return key == "server" }}}}
+	stamp = schema.Fields{{Name: "a", Kind: schema.Retained}, {Name: "name", Kind: schema.Retained, Dependence: schema.Dependence{Source: fieldB}}, {Name: "b"}}
+	local = schema.Fields{{Name: "a", Kind: schema.Local}, {Name: "etag", Kind: schema.Output, Dependence: schema.Dependence{Volatile: true}}}
+	outs  = schema.Fields{{Name: "a"}, {Name: "b"}, {Name: "id", Kind: schema.Output}, local[1], {Name: "of_b", Kind: schema.Output, Dependence: schema.Dependence{Source: fieldB}}}
 )
 
 func labels(immutable bool) schema.Fields {
 	return schema.Fields{
-		{Name: "m", Type: schema.Map, Kind: schema.Keyed, Merged: "ours", All: "all", Immutable: immutable},
+		{Name: "m", Type: schema.Map, Kind: schema.Keyed, Keys: schema.Keys{Merged: "ours", All: "all"}, Immutable: immutable},
 		{Name: "ours", Type: schema.Map, Kind: schema.Output}, {Name: "all", Type: schema.Map, Kind: schema.Output},
 	}
 }
@@ -196,7 +196,7 @@ func TestPlan(t *testing.T) {
 }
 
 func TestStuck(t *testing.T) {
-	quota := schema.Fields{{Name: "a", Kind: schema.Defaulted, Default: v(`"d"`), ServerDecides: true, Quota: true}}
+	quota := schema.Fields{{Name: "a", Kind: schema.Defaulted, Defaults: schema.Defaults{Default: v(`"d"`), ServerDecides: true, Quota: true}}}
 	for name, c := range map[string]struct {
 		fields       schema.Fields
 		result, want string
@@ -206,7 +206,7 @@ func TestStuck(t *testing.T) {
 		"it stayed":                    {moving, `{"a": "x"}`, `{"a": "d"}`, 0},
 		"it stayed, and quota decides": {quota, `{"a": "x"}`, `{"a": "x"}`, 1},
 	} {
-		mended, left := plan.Applied{Fields: c.fields, Prior: v(`{"a": "x"}`), Planned: v(`{"a": "?"}`), Result: v(c.result)}.Stuck()
+		mended, left := plan.Applied{Fields: c.fields, Prior: v(`{"a": "x"}`), Planned: v(`{"a": "?"}`), Result: v(c.result)}.UnrevertedResets()
 		if !mended.Equal(v(c.want)) || len(left) != c.left {
 			t.Errorf("%s: got %s and %d notes", name, mended, len(left))
 		}

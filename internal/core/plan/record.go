@@ -14,7 +14,7 @@ type Record struct {
 	Filled value.Value `json:"filled"`
 }
 
-func (r *Record) attach(root *spot) {
+func (r *Record) attach(root *cursor) {
 	if r != nil {
 		root.values[owned], root.values[filled] = r.Owned, r.Filled
 	}
@@ -27,7 +27,7 @@ func (a Applied) NextRecord() *Record {
 	return &Record{Owned: root.rewrite(a.Fields, config, a.claim), Filled: root.values[filled]}
 }
 
-func (a Applied) noteFilled(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+func (a Applied) noteFilled(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
 	switch {
 	case at.itemName(result).Exists():
 		return at.values[result]
@@ -51,7 +51,7 @@ func (a Applied) noteFilled(f *schema.Field, at *spot, descend func() value.Valu
 	return value.Null
 }
 
-func (a Applied) claim(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+func (a Applied) claim(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
 	want := at.values[config]
 	switch {
 	case f.Unset(want):
@@ -77,7 +77,7 @@ func (a Applied) claim(f *schema.Field, at *spot, descend func() value.Value) va
 	return value.Null
 }
 
-func (a Applied) isDefault(f *schema.Field, at *spot) bool {
+func (a Applied) isDefault(f *schema.Field, at *cursor) bool {
 	if f.ServerDecides {
 		return !f.HasMembers() && at.values[filled].Exists() && f.Same(at.values[filled], at.values[config], a.Facts)
 	}
@@ -95,7 +95,7 @@ func holdsOwnership(f *schema.Field) bool {
 }
 
 // itemName returns the value here if it names the item that it is in, which matching needs.
-func (at *spot) itemName(t tree) value.Value {
+func (at *cursor) itemName(t tree) value.Value {
 	if around := at.outer.step.Field; around != nil && around.Key == at.step.Field.Name {
 		return at.values[t]
 	}
@@ -107,10 +107,10 @@ func (r *Record) OwnKeysOnly(fields schema.Fields, state value.Value) value.Valu
 	if r == nil {
 		return state
 	}
-	root := &spot{}
+	root := &cursor{}
 	root.values[prior] = state
 	r.attach(root)
-	return root.rewrite(fields, prior, func(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+	return root.rewrite(fields, prior, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
 		held := at.values[prior]
 		if f.Kind == schema.Output {
 			return withoutUnclaimed(held, mergedInto(at.fields, f), at)
@@ -134,7 +134,7 @@ func mergedInto(fields schema.Fields, output *schema.Field) *schema.Field {
 	return nil
 }
 
-func withoutUnclaimed(keys value.Value, keyed *schema.Field, at *spot) value.Value {
+func withoutUnclaimed(keys value.Value, keyed *schema.Field, at *cursor) value.Value {
 	if keyed == nil {
 		return keys
 	}

@@ -30,9 +30,9 @@ func Resolve(planned, outcome value.Value) value.Value {
 // WithOpenKeys returns a plan in which a map is unknown if the configuration leaves one of its entries
 // unknown. That may turn out null, so for an engine that holds a plan to its keys they are no promise.
 func WithOpenKeys(fields schema.Fields, configuration, proposal value.Value) value.Value {
-	root := &spot{}
+	root := &cursor{}
 	root.values[config], root.values[planned] = configuration, proposal
-	return root.rewrite(fields, planned, func(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+	return root.rewrite(fields, planned, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
 		if f.Type == schema.Map && at.values[planned].HasUnknown() && (f.Kind != schema.Group || at.values[config].HasUnknown()) {
 			return value.Unknown
 		}

@@ -17,9 +17,9 @@ type Problem struct {
 // Validate checks what is known of a configuration against each row's own rules.
 func Validate(fields schema.Fields, configuration value.Value) []Problem {
 	var problems []Problem
-	root := &spot{}
+	root := &cursor{}
 	root.values[config] = configuration
-	root.rewrite(fields, config, func(f *schema.Field, at *spot, descend func() value.Value) value.Value {
+	root.rewrite(fields, config, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
 		if err := validateField(f, at); err != nil {
 			problems = append(problems, Problem{at.path(), err})
 		}
@@ -35,7 +35,7 @@ func Validate(fields schema.Fields, configuration value.Value) []Problem {
 	return problems
 }
 
-func validateField(f *schema.Field, at *spot) error {
+func validateField(f *schema.Field, at *cursor) error {
 	v := at.values[config]
 	switch {
 	case v.IsUnknown():

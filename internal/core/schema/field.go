@@ -25,14 +25,14 @@ const (
 type Kind uint8
 
 const (
-	// Plain fields are always ours: unconfigured, they are cleared or take their Default.
+	// Plain fields always belong to the configuration: without a value they are cleared, or take their Default.
 	Plain Kind = iota
-	// Defaulted fields are filled in by the server. They are reset if the record says that they
-	// were ours, and else left alone.
+	// Defaulted fields are filled in by the server. They are reset if the record says that the
+	// configuration set them, and are otherwise left alone.
 	Defaulted
 	// Keyed maps are owned key by key.
 	Keyed
-	// Retained fields are left as they are.
+	// Retained fields keep their value when they leave the configuration, like the name of the last deploy tool.
 	Retained
 	// Local fields live in state only.
 	Local
@@ -67,7 +67,8 @@ const (
 	Computed
 )
 
-// Field is one row of a resource's table.
+// Field is one row of a resource's table. Each embedded group applies to some rows only, and
+// TestEveryRowMakesSense in package release names a row that uses one out of place.
 type Field struct {
 	Name string
 	Type Type
@@ -75,54 +76,75 @@ type Field struct {
 	Zero Zero
 	// Fields are a block's members, or the keys of a map that have rules of their own.
 	Fields Fields
-	// Key is the member that names an item of Blocks. Items without one go by position.
-	Key string
-	// Unordered lists mean the same in any order.
-	Unordered bool
-	// Floating is set for Blocks that replies may put in another order. It names the one item whose
-	// place the server chooses, so that only the order of the others means anything.
-	Floating string
 	// Immutable fields can change only by replacing the resource.
 	Immutable bool
 	// Equal accepts further spellings of one value. On a map it applies to each element.
 	Equal func(want, have value.Value, facts Facts) bool
 
+	Defaults
+	Dependence
+	Items
+	Keys
+	Rules
+	Schema
+	Wire
+}
+
+// Defaults say what a field is when the configuration does not hold it.
+type Defaults struct {
 	// Default is the provider's default for a Plain or Local field, and the server's documented
 	// one for a Defaulted field. A block's Default holds its Plain members only.
 	Default value.Value
 	// Derive computes a Default that depends on other fields.
 	Derive func(Scope) value.Value
-	// ServerDecides defaults are not constants: a reset leaves the field out and the server decides.
+	// ServerDecides marks a default that is no constant. A reset leaves the field out of the request.
 	ServerDecides bool
-	// Quota marks a ServerDecides default that differs by project, so Default is only its usual value.
+	// Quota marks such a default that differs by project, so that Default is only its usual value.
 	Quota bool
-	// Source returns what a default, a stamp or an output follows from. When that changes, the
+	// Protects reports whether a value guards access or data. Only the configuration's own is ever reset.
+	Protects func(value.Value) bool
+}
+
+// Dependence says when a value that is not configured stops being known in a plan.
+type Dependence struct {
+	// Source returns the values that the server works the field out from. When they change, the
 	// field is left to the server again.
 	Source func(Scope) value.Value
-	// AlwaysFollows makes it follow its Source even if someone set it, for a value that could not stay.
+	// AlwaysFollows does that even if someone set the field, for a value that could not stay.
 	AlwaysFollows bool
 	// Volatile outputs change with every write.
 	Volatile bool
-	// Protects reports whether a value is too important to reset unless it was ours.
-	Protects func(value.Value) bool
-	// Implied reports whether an item of Blocks is one that the server adds unasked, which it does
-	// where Source is true.
+}
+
+// Items say how the items of a list are told apart.
+type Items struct {
+	// Key is the member that names an item of Blocks.
+	Key string
+	// Unordered lists mean the same in any order.
+	Unordered bool
+	// Floating names the one item whose place the server chooses. Only the order of the others counts.
+	Floating string
+	// Implied reports whether an item is one that the server adds unasked, which it does where Source is true.
 	Implied func(item value.Value, scope Scope) bool
+}
 
-	// Merged and All name the outputs beside a Keyed map that hold, in turn, its keys together
-	// with the inherited ones, and every key in the cloud.
-	Merged, All string
-	// Foreign recognises entries that the server and its tools add. It is asked only with no record.
+// Keys belong to a Keyed map.
+type Keys struct {
+	// Merged names the output that holds the map's keys together with the inherited ones.
+	Merged string
+	// All names the output that holds every key in the cloud.
+	All string
+	// Foreign recognises entries that the server and its tools add, in state that has no record.
 	Foreign func(key, text string) bool
+}
 
+// Rules refuse a configuration.
+type Rules struct {
 	// Check refuses a known value that could never be valid. CheckEntry does so for a map's entry.
 	Check      func(value.Value) error
 	CheckEntry func(key, text string) error
 	// Excludes names the members beside this one that cannot be configured with it.
 	Excludes []string
-
-	Schema
-	Wire
 }
 
 // Schema is what engines and readers are told of a field. The planner reads only Presence.

@@ -3,9 +3,7 @@
 package catalog
 
 import (
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"steady.local/steady/internal/core/schema"
@@ -58,16 +56,16 @@ type Type struct {
 	// Retired names attributes that older states hold and that carry no information now.
 	Retired []string
 
-	// Lint finds faults that span fields of a configuration.
-	Lint func(config value.Value) []Finding
-	// Check finds what Google would refuse in a change, and what it costs.
-	Check func(Change) []Finding
-	// Finish amends a document that is about to be sent.
-	Finish func(Write) (value.Value, *Finding)
-	// Complete adds to a state what its document does not say.
-	Complete func(state value.Value) value.Value
-	// Current reports whether a document is the very version that a state was read from.
-	Current func(state, document value.Value) bool
+	// ValidateConfig finds faults that span fields of a configuration.
+	ValidateConfig func(config value.Value) []Finding
+	// ValidatePlan finds what Google would refuse in a change, and what it costs.
+	ValidatePlan func(Change) []Finding
+	// BeforeWrite amends a document that is about to be sent.
+	BeforeWrite func(Write) (value.Value, *Finding)
+	// AfterRead adds to a state what its document does not say.
+	AfterRead func(state value.Value) value.Value
+	// IsCurrent reports whether a document is the very version that a state was read from.
+	IsCurrent func(state, document value.Value) bool
 }
 
 // Regional reports whether it takes a project and a region, beside the name, to find an object.
@@ -81,29 +79,6 @@ func (t *Type) BesideLabels(path ...string) []string {
 	return path
 }
 
-// Change is a plan that writes. Prior is null for a create.
-type Change struct {
-	Fields                 schema.Fields
-	Config, Prior, Planned value.Value
-	Facts                  schema.Facts
-}
-
-// Write is a request in the making. Live is null for a create, and Config is as the user wrote it.
-type Write struct {
-	Config, Planned, Live, Desired value.Value
-	// NewRevision is set when the write must make a revision even of an unchanged template.
-	NewRevision bool
-}
-
-// Finding is an error or a warning about one field.
-type Finding struct {
-	Warning bool
-	// Field is a dotted path, with Indexes for the lists on it.
-	Field           string
-	Indexes         []int
-	Summary, Detail string
-}
-
 // DataSource is a read-only view of a Type, or with no Of, the list of Cloud Run's regions.
 type DataSource struct {
 	Name, Doc string
@@ -111,21 +86,22 @@ type DataSource struct {
 	Of        *Type
 }
 
-// Types returns every resource type.
-var Types = sync.OnceValue(func() []*Type {
-	types := []*Type{serviceV1(), service(), job(), workerPool(), domainMapping(), bucket()}
-	for _, parent := range types {
-		if parent.API != DomainMappings {
-			types = append(types, grantsOn(parent)...)
-		}
-	}
-	return types
-})
+// The values of deletion_policy.
+const (
+	Delete  = "DELETE"
+	Prevent = "PREVENT"
+	Abandon = "ABANDON"
+)
 
-// Named returns the resource type of that Terraform name, or nil.
-func Named(name string) *Type {
-	if i := slices.IndexFunc(Types(), func(t *Type) bool { return t.Name == name }); i >= 0 {
-		return Types()[i]
-	}
-	return nil
-}
+// AttributionLabel marks what Terraform created.
+const AttributionLabel = "goog-terraform-provisioned"
+
+// Grant is how much of a parent's IAM policy a type owns.
+type Grant string
+
+// A Member owns one principal's place in one role, a Binding that role, and a Policy everything.
+const (
+	Member  Grant = "member"
+	Binding Grant = "binding"
+	Policy  Grant = "policy"
+)

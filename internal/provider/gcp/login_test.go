@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"steady.local/steady/internal/core/value"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -90,7 +90,7 @@ func (g *google) provider(t *testing.T, settings string, variables map[string]st
 }
 
 func readBucket(t *testing.T, provider *lifecycle.Provider) lifecycle.Diagnostics {
-	_, diagnostics := provider.Read(t.Context(), catalog.Named("google_storage_bucket"), lifecycle.Instance{State: value.MustParse(`{"name": "data", "project": "own"}`)})
+	_, diagnostics := provider.Read(t.Context(), release.Named("google_storage_bucket"), lifecycle.Instance{State: value.MustParse(`{"name": "data", "project": "own"}`)})
 	return diagnostics
 }
 

@@ -10,7 +10,7 @@ import (
 
 // Delete deletes a resource, as far as its protections allow.
 func (p *Provider) Delete(ctx context.Context, t *catalog.Type, state value.Value) Diagnostics {
-	s := p.subject(t, state)
+	s := p.target(t, state)
 	ctx, cancel := s.within(ctx, state, "delete")
 	defer cancel()
 	refuse := func(field, instead string) Diagnostics {

@@ -68,7 +68,7 @@ type findingError struct{ catalog.Finding }
 func (e findingError) Error() string { return e.Summary }
 
 // callFailure names the resource, Google's reason and the next step.
-func (s subject) callFailure(verb string, err error) Diagnostics {
+func (s target) callFailure(verb string, err error) Diagnostics {
 	if err == nil {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (s subject) callFailure(verb string, err error) Diagnostics {
 	return Diagnostics{d}
 }
 
-func (s subject) nextStep(verb string, err error) string {
+func (s target) nextStep(verb string, err error) string {
 	_, rollout := errors.AsType[*gcp.RolloutError](err)
 	switch {
 	case rollout:
@@ -114,7 +114,7 @@ func (s subject) nextStep(verb string, err error) string {
 }
 
 // notReady warns of a failure that is not Steady's.
-func (s subject) notReady(cause error) Diagnostics {
+func (s target) notReady(cause error) Diagnostics {
 	return Diagnostics{{Warning: true, Summary: fmt.Sprintf("The %s %q is not ready", s.Noun, s.ref.Name), Detail: cause.Error()}}
 }
 

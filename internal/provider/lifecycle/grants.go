@@ -12,7 +12,7 @@ import (
 )
 
 // grants is the store of the IAM types. A grant's document is its share of the parent's policy.
-type grants struct{ subject }
+type grants struct{ target }
 
 func (g grants) read(ctx context.Context, state value.Value) (value.Value, error) {
 	policy, err := g.collection.Policy(ctx, g.ref)

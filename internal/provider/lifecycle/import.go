@@ -82,11 +82,11 @@ func parseImportID(t *catalog.Type, id string) (given value.Value, conditionTitl
 }
 
 func (p *Provider) withConditionTitled(ctx context.Context, t *catalog.Type, given value.Value, title string) (value.Value, Diagnostics) {
-	given, diagnostics := p.place(t, given, Instance{})
+	given, diagnostics := p.fillLocation(t, given, Instance{})
 	if diagnostics.Failed() {
 		return given, diagnostics
 	}
-	s := p.subject(t, given)
+	s := p.target(t, given)
 	policy, err := s.collection.Policy(ctx, s.ref)
 	roles := slices.DeleteFunc(policy.Roles(), func(role iam.Role) bool {
 		return role.Name != given.Get("role").Text() || role.Condition.Title != title ||

@@ -32,12 +32,12 @@ func (p *Provider) Lookup(ctx context.Context, source *catalog.DataSource, confi
 
 func (p *Provider) locations(ctx context.Context, source *catalog.DataSource, config value.Value) (value.Value, Diagnostics) {
 	t := &catalog.Type{Noun: "the regions of project", Fields: source.Fields}
-	config, diagnostics := p.place(t, config, Instance{})
+	config, diagnostics := p.fillLocation(t, config, Instance{})
 	if diagnostics.Failed() {
 		return value.Null, diagnostics
 	}
 	project := config.Get("project").Text()
 	regions, err := p.client.Locations(ctx, project)
 	return config.Set(value.String("projects/"+project), "id").Set(value.Strings(regions), "locations"),
-		subject{Type: t, ref: gcp.Ref{Name: project}}.callFailure("list", err)
+		target{Type: t, ref: gcp.Ref{Name: project}}.callFailure("list", err)
 }

@@ -13,10 +13,10 @@ import (
 )
 
 // objects is the store of the types that are one API object each.
-type objects struct{ subject }
+type objects struct{ target }
 
 func (o objects) read(ctx context.Context, state value.Value) (value.Value, error) {
-	found, err := o.collection.Refresh(ctx, o.ref, func(listed value.Value) bool { return o.Current(state, listed) })
+	found, err := o.collection.Refresh(ctx, o.ref, func(listed value.Value) bool { return o.IsCurrent(state, listed) })
 	if gcp.IsNotFound(err) {
 		return value.Null, nil
 	}
@@ -69,7 +69,7 @@ func (o objects) update(ctx context.Context, c change) (value.Value, error) {
 }
 
 func (o objects) finish(w catalog.Write) (value.Value, error) {
-	desired, refusal := o.Finish(w)
+	desired, refusal := o.BeforeWrite(w)
 	if refusal != nil {
 		return value.Null, findingError{*refusal}
 	}

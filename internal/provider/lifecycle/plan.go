@@ -13,8 +13,8 @@ import (
 // Validate checks what is known of a resource's configuration. It needs no provider.
 func Validate(t *catalog.Type, config value.Value) Diagnostics {
 	diagnostics := problems(t.Fields, config)
-	if t.Lint != nil {
-		diagnostics = append(diagnostics, findings(t, t.Lint(config)...)...)
+	if t.ValidateConfig != nil {
+		diagnostics = append(diagnostics, findings(t, t.ValidateConfig(config)...)...)
 	}
 	return diagnostics
 }
@@ -30,11 +30,11 @@ type Planned struct {
 // Plan plans a create, if there is no prior state, or else an update. The configuration is the one
 // in which ignored changes hold their prior values.
 func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, config value.Value) (Planned, Diagnostics) {
-	config, diagnostics := p.place(t, config, prior)
+	config, diagnostics := p.fillLocation(t, config, prior)
 	if diagnostics.Failed() {
 		return Planned{State: prior.State}, diagnostics
 	}
-	s := p.subject(t, prior.State.Or(config))
+	s := p.target(t, prior.State.Or(config))
 	request := plan.Request{
 		Fields: t.Fields, Config: p.withDeletionPolicy(t, config), Prior: prior.State, Record: prior.Private.Record,
 		Inherited: p.inheritedLabels(t, prior.State), Facts: s.codec.Facts, Retry: prior.Private.Unfinished != 0,
@@ -60,13 +60,13 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 	for _, note := range result.Replacements() {
 		planned.Replace = append(planned.Replace, note.Path)
 	}
-	diagnostics = append(diagnostics, s.review(prior, config, result)...)
+	diagnostics = append(diagnostics, s.describePlan(prior, config, result)...)
 	p.report(t, request, result, diagnostics)
 	return planned, diagnostics
 }
 
-// review says what a plan will do. Of a replacement it says only that, since the rest is moot.
-func (s subject) review(prior Instance, config value.Value, result plan.Result) Diagnostics {
+// describePlan says what a plan will do. Of a replacement it says only that, since the rest is moot.
+func (s target) describePlan(prior Instance, config value.Value, result plan.Result) Diagnostics {
 	var diagnostics Diagnostics
 	notes, replacing := result.Notes, len(result.Replacements()) > 0
 	if replacing {
@@ -78,8 +78,8 @@ func (s subject) review(prior Instance, config value.Value, result plan.Result) 
 	if replacing || !result.Writes {
 		return diagnostics
 	}
-	if s.Check != nil {
-		found := findings(s.Type, s.Check(catalog.Change{Fields: s.Fields, Config: config, Prior: prior.State, Planned: result.Planned, Facts: s.codec.Facts})...)
+	if s.ValidatePlan != nil {
+		found := findings(s.Type, s.ValidatePlan(catalog.Change{Fields: s.Fields, Config: config, Prior: prior.State, Planned: result.Planned, Facts: s.codec.Facts})...)
 		// One warning a field: a finding says more than the bare reset of the block around it.
 		diagnostics = slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
 			return slices.ContainsFunc(found, func(f Diagnostic) bool { return slices.Equal(f.Path[:len(f.Path)-1], d.Path) })

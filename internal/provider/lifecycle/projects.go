@@ -14,7 +14,7 @@ import (
 
 // learnProjects looks up each project number that may be why a planned value differs from the
 // prior one. It reports whether the facts grew.
-func (s subject) learnProjects(ctx context.Context, fields schema.Fields, next, prior value.Value) (grew bool, err error) {
+func (s target) learnProjects(ctx context.Context, fields schema.Fields, next, prior value.Value) (grew bool, err error) {
 	for _, f := range fields {
 		a, b := next.Get(f.Name), prior.Get(f.Name)
 		var learned bool
@@ -39,7 +39,7 @@ func (s subject) learnProjects(ctx context.Context, fields schema.Fields, next, 
 }
 
 // learnProject fails only where a wrong guess would replace the resource.
-func (s subject) learnProject(ctx context.Context, f *schema.Field, texts ...string) (grew bool, err error) {
+func (s target) learnProject(ctx context.Context, f *schema.Field, texts ...string) (grew bool, err error) {
 	for _, text := range texts {
 		number, inName := strings.CutPrefix(text, "projects/")
 		number, _, _ = strings.Cut(number, "/")

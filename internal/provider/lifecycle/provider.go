@@ -39,7 +39,7 @@ type Host struct {
 	Second    time.Duration
 }
 
-// Configure makes a provider from its arguments, by the rows of catalog.Settings. It does no I/O.
+// Configure makes a provider from its arguments, by the rows of release.Settings. It does no I/O.
 func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
 	settings, diagnostics := withVariables(settings, host.Getenv)
 	if diagnostics.Failed() {

@@ -13,11 +13,11 @@ func (p *Provider) Read(ctx context.Context, t *catalog.Type, prior Instance) (I
 	if !p.connectable() {
 		return prior, Diagnostics{{Warning: true, Summary: "Not refreshed", Detail: errNotConnectable.Error()}}
 	}
-	state, diagnostics := p.place(t, prior.State, prior)
+	state, diagnostics := p.fillLocation(t, prior.State, prior)
 	if diagnostics.Failed() {
 		return prior, diagnostics
 	}
-	s := p.subject(t, state)
+	s := p.target(t, state)
 	ctx, cancel := s.within(ctx, state, "read")
 	defer cancel()
 	found, err := s.store().read(ctx, state)
@@ -38,7 +38,7 @@ func (p *Provider) Read(ctx context.Context, t *catalog.Type, prior Instance) (I
 		next.Private.Unfinished = 0
 	}
 	next.Private.NeverReady = next.Private.NeverReady && !status.Served
-	if next = s.withYieldingProtection(next); status.Failure != nil && next.Private.Unfinished == 0 {
+	if next = s.withProtectionWaived(next); status.Failure != nil && next.Private.Unfinished == 0 {
 		return next, s.notReady(status.Failure)
 	}
 	return next, nil
@@ -47,13 +47,13 @@ func (p *Provider) Read(ctx context.Context, t *catalog.Type, prior Instance) (I
 var errNotConnectable = errors.New("the provider's credentials or endpoints are not known until the apply")
 
 // find reads the resource that some fields name, and returns those fields with its true place.
-func (p *Provider) find(ctx context.Context, t *catalog.Type, given value.Value) (s subject, placed, found value.Value, diagnostics Diagnostics) {
+func (p *Provider) find(ctx context.Context, t *catalog.Type, given value.Value) (s target, placed, found value.Value, diagnostics Diagnostics) {
 	if t.Regional() {
-		if given, diagnostics = p.place(t, given, Instance{}); diagnostics.Failed() {
+		if given, diagnostics = p.fillLocation(t, given, Instance{}); diagnostics.Failed() {
 			return s, given, value.Null, diagnostics
 		}
 	}
-	s = p.subject(t, given)
+	s = p.target(t, given)
 	var err error
 	if t.Grant == "" {
 		found, err = s.collection.Get(ctx, s.ref)

@@ -17,12 +17,12 @@ import (
 
 // writeResets makes a planned write. An old value that stays may not fit the new ones, so a write
 // that Google calls invalid is made once more with its resets spelled out.
-func (s subject) writeResets(ctx context.Context, applied plan.Applied, c change) (value.Value, error) {
+func (s target) writeResets(ctx context.Context, applied plan.Applied, c change) (value.Value, error) {
 	found, refusal := s.store().write(ctx, c)
 	if found.Exists() || !gcp.HasCode(refusal, http.StatusBadRequest) {
 		return found, refusal
 	}
-	spelled, err := s.withProjectNumber(ctx, applied.SpelledOut(), c.planned)
+	spelled, err := s.withProjectNumber(ctx, applied.WithDocumentedDefaults(), c.planned)
 	if err != nil || spelled.Equal(c.planned) {
 		return found, refusal
 	}
@@ -33,9 +33,9 @@ func (s subject) writeResets(ctx context.Context, applied plan.Applied, c change
 	return found, err
 }
 
-// insistOnResets sends the documented default for each field that was left out and did not revert.
-func (s subject) insistOnResets(ctx context.Context, applied plan.Applied, found value.Value) (value.Value, Diagnostics, error) {
-	mended, left := applied.Stuck()
+// resendDefaults sends the documented default for each field that was left out and did not revert.
+func (s target) resendDefaults(ctx context.Context, applied plan.Applied, found value.Value) (value.Value, Diagnostics, error) {
+	mended, left := applied.UnrevertedResets()
 	var diagnostics Diagnostics
 	for _, note := range left {
 		diagnostics = append(diagnostics, Diagnostic{Warning: true, Path: note.Path, Summary: "Google kept the old value",
@@ -53,7 +53,7 @@ func (s subject) insistOnResets(ctx context.Context, applied plan.Applied, found
 }
 
 // withProjectNumber completes the documented defaults, which are what differs from the original.
-func (s subject) withProjectNumber(ctx context.Context, mended, original value.Value) (value.Value, error) {
+func (s target) withProjectNumber(ctx context.Context, mended, original value.Value) (value.Value, error) {
 	if text := mended.Text(); strings.Contains(text, catalog.ProjectNumberMark) && !mended.Equal(original) {
 		project, err := s.provider.client.Project(ctx, s.ref.Project)
 		if err != nil {

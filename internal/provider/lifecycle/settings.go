@@ -8,7 +8,7 @@ import (
 
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/gcp"
 )
 
@@ -34,7 +34,7 @@ var Variables = map[string][]string{
 
 // ValidateSettings checks what is known of the provider's arguments.
 func ValidateSettings(settings value.Value) Diagnostics {
-	return problems(catalog.Settings(), settings)
+	return problems(release.Settings(), settings)
 }
 
 func withVariables(settings value.Value, getenv func(string) string) (value.Value, Diagnostics) {
@@ -42,7 +42,7 @@ func withVariables(settings value.Value, getenv func(string) string) (value.Valu
 	members := settings.Copy()
 	// A way of signing in that is configured shuts out the others' variables.
 	signedIn := !settings.Get("credentials").IsZero() || !settings.Get("access_token").IsZero()
-	for _, f := range catalog.Settings() {
+	for _, f := range release.Settings() {
 		for _, variable := range Variables[f.Name] {
 			text := getenv(variable)
 			if text == "" || !f.Unset(members[f.Name]) || signedIn && (f.Name == "credentials" || f.Name == "access_token") {

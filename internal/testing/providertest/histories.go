@@ -13,7 +13,7 @@ import (
 	"steady.local/steady/emulator"
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // Histories plays so many random histories, or as many as STEADY_HISTORIES says: configurations,
@@ -25,7 +25,7 @@ func Histories(t *testing.T, open Open, count int) {
 	}
 	// The types of grant are one implementation, so together they get one type's share.
 	groups := map[string][]*table{}
-	for _, resourceType := range catalog.Types() {
+	for _, resourceType := range release.Types() {
 		name := resourceType.Name
 		if resourceType.Grant != "" {
 			name = "grants"

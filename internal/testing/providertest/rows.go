@@ -9,6 +9,7 @@ import (
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 var noSettings = value.Object(nil)
@@ -16,7 +17,7 @@ var noSettings = value.Object(nil)
 // Rows sets, changes, imports and removes every row of every type. After each step the plan is
 // empty, only an immutable row has replaced anything, and the cloud equals a fresh one.
 func Rows(t *testing.T, open Open) {
-	for _, resourceType := range catalog.Types() {
+	for _, resourceType := range release.Types() {
 		tb := tableOf(resourceType)
 		for _, s := range tb.settings {
 			t.Run(s.name, func(t *testing.T) {

@@ -8,13 +8,14 @@ import (
 	"steady.local/steady/emulator"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // Sweep spoils each request of each type's create, update and delete in turn, with each kind of
 // fault, and then runs again. The cloud must end as it does with no fault, after the same writes.
 // It returns the number of fault points.
 func Sweep(t *testing.T, open Open) (points int) {
-	for _, resourceType := range catalog.Types() {
+	for _, resourceType := range release.Types() {
 		tb := tableOf(resourceType)
 		t.Run(tb.Name, func(t *testing.T) {
 			configs := tb.lifeStory()

@@ -1,0 +1,129 @@
+package plan
+
+import (
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// tree names one of the values that are walked side by side.
+type tree uint8
+
+const (
+	config tree = iota
+	prior
+	owned
+	filled
+	planned
+	result
+	treeCount
+)
+
+// cursor is one place in a resource, with what each tree holds there.
+type cursor struct {
+	step   schema.Step
+	values [treeCount]value.Value
+	// outer is the object that the place is a member of, and fields are that object's.
+	outer  *cursor
+	fields schema.Fields
+	// fresh places lie in an object that does not exist yet.
+	fresh bool
+}
+
+func (at *cursor) member(fields schema.Fields, f *schema.Field) *cursor {
+	inner := &cursor{step: schema.Step{Field: f, Index: schema.Whole}, outer: at, fields: fields, fresh: at.fresh}
+	for t := range treeCount {
+		if !at.values[t].IsNull() {
+			inner.values[t] = at.values[t].Get(f.Name)
+		}
+	}
+	return inner
+}
+
+func (at *cursor) path() schema.Path {
+	if at.outer == nil {
+		return nil
+	}
+	return append(at.outer.path(), at.step)
+}
+
+// items returns a spot for each item that the leading tree holds, paired with the other trees'.
+func (at *cursor) items(f *schema.Field, lead tree) []*cursor {
+	items := make([]*cursor, at.values[lead].Len())
+	for i := range items {
+		items[i] = &cursor{step: schema.Step{Field: f, Index: i}, outer: at.outer, fields: at.fields}
+	}
+	for t := range treeCount {
+		if at.values[t].IsNull() {
+			continue
+		}
+		for i, partner := range f.Match(at.values[lead], at.values[t]) {
+			items[i].values[t] = at.values[t].At(partner)
+		}
+	}
+	return items
+}
+
+// scope returns the objects around the place in one tree.
+func (at *cursor) scope(t tree) schema.Scope {
+	if at.outer == nil {
+		return schema.Scope{}
+	}
+	return at.outer.scope(t).Enter(at.fields, at.outer.values[t])
+}
+
+// members returns the rows below a block, or those of a map with one for each key of the trees given.
+func (at *cursor) members(f *schema.Field, trees ...tree) schema.Fields {
+	if f.Type != schema.Map {
+		return f.Fields
+	}
+	keys := value.Members{}
+	for _, entry := range f.Fields {
+		keys[entry.Name] = value.Null
+	}
+	for _, t := range trees {
+		for key := range at.values[t].Members() {
+			keys[key] = value.Null
+		}
+	}
+	var entries schema.Fields
+	for _, key := range value.Object(keys).Names() {
+		entries = append(entries, f.Entry(key))
+	}
+	return entries
+}
+
+// visitor gives the new value of one field. It may call descend for that of a block or a map.
+type visitor func(f *schema.Field, at *cursor, descend func() value.Value) value.Value
+
+// rewrite builds an object from what visit makes of each member of the leading tree.
+func (at *cursor) rewrite(fields schema.Fields, lead tree, visit visitor) value.Value {
+	members := value.Members{}
+	for _, f := range fields {
+		if isInert(f) && at.values[lead].Get(f.Name).IsNull() {
+			continue
+		}
+		inner := at.member(fields, f)
+		members.Put(f.Name, visit(f, inner, func() value.Value { return inner.descend(f, lead, visit) }))
+	}
+	return value.Object(members)
+}
+
+func (at *cursor) descend(f *schema.Field, lead tree, visit visitor) value.Value {
+	switch {
+	case !at.values[lead].Exists() || !f.HasMembers():
+		return at.values[lead]
+	case f.Type == schema.Blocks:
+		var items []value.Value
+		for _, item := range at.items(f, lead) {
+			items = append(items, item.rewrite(f.Fields, lead, visit))
+		}
+		return value.List(items...)
+	default:
+		return at.rewrite(at.members(f, lead), lead, visit)
+	}
+}
+
+// isInert reports whether nothing can come of the field where it is absent, as most fields are.
+func isInert(f *schema.Field) bool {
+	return f.Kind == schema.Plain && f.Presence != schema.Required && f.Default.IsNull() && f.Derive == nil
+}

@@ -1,0 +1,203 @@
+package cloudrun
+
+import (
+	"cmp"
+	"math/big"
+	"regexp"
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	. "steady.local/steady/internal/provider/catalog/row"
+)
+
+// This file has the parts of a container that the v1 and v2 APIs share.
+
+const defaultPort = 8080
+
+func containerBasics() schema.Fields {
+	return schema.Fields{
+		Text("image", "The container image to run.", Required, Matching(`^\S+$`, "an image's address")),
+		Texts("command", "The entry point, in place of the image's."),
+		Texts("args", "The entry point's arguments, in place of the image's."),
+	}
+}
+
+func env(nameIs Trait, source *schema.Field) *schema.Field {
+	return Blocks("env", "An environment variable.", schema.Fields{
+		Text("name", "The variable's name.", nameIs),
+		Text("value", "Its value. `$(NAME)` stands for another variable's.", ByDefault(`""`), Excludes(source.Name)),
+		source,
+	}, AsSet, ByName, func(f *schema.Field) { f.Order = referredToFirst })
+}
+
+var variableReference = regexp.MustCompile(`\$\(([^()]+)\)`)
+
+// referredToFirst sorts variables by name, but each after those that its value refers to, since
+// Cloud Run expands only what came earlier.
+func referredToFirst(variables []value.Value) []value.Value {
+	variables = slices.Clone(variables)
+	slices.SortStableFunc(variables, func(a, b value.Value) int { return cmp.Compare(a.Get("name").Text(), b.Get("name").Text()) })
+	index := make(map[string]int, len(variables))
+	for i, variable := range variables {
+		index[variable.Get("name").Text()] = i
+	}
+	ordered, placed := make([]value.Value, 0, len(variables)), make([]bool, len(variables))
+	var place func(int)
+	place = func(i int) {
+		if placed[i] {
+			return
+		}
+		placed[i] = true
+		for _, reference := range variableReference.FindAllStringSubmatch(variables[i].Get("value").Text(), -1) {
+			if referred, ok := index[reference[1]]; ok {
+				place(referred)
+			}
+		}
+		ordered = append(ordered, variables[i])
+	}
+	for i := range variables {
+		place(i)
+	}
+	return ordered
+}
+
+func volumeMounts(pathIs Trait, traits ...Trait) *schema.Field {
+	return Blocks("volume_mounts", "Where a volume appears in the container.", schema.Fields{
+		Text("name", "The volume's name.", Required),
+		Text("mount_path", "The directory to mount it at.", Required, pathIs),
+		Text("sub_path", "The part of the volume to mount, in place of its root."),
+	}, ByName, cloudSQLFloats, All(traits...))
+}
+
+// limits has a row for each resource that the server fills in when it is left out.
+func limits(serves bool) *schema.Field {
+	memory := ServerDecides(`"512Mi"`)
+	if serves {
+		memory = ServerDerives(defaultMemory)
+	}
+	return TextMap("limits", "The most that the container may use: `cpu`, `memory` and `nvidia.com/gpu`.", schema.Fields{
+		Key("cpu", "CPUs, such as `1` or `500m`.", ServerDecides(`"1000m"`), Follows(memoryIsOpen), SameQuantity,
+			Costs("The container's speed and price change with it.")),
+		Key("memory", "Memory, such as `512Mi`.", memory, Follows(roleAndCPU), SameQuantity, Costs("A container that needs more is killed.")),
+	}, Group, Computed, SameQuantity, EntriesCheckedBy(CheckQuantity))
+}
+
+// What the server fills in for memory depends on whether a CPU limit is sent, so a CPU limit that
+// it filled in goes out along with the memory, and the memory when the CPU changes.
+func memoryIsOpen(scope schema.Scope) value.Value {
+	if memory := scope.Find("memory"); memory.IsUnknown() {
+		return memory
+	}
+	return value.Null
+}
+
+func roleAndCPU(scope schema.Scope) value.Value {
+	return value.List(isSidecar(scope), scope.Find("cpu"))
+}
+
+// servingPorts are the ports of a service's container, which the one that takes requests always has.
+func servingPorts(json string) Trait {
+	return All(ServerDecides(json), Follows(anotherHasPort), func(f *schema.Field) { f.AlwaysFollows = true },
+		Costs("The container must listen on the port in $PORT."))
+}
+
+func portOf(ports value.Value) value.Value {
+	if ports.Kind() == value.ListKind {
+		ports = ports.At(0)
+	}
+	return ports.Get("container_port")
+}
+
+func hasPorts(ports value.Value) bool { return ports.Exists() && !ports.IsZero() }
+
+func anotherHasPort(scope schema.Scope) value.Value {
+	others := 0
+	for _, container := range scope.Find("containers").Items() {
+		if hasPorts(container.Get("ports")) {
+			others++
+		}
+	}
+	if hasPorts(scope.Find("ports")) {
+		others--
+	}
+	return value.Bool(others > 0)
+}
+
+func isSidecar(scope schema.Scope) value.Value {
+	return value.Bool(scope.Find("containers").Len() > 1 && !hasPorts(scope.Find("ports")))
+}
+
+func containerPort(scope schema.Scope) value.Value {
+	if port := portOf(scope.Find("ports")); !port.IsZero() {
+		return port
+	}
+	return value.Int(defaultPort)
+}
+
+func defaultMemory(scope schema.Scope) value.Value {
+	if isSidecar(scope).True() {
+		return value.String("256Mi")
+	}
+	return value.String("512Mi")
+}
+
+func defaultConcurrency(scope schema.Scope) value.Value {
+	if scope.Find("containers").IsUnknown() {
+		return value.Unknown
+	}
+	for _, container := range scope.Find("containers").Items() {
+		if scope.Find("containers").Len() > 1 && !hasPorts(container.Get("ports")) {
+			continue
+		}
+		cpu := container.Get("resources", "limits", "cpu")
+		if cpu.IsUnknown() {
+			return cpu
+		}
+		if amount := ParseQuantity(cpu.Text()); amount != nil && amount.Cmp(big.NewRat(1, 1)) < 0 {
+			return value.Int(1)
+		}
+	}
+	return value.Int(80)
+}
+
+func concurrency(name string) *schema.Field {
+	return Number(name, "The most requests that one instance handles at once.", ServerDerives(defaultConcurrency), ZeroIsDefault,
+		UpTo(1000), Costs("Each instance takes another number of requests at once."))
+}
+
+func serviceAccount(name string) *schema.Field {
+	return Text(name, "The e-mail address of the service account that the containers run as.",
+		ServerDecides(`"`+catalog.ProjectNumberMark+computeAccountSuffix+`"`), EqualBy(sameAccount), Protection,
+		Costs("The containers run as the project's default compute account, with its permissions."))
+}
+
+func nfs(pathIs Trait) *schema.Field {
+	return Block("nfs", "A share on an NFS server.", schema.Fields{
+		Text("server", "The server's name or address.", Required),
+		Text("path", "The exported path.", pathIs),
+		Flag("read_only", "Whether writes are refused."),
+	})
+}
+
+func emptyDir(medium Trait) *schema.Field {
+	return Block("empty_dir", "Scratch space that lasts as long as the instance.", schema.Fields{
+		Text("medium", "What holds the files.", medium),
+		Text("size_limit", "The most that it may hold, such as `64Mi`.", Quantity),
+	}, ZeroIsValue)
+}
+
+func fileMode(name, doc string) *schema.Field { return Number(name, doc, UpTo(0o777)) }
+
+const computeAccountSuffix = "-compute@developer.gserviceaccount.com"
+
+var computeAccount = regexp.MustCompile(`^\d+` + regexp.QuoteMeta(computeAccountSuffix) + `$`)
+
+func sameAccount(want, have value.Value, _ schema.Facts) bool {
+	if want.Text() == catalog.ProjectNumberMark+computeAccountSuffix {
+		return computeAccount.MatchString(have.Text())
+	}
+	return strings.EqualFold(want.Text(), have.Text())
+}

@@ -1,0 +1,187 @@
+package cloudrun
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	. "steady.local/steady/internal/provider/catalog/row"
+)
+
+const (
+	launchStageKey = "run.googleapis.com/launch-stage"
+	throttlingKey  = "run.googleapis.com/cpu-throttling"
+)
+
+func serviceV1() *catalog.Type {
+	const form = "locations/{location}/namespaces/{project}/services/{name}"
+	return &catalog.Type{
+		Name: "google_cloud_run_service", Noun: "service", Doc: "A Cloud Run service, through the Knative-style v1 API.",
+		Version: 2, API: catalog.ServicesV1, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
+		ID: form, Imports: []string{form, "{location}/{project}/{name}", "{location}/{name}"},
+		ValidateConfig: lintServiceV1, ValidatePlan: checkServiceV1, BeforeWrite: finishServiceV1, AfterRead: namespaceIsProject, IsCurrent: sameResourceVersion,
+		Loss: downtime("service"),
+		Fields: schema.Fields{
+			ID(),
+			Text("name", "The service's name.", Required, Immutable, At(),
+				Matching(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`, "a name of at most 63 "+runNameRule)),
+			Region(),
+			Project(),
+			Flag("autogenerate_revision_name", "Whether a revision name in the configuration is an error. Google names revisions that have none.",
+				Local, ByDefault("false")),
+			DeletionPolicy(),
+			Timeouts("create", "update", "delete"),
+			metadata(serviceAnnotationKeys(), true, Computed),
+			Block("template", "What each revision runs.", schema.Fields{revisionMetadata(), revisionSpec()}, Group, At("spec", "template")),
+			Blocks("traffic", "A share of the requests.", schema.Fields{
+				Number("percent", "The share.", Required, UpTo(100)),
+				Text("revision_name", "The revision's name."),
+				Flag("latest_revision", "Whether the share follows the latest revision.", DerivedBy(func(scope schema.Scope) value.Value {
+					return unlessNamed(scope.Find("revision_name"), value.Bool(true), value.Bool(false))
+				})),
+				trafficTag(),
+				Text("url", "The tag's address, where Google gives it here.", Output, Follows(FieldNamed("tag"))),
+			}, ResetsTo(`[{"percent": 100, "latest_revision": true}]`), Protection, allToLatest, At("spec", "traffic")),
+			Block("status", "What is in force.", schema.Fields{
+				knativeConditions(),
+				Number("observed_generation", "The generation that is in force.", Volatile),
+				Text("latest_created_revision_name", "The newest revision.", Follows(FieldNamed("template"))),
+				Text("latest_ready_revision_name", "The newest revision that became ready.", Follows(FieldNamed("template"))),
+				Text("url", "The service's main address.", Follows(addressSourceV1)),
+				Blocks("traffic", "The shares that are in force.", schema.Fields{
+					Number("percent", "The share."),
+					Text("revision_name", "The revision's name."),
+					Flag("latest_revision", "Whether the share follows the latest revision."),
+					Text("tag", "The share's tag."),
+					Text("url", "The tag's address."),
+				}, Volatile),
+			}, Output),
+		},
+	}
+}
+
+func addressSourceV1(scope schema.Scope) value.Value {
+	if scope.Find("url").IsZero() {
+		return value.Unknown
+	}
+	return scope.Find("metadata").Get("annotations", "run.googleapis.com/default-url-disabled")
+}
+
+func serviceAnnotationKeys() schema.Fields {
+	return schema.Fields{
+		Key(launchStageKey, "The least mature features that it may use.", EqualBy(stageAllows)),
+		Key("run.googleapis.com/ingress", "Where requests may come from.", ByDefault(`"all"`), opensToInternet),
+		Key("run.googleapis.com/custom-audiences", "Further audiences, as JSON.", SameJSON),
+	}
+}
+
+func revisionMetadata() *schema.Field {
+	return Block("metadata", "The revision's name, labels and settings.", append(schema.Fields{
+		revisionName("name", Computed),
+		Text("namespace", "The revision's project.", Retained, Computed, SameProject, Unreported),
+		TextMap("labels", "Labels for the revision.", nil, Keyed, Computed, runLabels(CheckRunLabel)),
+		TextMap("annotations", "Annotations for the revision, which hold many of its settings.", schema.Fields{
+			Key("autoscaling.knative.dev/maxScale", "The most instances.", usually(`"100"`)),
+			Key("run.googleapis.com/network-interfaces", "Direct attachments to networks, as JSON.", SameJSON),
+			Key("run.googleapis.com/container-dependencies", "Which containers start first, as JSON.", SameJSON),
+			Key("run.googleapis.com/vpc-access-egress", "Which traffic goes through the network.", SameText(func(egress string) string {
+				return strings.TrimSuffix(egress, "-traffic")
+			})),
+		}, Keyed, Computed, AddedByGoogle),
+	}, objectOutputs(false)...), Group)
+}
+
+// usually gives a key the value that the server tends to add, which is never sent.
+func usually(json string) Trait { return All(ServerDecides(json), ByQuota) }
+
+func revisionSpec() *schema.Field {
+	return Block("spec", "The revision's containers and how they run.", schema.Fields{
+		serviceAccount("service_account_name"),
+		concurrency("container_concurrency"),
+		Number("timeout_seconds", "How long a request may take.", ResetsTo("300"), ZeroIsDefault, UpTo(3600), requestsCutOff),
+		TextMap("node_selector", "The hardware to run on, under `run.googleapis.com/accelerator`.", nil),
+		Text("serving_state", "Always empty.", Output, At(), Deprecated("Cloud Run no longer reports it.")),
+		Blocks("containers", "A container.", containerV1(), Retained, ByName),
+		Blocks("volumes", "A volume that containers may mount.", schema.Fields{
+			Text("name", "The volume's name.", Required),
+			Block("secret", "A Secret Manager secret, as files.", schema.Fields{
+				Text("secret_name", "The secret's name, or its alias.", Required),
+				fileMode("default_mode", "The files' permission bits, as a decimal number."),
+				Blocks("items", "One file. With none, the latest version appears under the secret's name.", schema.Fields{
+					Text("key", "The version's number, or `latest`.", Required),
+					Text("path", "The file's path in the volume.", Required),
+					fileMode("mode", "The file's permission bits, as a decimal number."),
+				}),
+			}),
+			emptyDir(AbsentMeans("Memory")),
+			Block("csi", "A Cloud Storage bucket, through FUSE.", schema.Fields{
+				Text("driver", "`gcsfuse.run.googleapis.com`.", Required),
+				Flag("read_only", "Whether writes are refused.", ResetsTo("false"), Costs("Containers can write to the bucket.")),
+				TextMap("volume_attributes", "The driver's settings: `bucketName` and `mountOptions`.", nil),
+			}),
+			nfs(Required),
+		}, ByName, cloudSQLFloats),
+	}, Group)
+}
+
+func containerV1() schema.Fields {
+	reference := func(name, doc string) *schema.Field {
+		return Block(name, doc, schema.Fields{
+			Flag("optional", "Whether it may be missing."),
+			Block("local_object_reference", "Which one.", schema.Fields{Text("name", "Its name.", Required)}),
+		})
+	}
+	const unsupported = "hashicorp/google has deprecated it."
+	return slices.Concat(containerBasics(), schema.Fields{
+		Text("name", "The container's name. Ownership follows it when containers change places.", ServerDecides("null")),
+		Text("working_dir", "The working directory, in place of the image's.", Deprecated(unsupported)),
+		env(All(), Block("value_from", "Where the value comes from.", schema.Fields{
+			Block("secret_key_ref", "A Secret Manager secret.", schema.Fields{
+				Text("name", "The secret's name, or its alias.", Required),
+				Text("key", "The version's number, or `latest`.", Required),
+			}, Required),
+		})),
+		Blocks("env_from", "A source of many variables, which Cloud Run does not support.", schema.Fields{
+			Text("prefix", "A prefix for their names."),
+			reference("config_map_ref", "A ConfigMap."),
+			reference("secret_ref", "A Kubernetes secret."),
+		}, Deprecated(unsupported)),
+		Blocks("ports", "The port that requests are sent to.", append(portFields(), Text("protocol", "`TCP`.", AbsentMeans("TCP"))),
+			servingPorts(`[{"name": "http1", "container_port": 8080}]`)),
+		Block("resources", "What the container may use.", schema.Fields{
+			limits(true),
+			TextMap("requests", "The least that the container needs.", nil, SameQuantity, EntriesCheckedBy(CheckQuantity)),
+		}, ResetsTo("null"), Follows(isSidecar)),
+		volumeMounts(All()),
+		servingStartupProbe(),
+		livenessProbe(httpProbeWithHeaders(), grpcProbe()),
+		readinessProbe(),
+	})
+}
+
+func finishServiceV1(w catalog.Write) (value.Value, *catalog.Finding) {
+	template := []string{"spec", "template"}
+	// v1 has no flag to force a revision. gcloud changes this label too; Steady's goes with the next change.
+	const ours = "steady-"
+	nonce := []string{"spec", "template", "metadata", "labels", "client.knative.dev/nonce"}
+	switch unchanged := w.Desired.Get(template...).Equal(w.Live.Get(template...)); {
+	case unchanged && w.NewRevision:
+		w.Desired = w.Desired.Set(value.String(ours+strings.ToLower(rand.Text())), nonce...)
+	case !unchanged && strings.HasPrefix(w.Desired.Get(nonce...).Text(), ours):
+		w.Desired = w.Desired.Set(value.Null, nonce...)
+	}
+	w.Desired, _ = declareLaunchStage(w)
+	return dropUsedRevisionName(w, w.Config.Get("template", "metadata", "name"), "template.metadata.name", template, "metadata", "name")
+}
+
+// declareLaunchStage sends the configured stage with every write, since replies drop it.
+func declareLaunchStage(w catalog.Write) (value.Value, *catalog.Finding) {
+	if stage := w.Config.Get("metadata", "annotations", launchStageKey); stage.Exists() {
+		return w.Desired.Set(stage, "metadata", "annotations", launchStageKey), nil
+	}
+	return w.Desired, nil
+}

@@ -1,0 +1,235 @@
+package cloudrun
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	. "steady.local/steady/internal/provider/catalog/row"
+)
+
+// This file has what services, jobs and worker pools share in the v2 API.
+
+func runV2(api catalog.API, name, noun, doc string, fields ...schema.Fields) *catalog.Type {
+	id := "projects/{project}/locations/{location}/" + string(api) + "/{name}"
+	return &catalog.Type{
+		Name: name, Noun: noun, Doc: doc, API: api, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
+		ID: id, Imports: append([]string{id}, RunImports...),
+		Fields:      slices.Concat(runV2Basics(api, noun), slices.Concat(fields...), runV2Outputs()),
+		BeforeWrite: finishV2, IsCurrent: sameEtag, Loss: downtime(noun),
+	}
+}
+
+func runV2Basics(api catalog.API, noun string) schema.Fields {
+	name := Matching(`^(projects/.+/)?[a-z]([a-z0-9-]{0,47}[a-z0-9])?$`, "a name of at most 49 "+runNameRule)
+	if api == catalog.Jobs {
+		name = Matching(`^(projects/.+/)?[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`, "a name of at most 63 "+runNameRule)
+	}
+	return slices.Concat(schema.Fields{
+		ID(),
+		Text("name", "The "+noun+"'s name.", Required, Immutable, LastSegment, name, At()),
+		Region(),
+		Project(),
+		Text("launch_stage", "The least mature features that it may use.", ResetsTo(`"GA"`), EqualBy(stageAllows), OneOf(launchStages...),
+			Costs("Google refuses the change if a preview feature is still in use.")),
+		Text("client", "The name of the tool that deployed it.", Retained),
+		Text("client_version", "That tool's version.", Retained),
+		Block("binary_authorization", "Which images may be deployed.", schema.Fields{
+			Flag("use_default", "Whether the project's default policy applies.", Excludes("policy")),
+			Text("policy", "The full name of the policy that applies."),
+			Text("breakglass_justification", "A reason to deploy in spite of the policy."),
+		}),
+		Flag("deletion_protection", "Whether a destroy or a replacement fails.", Local, ByDefault("true"), ZeroIsValue),
+		DeletionPolicy(),
+		Timeouts("create", "update", "delete"),
+	}, Labels(nil, runLabels(checkV2Label)), annotations(nil, false, EntriesCheckedBy(checkUnreserved), AddedByGoogle))
+}
+
+const runNameRule = "lower-case letters, digits and hyphens that starts with a letter and does not end in a hyphen"
+
+func runV2Outputs() schema.Fields {
+	condition := func() schema.Fields {
+		return schema.Fields{
+			Text("type", "What the condition is about."),
+			Text("state", "Whether it holds."),
+			Text("message", "An explanation for people."),
+			Text("last_transition_time", "When it last changed."),
+			Text("severity", "How much a failure matters."),
+			Text("reason", "A general reason."),
+			Text("revision_reason", "A reason that concerns a revision."),
+			Text("execution_reason", "A reason that concerns an execution."),
+		}
+	}
+	return schema.Fields{
+		Text("uid", "An identifier that is never used again.", Output),
+		Text("create_time", "When it was created.", Output),
+		Text("creator", "Who created it.", Output),
+		Text("delete_time", "When it was deleted.", Output),
+		Text("expire_time", "When, once deleted, it is gone for good.", Output),
+		Text("update_time", "When it last changed.", Volatile),
+		Text("last_modifier", "Who last changed it.", Volatile),
+		Text("generation", "A number that grows with each change.", Volatile),
+		Text("observed_generation", "The generation that is in force.", Volatile),
+		Text("etag", "A fingerprint of this version.", Volatile),
+		Flag("reconciling", "Whether a change is still being rolled out.", Volatile),
+		Block("terminal_condition", "Whether it is ready, and why not.", condition(), Volatile),
+		Blocks("conditions", "The conditions that readiness rests on.", condition(), Volatile),
+	}
+}
+
+// revisioned has the top-level fields of the types that make revisions.
+func revisioned() schema.Fields {
+	return schema.Fields{
+		Text("description", "A description of at most 512 characters.", Matching(`(?s)^.{0,512}$`, "a text of at most 512 characters")),
+		Text("latest_created_revision", "The full name of the newest revision.", Output, Follows(FieldNamed("template"))),
+		Text("latest_ready_revision", "The full name of the newest revision that became ready.", Output, Follows(FieldNamed("template"))),
+	}
+}
+
+func revisionName(name string, traits ...Trait) *schema.Field {
+	return Text(name, "The revision's name, which starts with the resource's and must be new whenever the template changes.",
+		Retained, Follows(FieldNamed("template")), All(traits...))
+}
+
+func templateMaps() schema.Fields {
+	return schema.Fields{
+		TextMap("labels", "Labels for what the template makes.", nil, Keyed, runLabels(checkV2Label)),
+		TextMap("annotations", "Annotations for what the template makes.", nil, Keyed, AddedByGoogle, EntriesCheckedBy(checkUnreserved)),
+	}
+}
+
+// instance has the fields that say where and as whom containers run.
+func instance(api catalog.API) schema.Fields {
+	return schema.Fields{
+		serviceAccount("service_account"),
+		Text("encryption_key", "The full name of the Cloud KMS key that encrypts the images.", FullName),
+		Flag("gpu_zonal_redundancy_disabled", "Whether GPUs go without spare capacity in a second zone.", ZeroIsSent),
+		Block("node_selector", "The hardware to run on.", schema.Fields{Text("accelerator", "The kind of GPU, such as `nvidia-l4`.", Required)}),
+		Block("vpc_access", "A way into a VPC network.", schema.Fields{
+			Text("connector", "The full name of a Serverless VPC Access connector.", ShortName, Excludes("network_interfaces")),
+			Text("egress", "Which traffic goes through the network.", ResetsTo(`"PRIVATE_RANGES_ONLY"`), OneOf("ALL_TRAFFIC", "PRIVATE_RANGES_ONLY"),
+				Follows(hasNetwork),
+				Costs("Traffic to public addresses no longer goes through the network, or its NAT.")),
+			Blocks("network_interfaces", "A direct attachment to a network.", schema.Fields{
+				Text("network", "The network. Defaults to the subnetwork's.", ServerDecides("null"), Follows(FieldNamed("subnetwork")), ShortName),
+				Text("subnetwork", "The subnetwork. Defaults to the one named as the network.", ServerDerives(FieldNamed("network")), ShortName,
+					Costs("Instances get their addresses from another range.")),
+				Texts("tags", "Network tags, for firewall rules."),
+			}),
+		}),
+		volumes(api == catalog.Jobs),
+	}
+}
+
+func hasNetwork(scope schema.Scope) value.Value {
+	if scope.Find("connector").IsUnknown() || scope.Find("network_interfaces").IsUnknown() {
+		return value.Unknown
+	}
+	return value.Bool(!scope.Find("connector").IsZero() || !scope.Find("network_interfaces").IsZero())
+}
+
+func volumes(forJob bool) *schema.Field {
+	return Blocks("volumes", "A volume that containers may mount.", schema.Fields{
+		Text("name", "The volume's name.", Required),
+		Block("secret", "A Secret Manager secret, as files.", schema.Fields{
+			Text("secret", "The secret's short or full name.", Required, ShortName),
+			fileMode("default_mode", "The files' permission bits, as a decimal number."),
+			Blocks("items", "One file. With none, the latest version appears under the secret's name.", schema.Fields{
+				Text("path", "The file's path in the volume.", Required),
+				Text("version", "The version's number, or `latest`.", When(forJob, Required)),
+				fileMode("mode", "The file's permission bits, as a decimal number."),
+			}),
+		}),
+		Block("cloud_sql_instance", "Sockets of Cloud SQL instances. The volume is to be named `cloudsql`.", schema.Fields{
+			Texts("instances", "Connection names, as `PROJECT:REGION:INSTANCE`.", Unordered, When(!forJob, AsSet)),
+		}, ZeroIsValue),
+		emptyDir(All(ByDefault(`"MEMORY"`), OneOf("MEMORY", "DISK"))),
+		Block("gcs", "A Cloud Storage bucket, through FUSE.", schema.Fields{
+			Text("bucket", "The bucket's name.", Required),
+			Flag("read_only", "Whether writes are refused."),
+			Texts("mount_options", "Options for gcsfuse, without their leading hyphens."),
+		}),
+		nfs(When(!forJob, Required)),
+	}, ByName, cloudSQLFloats)
+}
+
+func containers(api catalog.API, fields schema.Fields, traits ...Trait) *schema.Field {
+	return Blocks("containers", "A container.", slices.Concat(containerBasics(), schema.Fields{
+		Text("name", "The container's name. Ownership follows it when containers change places."),
+		Text("working_dir", "The working directory, in place of the image's."),
+		Texts("depends_on", "The containers that must start first."),
+		env(Required, Block("value_source", "Where the value comes from.", schema.Fields{
+			Block("secret_key_ref", "A Secret Manager secret.", schema.Fields{
+				Text("secret", "The secret's short or full name.", Required, ShortName),
+				Text("version", "The version's number, or `latest`.", When(api == catalog.Jobs, Required)),
+			}),
+		})),
+		volumeMounts(ReadBy(pathAsAsked), impliedCloudSQLMount),
+	}, fields), ByName, All(traits...))
+}
+
+func plainResources() *schema.Field {
+	return Block("resources", "What the container may use.", schema.Fields{limits(false)}, ResetsTo("null"))
+}
+
+// splits are the shares of traffic or of instances. The enum's values start with the prefix.
+func splits(name, doc, prefix string, fields ...*schema.Field) *schema.Field {
+	latest, revision := value.String(prefix+"LATEST"), value.String(prefix+"REVISION")
+	return Blocks(name, doc, append(schema.Fields{
+		Text("type", "Whether the share follows the latest revision or a named one.", OneOf(latest.Text(), revision.Text()),
+			DerivedBy(func(scope schema.Scope) value.Value { return unlessNamed(scope.Find("revision"), latest, revision) }), unsaidIsImplied),
+		Text("revision", "The revision's name.", LastSegment),
+		Number("percent", "The share. Defaults to 100 for a sole one, and else to 0.", Computed, UpTo(100),
+			DerivedBy(func(scope schema.Scope) value.Value {
+				if scope.Find(name).Len() == 1 {
+					return value.Int(100)
+				}
+				return value.Int(0)
+			})),
+	}, fields...), ResetsTo(`[{"type": `+latest.String()+`, "percent": 100}]`), Protection, allToLatest)
+}
+
+var allToLatest = Costs("Everything moves to the latest revision at once.")
+
+// unsaidIsImplied is for a field that only repeats what another says, so replies may lack it.
+var unsaidIsImplied = EqualBy(func(_, have value.Value, _ schema.Facts) bool { return have.Text() == "" })
+
+func unlessNamed(name, unnamed, named value.Value) value.Value {
+	switch {
+	case name.IsUnknown():
+		return name
+	case name.IsZero():
+		return unnamed
+	}
+	return named
+}
+
+func splitStatuses(name string, fields ...*schema.Field) *schema.Field {
+	return Blocks(name, "The shares that are in force.", append(schema.Fields{
+		Text("type", "Whether the share follows the latest revision."),
+		Text("revision", "The revision's name."),
+		Number("percent", "The share."),
+	}, fields...), Volatile)
+}
+
+func downtime(noun string) string {
+	return "The " + noun + " is deleted with its history, and does not run until it is made again. Its IAM grants go with it: apply again to restore those that Steady manages."
+}
+
+// launchStages run from the least mature to the most.
+var launchStages = []string{"UNIMPLEMENTED", "PRELAUNCH", "EARLY_ACCESS", "ALPHA", "BETA", "GA", "DEPRECATED"}
+
+// stageAllows holds when the features in use are at least as mature as the stage that was asked
+// for: the stage is a permission on write, and a description on read.
+func stageAllows(want, have value.Value, _ schema.Facts) bool {
+	maturity := func(stage value.Value) int {
+		if stage.IsZero() {
+			stage = value.String("GA")
+		}
+		return slices.Index(launchStages, strings.ToUpper(stage.Text()))
+	}
+	return maturity(want) >= 0 && min(maturity(want), slices.Index(launchStages, "GA")) <= maturity(have)
+}

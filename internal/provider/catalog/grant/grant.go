@@ -1,0 +1,95 @@
+// Package grant has the tables of the IAM types, which are alike for every parent.
+package grant
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"steady.local/steady/internal/core/iam"
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	. "steady.local/steady/internal/provider/catalog/row"
+)
+
+var (
+	samePrincipal = SameText(iam.Canonical)
+	isPrincipal   = LazyPattern(`^(allUsers|allAuthenticatedUsers|projectOwners|projectReaders|projectWriters|[a-zA-Z]+:.+)$`)
+	principals    = CheckedBy(func(v value.Value) error {
+		members := v.Items()
+		if v.Kind() == value.StringKind {
+			members = []value.Value{v}
+		}
+		if i := slices.IndexFunc(members, func(member value.Value) bool { return !isPrincipal(member.Text()) }); i >= 0 {
+			return errors.New(members[i].String() + " is not allUsers, allAuthenticatedUsers or a principal with its type, such as user:jo@example.com")
+		}
+		return nil
+	})
+)
+
+// On returns the member, binding and policy types of a parent.
+func On(parent *catalog.Type) []*catalog.Type {
+	grant := func(kind catalog.Grant, doc string, fields ...*schema.Field) *catalog.Type {
+		t := &catalog.Type{
+			Name: parent.Name + "_iam_" + string(kind), Noun: parent.Noun + " IAM " + string(kind), Doc: doc,
+			API: parent.API, Grant: kind, Parent: parent, NameField: "name", NamedByUser: true, Timeout: 20 * time.Minute,
+			ID: parent.ID, Imports: slices.Concat(parent.Imports, []string{"{name}"}),
+			Loss: "The old grant is revoked, and a new one can take minutes to work.",
+		}
+		switch parent.API {
+		case catalog.Buckets:
+			t.NameField, t.ID, t.Imports = "bucket", "b/{name}", []string{"b/{name}", "{name}"}
+			t.Fields = schema.Fields{Timeouts("create")}
+		case catalog.ServicesV1:
+			const form = "projects/{project}/locations/{location}/services/{name}"
+			t.NameField, t.ID, t.Imports = "service", "v1/"+form, slices.Concat([]string{"v1/" + form, form, parent.ID}, RunImports, []string{"{name}"})
+			fallthrough
+		default:
+			t.Fields = schema.Fields{Project(), Region(ResetsTo("null"), Computed)}
+		}
+		t.Fields = append(t.Fields, ID(),
+			Text(t.NameField, "The "+parent.Noun+", by its name or its full address.", Required, Immutable, SameText(path.Base), At(),
+				Matching(`[^/]$`, "a name")),
+			Text("etag", "A fingerprint of the policy.", Volatile))
+		t.Fields = append(t.Fields, fields...)
+		return t
+	}
+	on := " on a " + parent.Noun
+	return []*catalog.Type{
+		grant(catalog.Member, "Gives one principal a role"+on+", and leaves all other grants alone.", role(), grantCondition(),
+			Text("member", "The principal, such as `user:jo@example.com` or `allUsers`.", Required, Immutable, samePrincipal, principals)),
+		grant(catalog.Binding, "Decides who has one role"+on+", and leaves other roles alone.", role(), grantCondition(),
+			Texts("members", "The principals, such as `user:jo@example.com` or `allUsers`.", Required, AsSet, samePrincipal, principals)),
+		grant(catalog.Policy, "Decides the whole IAM policy"+on+". Every other grant is removed.",
+			Text("policy_data", "The policy, as JSON.", Required, SameText(canonicalPolicy), CheckedBy(checkPolicy))),
+	}
+}
+
+func role() *schema.Field {
+	return Text("role", "The role, such as `roles/viewer`.", Required, Immutable,
+		Matching(`^((projects|organizations)/[^/]+/)?roles/\S+$`, "a role such as roles/viewer or projects/PROJECT/roles/NAME"))
+}
+
+func grantCondition() *schema.Field {
+	return Block("condition", "Limits when the grant holds.", schema.Fields{
+		Text("title", "A short name.", Required),
+		Text("expression", "The condition, in CEL.", Required),
+		Text("description", "What it is for."),
+	}, Immutable)
+}
+
+func checkPolicy(data value.Value) error {
+	_, err := iam.Parse(data.Text())
+	return err
+}
+
+func canonicalPolicy(data string) string {
+	policy, err := iam.Parse(data)
+	if err != nil {
+		return strings.TrimSpace(data)
+	}
+	return policy.Fingerprint()
+}

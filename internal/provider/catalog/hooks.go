@@ -1,0 +1,49 @@
+package catalog
+
+import (
+	"strings"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// Change is a plan that writes. Prior is null for a create.
+type Change struct {
+	Fields                 schema.Fields
+	Config, Prior, Planned value.Value
+	Facts                  schema.Facts
+}
+
+// Write is a request in the making. Live is null for a create, and Config is as the user wrote it.
+type Write struct {
+	Config, Planned, Live, Desired value.Value
+	// NewRevision is set when the write must make a revision even of an unchanged template.
+	NewRevision bool
+}
+
+// Finding is an error or a warning about one field.
+type Finding struct {
+	Warning bool
+	// Field is a dotted path, with Indexes for the lists on it.
+	Field           string
+	Indexes         []int
+	Summary, Detail string
+}
+
+// Refuse returns one error about a field.
+func Refuse(field, summary, detail string, indexes ...int) []Finding {
+	return []Finding{{Field: field, Indexes: indexes, Summary: summary, Detail: detail}}
+}
+
+// PlannedAt returns the planned value at a dotted path.
+func (c Change) PlannedAt(dotted string) value.Value {
+	return c.Planned.Get(strings.Split(dotted, ".")...)
+}
+
+// ChangedAt returns the planned value of a field, or unknown if it stays: what exists is not refused.
+func (c Change) ChangedAt(dotted string) value.Value {
+	if c.PlannedAt(dotted).Equal(c.Prior.Get(strings.Split(dotted, ".")...)) {
+		return value.Unknown
+	}
+	return c.PlannedAt(dotted)
+}

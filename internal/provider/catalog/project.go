@@ -1,0 +1,30 @@
+package catalog
+
+import (
+	"strings"
+
+	"steady.local/steady/internal/core/schema"
+)
+
+// The facts that equality reads. A project's id is also a fact, under ProjectIDFact + its number.
+const (
+	ProjectFact   = "project"
+	ProjectIDFact = "project/"
+)
+
+// ProjectNumberMark stands in a documented default for the number of the resource's project.
+const ProjectNumberMark = "PROJECT_NUMBER"
+
+// IsProjectNumber reports whether a text names a project by its number.
+func IsProjectNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+// IsProjectID reports whether a text names a project by its id.
+func IsProjectID(text string) bool { return text != "" && !IsProjectNumber(text) }
+
+// ProjectID returns the id of a project that is named by id or number, if the facts know it.
+func ProjectID(project string, facts schema.Facts) string {
+	if id := facts[ProjectIDFact+project]; id != "" {
+		return id
+	}
+	return project
+}

@@ -1,0 +1,58 @@
+package release
+
+import (
+	"slices"
+	"sync"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/provider/catalog"
+	. "steady.local/steady/internal/provider/catalog/row"
+)
+
+// DataSources returns every data source.
+var DataSources = sync.OnceValue(func() []*catalog.DataSource {
+	sources := []*catalog.DataSource{{
+		Name: "google_cloud_run_locations",
+		Doc:  "The regions in which a project can use Cloud Run.",
+		Fields: schema.Fields{
+			ID(),
+			Text("project", "The project to ask for. Defaults to the provider's.", Computed),
+			Texts("locations", "The regions' names.", Output),
+		},
+	}}
+	for _, t := range Types() {
+		if t.Grant == catalog.Policy || t.Grant == "" && t.API != catalog.DomainMappings {
+			sources = append(sources, viewOf(t))
+		}
+	}
+	return sources
+})
+
+// DataSourceNamed returns the data source of that Terraform name, or nil.
+func DataSourceNamed(name string) *catalog.DataSource {
+	if i := slices.IndexFunc(DataSources(), func(s *catalog.DataSource) bool { return s.Name == name }); i >= 0 {
+		return DataSources()[i]
+	}
+	return nil
+}
+
+// viewOf keeps the fields that say which object is meant, and makes outputs of the rest.
+func viewOf(t *catalog.Type) *catalog.DataSource {
+	source := &catalog.DataSource{Name: t.Name, Doc: "Reads an existing " + t.Noun + ".", Of: t}
+	for _, f := range t.Fields {
+		row := *f
+		switch {
+		case f.Name == "timeouts":
+			continue
+		case f.Name == "id" || f.Name == t.NameField || f.Name == "location" && t.API == catalog.ServicesV1:
+		case f.Name == "project" || f.Name == "location" && t.Regional():
+			if t.Grant == "" {
+				row.Presence = schema.Optional
+			}
+		default:
+			row.Kind, row.Presence, row.Deprecated = schema.Output, schema.Usual, ""
+		}
+		source.Fields = append(source.Fields, &row)
+	}
+	return source
+}

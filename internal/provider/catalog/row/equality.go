@@ -1,0 +1,109 @@
+package row
+
+import (
+	"math/big"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// sameWhen compares strings, or lists of them in any order, by a canonical form.
+func sameWhen(canonical func(string, schema.Facts) string) Trait {
+	forms := func(v value.Value, facts schema.Facts) []string {
+		if v.Kind() != value.ListKind {
+			return []string{canonical(v.Text(), facts)}
+		}
+		list := make([]string, v.Len())
+		for i, item := range v.Items() {
+			list[i] = canonical(item.Text(), facts)
+		}
+		slices.Sort(list)
+		return slices.Compact(list)
+	}
+	return EqualBy(func(want, have value.Value, facts schema.Facts) bool {
+		return want.Exists() && have.Exists() && (want.Equal(have) || slices.Equal(forms(want, facts), forms(have, facts)))
+	})
+}
+
+// SameText compares strings by a canonical form.
+func SameText(canonical func(string) string) Trait {
+	return sameWhen(func(s string, _ schema.Facts) string { return canonical(s) })
+}
+
+// AbsentMeans makes one value the same as none.
+func AbsentMeans(meaning string) Trait {
+	return EqualBy(func(want, have value.Value, _ schema.Facts) bool {
+		return want.IsZero() && have.Text() == meaning || have.IsZero() && want.Text() == meaning
+	})
+}
+
+// These traits give a field one of the usual equalities.
+var (
+	AnyCase     = SameText(strings.ToUpper)
+	LastSegment = SameText(path.Base)
+	SameProject = sameWhen(catalog.ProjectID)
+	SameJSON    = SameText(func(s string) string {
+		if parsed, err := value.Parse([]byte(s)); err == nil {
+			return parsed.String()
+		}
+		return s
+	})
+	Quantity = All(CheckedBy(func(v value.Value) error { return CheckQuantity("", v.Text()) }), SameQuantity)
+	Duration = All(CheckedBy(checkDuration), SameText(func(s string) string {
+		if d, err := time.ParseDuration(s); err == nil {
+			return d.String()
+		}
+		return s
+	}))
+	SameQuantity = SameText(func(s string) string {
+		if amount := ParseQuantity(s); amount != nil {
+			return amount.String()
+		}
+		return s
+	})
+	// Within the resource's own project, a secret or a network has a short name too.
+	ShortName = sameWhen(func(name string, facts schema.Facts) string {
+		parts := strings.Split(name, "/")
+		if len(parts) < 4 || parts[0] != "projects" {
+			return name
+		}
+		if parts[1] = catalog.ProjectID(parts[1], facts); parts[1] == catalog.ProjectID(facts[catalog.ProjectFact], facts) {
+			return parts[len(parts)-1]
+		}
+		return strings.Join(parts, "/")
+	})
+	// A key's name has no short form, but may give its project by number.
+	FullName = sameWhen(func(name string, facts schema.Facts) string {
+		if parts := strings.SplitN(name, "/", 3); len(parts) == 3 {
+			return path.Join(parts[0], catalog.ProjectID(parts[1], facts), parts[2])
+		}
+		return name
+	})
+)
+
+// SameVersion reports whether state and a document carry the same fingerprint.
+func SameVersion(held, live value.Value) bool { return held.Exists() && held.Equal(live) }
+
+var quantityForm = regexp.MustCompile(`^(\d+(?:\.\d*)?|\.\d+)(?:([eE][-+]?\d{1,2})|(m|k|[MGT]|[KMGT]i))?$`)
+
+var quantityUnits = map[string]*big.Rat{
+	"": big.NewRat(1, 1), "m": big.NewRat(1, 1e3),
+	"k": big.NewRat(1e3, 1), "M": big.NewRat(1e6, 1), "G": big.NewRat(1e9, 1), "T": big.NewRat(1e12, 1),
+	"Ki": big.NewRat(1<<10, 1), "Mi": big.NewRat(1<<20, 1), "Gi": big.NewRat(1<<30, 1), "Ti": big.NewRat(1<<40, 1),
+}
+
+// ParseQuantity reads an amount such as 500m or 2Gi, and returns nil for anything else.
+func ParseQuantity(s string) *big.Rat {
+	parts := quantityForm.FindStringSubmatch(s)
+	if parts == nil {
+		return nil
+	}
+	amount, _ := new(big.Rat).SetString(parts[1] + parts[2])
+	return amount.Mul(amount, quantityUnits[parts[3]])
+}

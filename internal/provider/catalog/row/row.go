@@ -1,0 +1,238 @@
+// Package row is the small language that tables are written in. Tables import it with a dot.
+package row
+
+import (
+	"strings"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// A Trait is one column of a row. A row with none is an optional, plain field that the API knows
+// by the same name in camel case.
+type Trait func(*schema.Field)
+
+func newRow(t schema.Type, name, doc string, fields schema.Fields, traits []Trait) *schema.Field {
+	f := &schema.Field{Name: name, Type: t, Fields: fields}
+	f.Doc, f.API = doc, []string{CamelCase(name)}
+	All(traits...)(f)
+	return f
+}
+
+// Text makes the row of a string.
+func Text(name, doc string, traits ...Trait) *schema.Field {
+	return newRow(schema.String, name, doc, nil, traits)
+}
+
+// Number makes the row of a whole number.
+func Number(name, doc string, traits ...Trait) *schema.Field {
+	return newRow(schema.Int, name, doc, nil, traits)
+}
+
+// Flag makes the row of a boolean.
+func Flag(name, doc string, traits ...Trait) *schema.Field {
+	return newRow(schema.Bool, name, doc, nil, traits)
+}
+
+// Texts makes the row of a list of strings.
+func Texts(name, doc string, traits ...Trait) *schema.Field {
+	return newRow(schema.Strings, name, doc, nil, traits)
+}
+
+// TextMap takes the keys that have rules of their own, which are rows made by key.
+func TextMap(name, doc string, keys schema.Fields, traits ...Trait) *schema.Field {
+	return newRow(schema.Map, name, doc, keys, traits)
+}
+
+// Key makes the row of one key of a map.
+func Key(name, doc string, traits ...Trait) *schema.Field {
+	return Text(name, doc, At(), ZeroIsValue, All(traits...))
+}
+
+// Block makes the row of a block that appears at most once.
+func Block(name, doc string, fields schema.Fields, traits ...Trait) *schema.Field {
+	return newRow(schema.Block, name, doc, fields, traits)
+}
+
+// Blocks makes the row of a block that may be repeated.
+func Blocks(name, doc string, fields schema.Fields, traits ...Trait) *schema.Field {
+	return newRow(schema.Blocks, name, doc, fields, traits)
+}
+
+// CamelCase spells a name as the API does.
+func CamelCase(name string) string {
+	words := strings.Split(name, "_")
+	for i := 1; i < len(words); i++ {
+		words[i] = strings.ToUpper(words[i][:1]) + words[i][1:]
+	}
+	return strings.Join(words, "")
+}
+
+// All joins traits into one.
+func All(traits ...Trait) Trait {
+	return func(f *schema.Field) {
+		for _, apply := range traits {
+			apply(f)
+		}
+	}
+}
+
+// When gives a row the traits only if the condition holds.
+func When(condition bool, traits ...Trait) Trait {
+	if !condition {
+		return All()
+	}
+	return All(traits...)
+}
+
+// Retained makes a field that keeps its value when it leaves the configuration.
+func Retained(f *schema.Field) { f.Kind = schema.Retained }
+
+// Group makes a block or map whose members each have their own owner.
+func Group(f *schema.Field) { f.Kind = schema.Group }
+
+// Keyed makes a map that is owned key by key.
+func Keyed(f *schema.Field) { f.Kind = schema.Keyed }
+
+// Local makes a field that lives in state only.
+func Local(f *schema.Field) { f.Kind, f.API = schema.Local, nil }
+
+// Output makes a field, and all of its members, read-only.
+func Output(f *schema.Field) {
+	f.Kind = schema.Output
+	for _, member := range f.Fields {
+		Output(member)
+	}
+}
+
+// Volatile makes an output that changes with every write.
+func Volatile(f *schema.Field) {
+	Output(f)
+	f.Volatile = true
+}
+
+// ByDefault gives a plain or local field the provider's default, as JSON.
+func ByDefault(json string) Trait {
+	return func(f *schema.Field) { f.Default = value.MustParse(json) }
+}
+
+// ResetsTo makes a defaulted field whose default is a constant, as JSON.
+func ResetsTo(json string) Trait {
+	return All(ByDefault(json), func(f *schema.Field) { f.Kind = schema.Defaulted })
+}
+
+// ServerDecides makes a defaulted field whose default moves. The JSON is the documented one.
+func ServerDecides(json string) Trait {
+	return All(ResetsTo(json), func(f *schema.Field) { f.ServerDecides = true })
+}
+
+// ServerDerives makes a defaulted field whose default follows from other fields.
+func ServerDerives(derive func(schema.Scope) value.Value) Trait {
+	return All(ServerDecides("null"), DerivedBy(derive), Follows(derive))
+}
+
+// DerivedBy computes the default from other fields.
+func DerivedBy(derive func(schema.Scope) value.Value) Trait {
+	return func(f *schema.Field) { f.Derive = derive }
+}
+
+// Follows leaves the field to the server again when the source changes.
+func Follows(source func(schema.Scope) value.Value) Trait {
+	return func(f *schema.Field) { f.Source = source }
+}
+
+// FieldNamed is the source that is one nearby field.
+func FieldNamed(name string) func(schema.Scope) value.Value {
+	return func(scope schema.Scope) value.Value { return scope.Find(name) }
+}
+
+// ByQuota marks a default that depends on the project's quota.
+func ByQuota(f *schema.Field) { f.Quota = true }
+
+// Protection marks a setting that guards access or data.
+func Protection(f *schema.Field) { f.Protects = func(value.Value) bool { return true } }
+
+// Immutable makes a change replace the resource.
+func Immutable(f *schema.Field) { f.Immutable = true }
+
+// ZeroIsValue tells zero from absent.
+func ZeroIsValue(f *schema.Field) { f.Zero = schema.ZeroIsValue }
+
+// ZeroIsSent spells a zero out in requests.
+func ZeroIsSent(f *schema.Field) { f.Zero = schema.ZeroIsSent }
+
+// ZeroIsDefault takes zero as asking for the default.
+func ZeroIsDefault(f *schema.Field) { f.Zero = schema.ZeroIsDefault }
+
+// Unordered makes a list the same in any order.
+func Unordered(f *schema.Field) { f.Unordered = true }
+
+// ByName pairs a list's items by their name.
+func ByName(f *schema.Field) { f.Key = "name" }
+
+// EqualBy gives the field an equality of its own.
+func EqualBy(equal func(want, have value.Value, facts schema.Facts) bool) Trait {
+	return func(f *schema.Field) { f.Equal = equal }
+}
+
+// CheckedBy refuses invalid values.
+func CheckedBy(check func(value.Value) error) Trait {
+	return func(f *schema.Field) { f.Check = check }
+}
+
+// EntriesCheckedBy refuses a map's invalid entries.
+func EntriesCheckedBy(check func(key, text string) error) Trait {
+	return func(f *schema.Field) { f.CheckEntry = check }
+}
+
+// Excludes refuses the field together with any of those beside it.
+func Excludes(names ...string) Trait { return func(f *schema.Field) { f.Excludes = names } }
+
+// Required makes the field required.
+func Required(f *schema.Field) { f.Presence = schema.Required }
+
+// Optional offers the field as optional and not computed.
+func Optional(f *schema.Field) { f.Presence = schema.Optional }
+
+// Computed offers the field as optional and computed.
+func Computed(f *schema.Field) { f.Presence = schema.Computed }
+
+// Sensitive marks a credential.
+func Sensitive(f *schema.Field) { f.Sensitive = true }
+
+// AsSet makes a list a set in Terraform.
+func AsSet(f *schema.Field) { f.Set, f.Unordered = true, true }
+
+// AtMost limits the number of blocks.
+func AtMost(n int) Trait { return func(f *schema.Field) { f.Max = n } }
+
+// Costs says what a reset does to the user, for its warning.
+func Costs(cost string) Trait { return func(f *schema.Field) { f.Cost = cost } }
+
+// Deprecated marks the field as deprecated.
+func Deprecated(why string) Trait { return func(f *schema.Field) { f.Deprecated = why } }
+
+// At gives the field's path in the API. With none, the field is not in the document.
+func At(path ...string) Trait { return func(f *schema.Field) { f.API = path } }
+
+// Quoted marks a number that the API holds as text.
+func Quoted(f *schema.Field) { f.Quoted = true }
+
+// Listed marks a block that the API holds in a list of one.
+func Listed(f *schema.Field) { f.Listed = true }
+
+// Unreported marks a field that replies may lack although it is in force.
+func Unreported(f *schema.Field) { f.Unreported = true }
+
+// Resent sends the field with every write, since replies lack it.
+func Resent(f *schema.Field) { f.Resend = true }
+
+// ReadBy reads the field from its parent's document with a function.
+func ReadBy(read func(document, parent value.Value) value.Value) Trait {
+	return func(f *schema.Field) { f.Read = read }
+}
+
+// WrittenBy writes the field into its parent's document with a function.
+func WrittenBy(write func(document, parent value.Value) value.Value) Trait {
+	return func(f *schema.Field) { f.Write = write }
+}

@@ -1,0 +1,129 @@
+package row
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// OneOf makes an enum.
+func OneOf(allowed ...string) Trait {
+	return func(f *schema.Field) {
+		f.Doc += " One of `" + strings.Join(allowed, "`, `") + "`."
+		f.Choices = allowed
+		f.Check = func(v value.Value) error {
+			if slices.Contains(allowed, v.Text()) {
+				return nil
+			}
+			return fmt.Errorf("%s is not one of %s", v, strings.Join(allowed, ", "))
+		}
+	}
+}
+
+// OneOfAnyCase is oneOf for an enum whose values, all in capitals, Google takes in any case.
+func OneOfAnyCase(allowed ...string) Trait {
+	return All(AnyCase, OneOf(allowed...), func(f *schema.Field) {
+		exact := f.Check
+		f.Check = func(v value.Value) error { return exact(value.String(strings.ToUpper(v.Text()))) }
+	})
+}
+
+// UpTo refuses numbers that are negative or too large.
+func UpTo(most int64) Trait {
+	return CheckedBy(func(v value.Value) error {
+		if v.Int() < 0 || v.Int() > most {
+			return fmt.Errorf("%s is not between 0 and %d", v, most)
+		}
+		return nil
+	})
+}
+
+// Count refuses what is no count in 32 bits.
+var Count = UpTo(1<<31 - 1)
+
+// LazyPattern compiles on first use: counted repetitions are slow to compile at every start.
+func LazyPattern(pattern string) func(string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return func(s string) bool { return compiled().MatchString(s) }
+}
+
+// Matching refuses text that does not match; allowed describes what does.
+func Matching(pattern, allowed string) Trait {
+	matches := LazyPattern(pattern)
+	return CheckedBy(func(v value.Value) error {
+		if !matches(v.Text()) {
+			return fmt.Errorf("%s is not %s", v, allowed)
+		}
+		return nil
+	})
+}
+
+// CheckQuantity refuses an entry that is no quantity.
+func CheckQuantity(_, text string) error {
+	if ParseQuantity(text) == nil {
+		return fmt.Errorf("%q is not a quantity such as 1, 500m, 512Mi or 2Gi", text)
+	}
+	return nil
+}
+
+var isSeconds = LazyPattern(`^\d+(\.\d{1,9})?s$`)
+
+func checkDuration(v value.Value) error {
+	if !isSeconds(v.Text()) {
+		return fmt.Errorf("%s is not a number of seconds that ends in s, such as 300s or 3.5s", v)
+	}
+	return nil
+}
+
+// TimeSpan refuses what is no length of time in Go's spelling.
+var TimeSpan = CheckedBy(func(v value.Value) error {
+	if d, err := time.ParseDuration(v.Text()); err != nil || d < 0 {
+		return fmt.Errorf("%s is not a length of time such as 30s, 10m or 1h30m", v)
+	}
+	return nil
+})
+
+// Date refuses what is no date.
+var Date = CheckedBy(func(v value.Value) error {
+	if _, err := time.Parse(time.DateOnly, v.Text()); err != nil {
+		return fmt.Errorf("%s is not a date such as 2030-01-31", v)
+	}
+	return nil
+})
+
+var (
+	isLabelKey   = LazyPattern(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
+	isLabelValue = LazyPattern(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
+)
+
+// CheckLabel refuses what Google does not take as a label.
+func CheckLabel(key, text string) error {
+	const allowed = "at most 63 lower-case letters, digits, underscores and hyphens"
+	if !isLabelKey(key) {
+		return errors.New("a label's key starts with a letter and has " + allowed)
+	}
+	if !isLabelValue(text) {
+		return errors.New("a label's value has " + allowed)
+	}
+	return nil
+}
+
+// CheckRunLabel leaves keys with a prefix to Google, whose own labels break the usual rules.
+func CheckRunLabel(key, text string) error {
+	if strings.Contains(key, "/") {
+		return nil
+	}
+	return CheckLabel(key, text)
+}
+
+// RefusedBecause is for an argument of hashicorp/google that the API has no place for.
+func RefusedBecause(why string) Trait {
+	return CheckedBy(func(value.Value) error { return errors.New(why) })
+}

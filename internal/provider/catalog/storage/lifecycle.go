@@ -1,0 +1,115 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+
+	"steady.local/steady/internal/core/apimap"
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	. "steady.local/steady/internal/provider/catalog/row"
+)
+
+// counters are the conditions whose zero is sent only with a flag. Sending one by mistake, or
+// leaving one out, changes what gets deleted.
+var counters = []struct{ name, doc string }{
+	{"age", "The object's least age, in days."},
+	{"days_since_custom_time", "The least days since the object's custom time."},
+	{"days_since_noncurrent_time", "The least days since the version was replaced."},
+	{"num_newer_versions", "The least number of newer versions."},
+}
+
+func zeroFlag(counter string) string { return "send_" + counter + "_if_zero" }
+
+func lifecycleRule() schema.Fields {
+	asSet := func(f *schema.Field) { f.Set = true }
+	condition := apimap.Codec{Fields: conditionFields()}
+	sent := func(v value.Value) value.Value { return condition.Write(value.Null, v, value.Null) }
+	return schema.Fields{
+		Block("action", "What to do.", schema.Fields{
+			Text("type", "The action.", Required, OneOf("Delete", "SetStorageClass", "AbortIncompleteMultipartUpload")),
+			Text("storage_class", "The class to move objects to.", storageClass),
+		}, Required, asSet),
+		Block("condition", "All that an object must meet.", condition.Fields, Required, asSet,
+			EqualBy(func(want, have value.Value, _ schema.Facts) bool {
+				return want.Exists() && sent(want).Equal(sent(have))
+			})),
+	}
+}
+
+func conditionFields() schema.Fields {
+	fields := schema.Fields{
+		Text("created_before", "A date before which the object was created.", Date),
+		Text("custom_time_before", "A date before which the object's custom time lies.", Date),
+		Text("noncurrent_time_before", "A date before which the version was replaced.", Date),
+		Texts("matches_prefix", "Prefixes, of which the name has one."),
+		Texts("matches_suffix", "Suffixes, of which the name has one."),
+		Texts("matches_storage_class", "Classes, of which the object has one."),
+		Text("with_state", "Whether the object is the live version.", Computed, ByDefault(`"ANY"`), OneOf("LIVE", "ARCHIVED", "ANY"), At("isLive"),
+			ReadBy(func(condition, _ value.Value) value.Value {
+				return value.String(map[string]string{"true": "LIVE", "false": "ARCHIVED", "": "ANY"}[condition.Get("isLive").Text()])
+			}),
+			WrittenBy(func(condition, planned value.Value) value.Value {
+				isLive := map[string]value.Value{"LIVE": value.Bool(true), "ARCHIVED": value.Bool(false)}
+				return condition.Set(isLive[planned.Get("with_state").Text()], "isLive")
+			})),
+	}
+	for _, counter := range counters {
+		fields = append(fields, counterFields(counter.name, counter.doc)...)
+	}
+	return fields
+}
+
+func counterFields(name, doc string) schema.Fields {
+	member := CamelCase(name)
+	write := WrittenBy(func(condition, planned value.Value) value.Value {
+		if n := planned.Get(name).Int(); n != 0 || planned.Get(zeroFlag(name)).True() {
+			return condition.Set(value.Int(n), member)
+		}
+		return condition.Set(value.Null, member)
+	})
+	return schema.Fields{
+		Number(name, doc, Count, write),
+		Flag(zeroFlag(name), "Whether `"+name+"` is sent when it is zero or unset.", At(member), write,
+			ReadBy(func(condition, prior value.Value) value.Value {
+				// Older providers sent an age of zero unasked. Beside another condition it means nothing.
+				idle := name == "age" && condition.Get(member).Exists() && condition.Len() > 1 && prior.Exists()
+				if idle || condition.Get(member).Int() != 0 {
+					return prior.Get(zeroFlag(name))
+				}
+				return value.Bool(condition.Get(member).Exists())
+			})),
+	}
+}
+
+func lintLifecycle(config value.Value) []catalog.Finding {
+	var findings []catalog.Finding
+	for i, rule := range config.Get("lifecycle_rule").Items() {
+		condition := rule.Get("condition")
+		if !condition.Exists() {
+			continue
+		}
+		empty := !slices.ContainsFunc(condition.Names(), func(name string) bool {
+			return !condition.Get(name).IsZero() && condition.Get(name).Text() != "ANY"
+		})
+		said := len(findings)
+		for _, counter := range counters {
+			if !condition.Get(counter.name).Equal(value.Int(0)) || !condition.Get(zeroFlag(counter.name)).IsZero() {
+				continue
+			}
+			effect := "so the rule matches more objects than it says"
+			if empty {
+				effect = "which leaves the rule with no condition"
+			}
+			findings = append(findings, catalog.Finding{
+				Warning: !empty, Field: "lifecycle_rule.condition." + counter.name, Indexes: []int{i}, Summary: "a zero is not sent",
+				Detail: fmt.Sprintf("It is left out, %s. Set %s = true to send it, or remove it.", effect, zeroFlag(counter.name)),
+			})
+		}
+		if empty && len(findings) == said {
+			findings = append(findings, catalog.Refuse("lifecycle_rule.condition", "the rule has no condition", "Google requires at least one.", i)...)
+		}
+	}
+	return findings
+}

@@ -1,0 +1,132 @@
+package lifecycle
+
+import (
+	"context"
+	"path"
+	"strings"
+	"time"
+
+	"steady.local/steady/internal/core/apimap"
+	"steady.local/steady/internal/core/iam"
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/gcp"
+)
+
+// target is the one resource that a call is about.
+type target struct {
+	*catalog.Type
+	provider   *Provider
+	collection gcp.Collection
+	ref        gcp.Ref
+	codec      apimap.Codec
+}
+
+// store is where a type's documents come from and go to: an object, or a part of a policy. After
+// an error, a document that is not null is one that the cloud now holds.
+type store interface {
+	// read returns null for what does not exist.
+	read(ctx context.Context, state value.Value) (value.Value, error)
+	write(ctx context.Context, change change) (value.Value, error)
+	remove(ctx context.Context, state value.Value) error
+}
+
+// change is a write to make. Prior is null for a create.
+type change struct {
+	config, prior, planned value.Value
+	// retry follows a write that did not become ready.
+	retry bool
+}
+
+func (p *Provider) target(t *catalog.Type, state value.Value) target {
+	ref := gcp.Ref{Project: state.Get("project").Text(), Location: state.Get("location").Text(), Name: path.Base(state.Get(t.NameField).Text())}
+	if lower := strings.ToLower(ref.Name); t.Fields.Named(t.NameField).Same(value.String(lower), value.String(ref.Name), nil) {
+		ref.Name = lower // Where case means nothing, Google keeps the lower.
+	}
+	facts := schema.Facts{catalog.ProjectFact: ref.Project}
+	if number := state.Get("project_number"); number.Exists() {
+		facts[catalog.ProjectIDFact+number.Text()] = ref.Project
+	}
+	return target{Type: t, provider: p, collection: p.collection(t), ref: ref, codec: apimap.Codec{Fields: t.Fields, Facts: facts}}
+}
+
+func (s target) store() store {
+	if s.Grant != "" {
+		return grants{s}
+	}
+	return objects{s}
+}
+
+// observe returns the state that a document amounts to, spelled like the given one.
+func (s target) observe(found, like value.Value) value.Value {
+	return s.complete(s.codec.Read(found, like))
+}
+
+func (s target) complete(state value.Value) value.Value {
+	if state.Get("id").IsZero() {
+		state = state.Set(value.String(s.id(state)), "id")
+	}
+	if s.AfterRead != nil {
+		state = s.AfterRead(state)
+	}
+	return state
+}
+
+func (s target) fill(form string) string {
+	return strings.NewReplacer("{project}", s.ref.Project, "{location}", s.ref.Location, "{name}", s.ref.Name).Replace(form)
+}
+
+func (s target) importID() string { return s.fill(s.Imports[0]) }
+
+func (s target) id(state value.Value) string {
+	parts := []string{s.fill(s.ID)}
+	role := iam.RoleOf(state)
+	if role.Name != "" {
+		parts = append(parts, role.Name)
+	}
+	if s.Grant == catalog.Member {
+		parts = append(parts, iam.Canonical(state.Get("member").Text()))
+	}
+	if role.Condition != (iam.Condition{}) {
+		parts = append(parts, role.Condition.Title, role.Condition.Description, role.Condition.Expression)
+	}
+	return strings.Join(parts, "/")
+}
+
+const readTimeout = 4 * time.Minute
+
+// within limits a context to the time that an operation is given.
+func (s target) within(ctx context.Context, state value.Value, operation string) (context.Context, context.CancelFunc) {
+	usual := s.Timeout
+	if operation == "read" {
+		usual = readTimeout
+	}
+	return context.WithTimeout(ctx, span(state.Get("timeouts", operation), usual))
+}
+
+// parseID reads the parts that one of the forms finds in an id.
+func parseID(forms []string, id string) (value.Members, bool) {
+	segments := strings.Split(id, "/")
+	for _, form := range forms {
+		if parts, ok := matchForm(strings.Split(form, "/"), segments); ok {
+			return parts, true
+		}
+	}
+	return nil, false
+}
+
+func matchForm(form, segments []string) (value.Members, bool) {
+	if len(form) != len(segments) {
+		return nil, false
+	}
+	parts := value.Members{}
+	for i, segment := range segments {
+		if name, isPart := strings.CutPrefix(form[i], "{"); isPart && segment != "" {
+			parts[strings.TrimSuffix(name, "}")] = value.String(segment)
+		} else if form[i] != segment {
+			return nil, false
+		}
+	}
+	return parts, true
+}
