@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"io"
 	"net/http"
 	"regexp"
@@ -48,7 +49,7 @@ func merge(under, over value.Value) value.Value {
 }
 
 func configOf(typeName, changes string) value.Value {
-	return merge(value.MustParse(strings.TrimSpace(bases[typeName]+" {}")), value.MustParse(changes))
+	return merge(value.MustParse(cmp.Or(bases[typeName], "{}")), value.MustParse(changes))
 }
 
 // rig is a cloud, with a record of what providers ask of it.

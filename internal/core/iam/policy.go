@@ -3,8 +3,6 @@ package iam
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,22 +24,6 @@ type Role struct {
 
 // Policy is a policy's document. Edits keep whatever they do not concern.
 type Policy struct{ Document value.Value }
-
-// Parse reads a policy that a user wrote.
-func Parse(data string) (Policy, error) {
-	var shape struct {
-		Bindings []struct {
-			Role      string    `json:"role"`
-			Members   []string  `json:"members"`
-			Condition Condition `json:"condition"`
-		} `json:"bindings"`
-	}
-	if err := json.Unmarshal([]byte(data), &shape); err != nil {
-		return Policy{}, fmt.Errorf(`it is not a policy such as {"bindings": [{"role": ..., "members": [...]}]}: %w`, err)
-	}
-	document, err := value.Parse([]byte(data))
-	return Policy{document}, err
-}
 
 // Canonical returns the form in which two spellings of one principal are equal. The case of an
 // address does not matter, but that of a federated identity does.

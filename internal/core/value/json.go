@@ -3,15 +3,21 @@ package value
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 )
 
-// Parse reads a JSON text.
+// Parse reads a text that holds exactly one JSON value.
 func Parse(text []byte) (Value, error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var decoded any
-	err := decoder.Decode(&decoded)
-	return fromJSON(decoded), err
+	if err := decoder.Decode(&decoded); err != nil {
+		return Null, err
+	}
+	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
+		return Null, errors.New("text follows the end of the JSON value")
+	}
+	return fromJSON(decoded), nil
 }
 
 // MustParse reads a JSON text that is part of the program.
