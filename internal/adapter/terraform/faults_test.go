@@ -234,3 +234,31 @@ func TestManyCreatesFinishInsideTheQuota(t *testing.T) {
 		t.Errorf("%d buckets", made)
 	}
 }
+
+func TestStateSurvivesAnEmulatorThatNeverHeldIt(t *testing.T) {
+	r := newRig(t)
+	parent, member := r.engine(service), r.engine(service+"_iam_member")
+	r.apply(parent, `{}`)
+	r.apply(member, grant(`"member": "allUsers"`))
+	r.cloud = newRig(t).cloud
+	for _, e := range []*engine{parent, member} {
+		r.fails(e.refresh(), `never held.*CUSTOM_ENDPOINT`)
+		if r.fails(e.Destroy(), `never held`); e.value(e.state).IsNull() {
+			t.Errorf("%s left state", e.Name)
+		}
+	}
+	r.fails(member.Import("us-central1/app roles/run.invoker allUsers"), `no such grant`)
+}
+
+func TestAnImportedBucketsProjectNeedsNoResourceManager(t *testing.T) {
+	r := newRig(t)
+	r.apply(r.engine(bucket), `{}`)
+	r.cloud.SetWeather(emulator.Weather{Deny: []string{"resourcemanager.*"}})
+	for settings, want := range map[string]string{`{}`: `"demo"`, `{"project": "other"}`: `"123456789012"`} {
+		e := r.engine(bucket, settings)
+		if err := e.Import("data"); err != nil {
+			t.Fatal(err)
+		}
+		r.equal(e.value(e.state).Get("project"), want)
+	}
+}

@@ -1,12 +1,15 @@
 package terraform
 
 import (
+	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
 
+	"steady.local/steady/emulator"
 	"steady.local/steady/internal/core/iam"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/testing/providertest"
@@ -123,4 +126,43 @@ func TestABindingWithNoMembersEmptiesItsRole(t *testing.T) {
 	r.apply(r.engine(service+"_iam_member"), grant(`"member": "user:jo@example.com"`))
 	r.apply(r.engine(service+"_iam_binding"), grant(`"members": []`))
 	r.equal(r.invokers(), `[]`)
+}
+
+func TestAGrantPassesBetweenAProjectsIDAndItsNumber(t *testing.T) {
+	for _, denied := range [][]string{nil, {"resourcemanager.*"}} {
+		r := newRig(t)
+		r.apply(r.engine(service), `{}`)
+		r.cloud.SetWeather(emulator.Weather{Deny: denied})
+		old := r.engine(service + "_iam_member")
+		r.apply(old, grant(`"member": "allUsers"`))
+		old.configure()
+		r.apply(old.beside(service+"_iam_member"), grant(`"member": "allUsers", "project": "123456789012"`))
+		if err := old.Destroy(); err != nil {
+			t.Fatal(err)
+		}
+		r.equal(r.invokers(), `["allUsers"]`)
+	}
+}
+
+func TestAGrantThatMayBeInForceIsInState(t *testing.T) {
+	r := newRig(t)
+	r.apply(r.engine(service), `{}`)
+	e := r.engine(service + "_iam_member")
+	ctx, interrupt := context.WithCancel(t.Context())
+	r.cloud.SetWeather(emulator.Weather{Faults: []emulator.Fault{"lost-reply"}})
+	e.ctx, r.intercept = ctx, func(line string) int {
+		if ctx.Err() != nil {
+			return http.StatusServiceUnavailable
+		}
+		if strings.Contains(line, ":setIamPolicy") {
+			interrupt()
+		}
+		return 0
+	}
+	if _ = e.try(grant(`"member": "allUsers"`)); e.tainted || e.value(e.state).IsNull() || !strings.Contains(e.warnings, "interrupted") {
+		t.Fatalf("tainted %t, state %s, warnings %q", e.tainted, e.value(e.state), e.warnings)
+	}
+	e.ctx, r.intercept = t.Context(), nil
+	r.apply(e, grant(`"member": "allUsers"`))
+	r.equal(r.invokers(), `["allUsers"]`)
 }

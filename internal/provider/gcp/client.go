@@ -4,14 +4,19 @@ package gcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/net/http/httpguts"
 
 	"steady.local/steady/internal/core/value"
 )
@@ -49,6 +54,8 @@ type Client struct {
 	listings registry[string, listing]
 	policies registry[string, policyQueue]
 	projects registry[string, projectLookup]
+	// newBuckets holds, for each bucket that this client has made, until when a 404 for it is retried.
+	newBuckets sync.Map
 }
 
 // New returns a client. It does no I/O.
@@ -82,6 +89,10 @@ type request struct {
 	project string
 	// quota is what a write counts against.
 	quota *quota
+	// precondition is the etag or the metageneration that a write is sent under.
+	precondition string
+	// expectedUntil is the time until which a 404 is retried, because the object has just been made.
+	expectedUntil time.Time
 }
 
 // address joins a base URL and segments, each of which stays one segment whatever it holds.
@@ -89,33 +100,48 @@ func address(base string, segments ...string) string {
 	escaped := make([]string, len(segments))
 	for i, segment := range segments {
 		escaped[i] = url.PathEscape(segment)
+		if i == 0 || segments[i-1] != "projects" && segments[i-1] != "namespaces" {
+			// After a colon Google reads a method's name. Only a project's id has one of its own.
+			escaped[i] = strings.ReplaceAll(escaped[i], ":", "%3A")
+		}
 	}
 	return strings.TrimSuffix(base, "/") + "/" + strings.Join(escaped, "/")
 }
 
 // send makes one attempt.
 func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
-	if err := r.quota.wait(ctx); err != nil {
+	if err := cmp.Or(r.quota.wait(ctx), ctx.Err()); err != nil {
 		return nil, err
+	}
+	if r.method != http.MethodGet {
+		// A write that is under way gets a moment to end after an interrupt, so that its outcome is known.
+		patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(3*c.config.Second, cancel) })()
+		ctx = patient
 	}
 	outgoing, err := c.prepare(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	response, err := c.http.Do(outgoing)
+	var dialing atomic.Bool
+	response, err := c.http.Do(outgoing.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { dialing.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { dialing.Store(false) },
+	})))
 	if err != nil {
-		return nil, &connectionError{err}
+		return nil, networkError(err, dialing.Load())
 	}
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
-		return nil, &connectionError{err}
+		return nil, &connectionError{error: err}
 	}
 	if response.StatusCode == http.StatusTooManyRequests {
 		r.quota.exceeded()
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, newError(response, body)
+		return nil, newError(r, response, body)
 	}
 	return body, nil
 }
@@ -145,6 +171,11 @@ func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) 
 	if project := c.quotaProject(r.project); project != "" {
 		outgoing.Header.Set("X-Goog-User-Project", project)
 	}
+	for name, values := range outgoing.Header {
+		if !httpguts.ValidHeaderFieldValue(values[0]) {
+			return nil, fmt.Errorf("the setting for the %s header holds a line break or another control character", name)
+		}
+	}
 	return outgoing, nil
 }
 
@@ -166,7 +197,7 @@ func (c *Client) call(ctx context.Context, r request) (value.Value, error) {
 	}
 	document, err := value.Parse(body)
 	if err != nil || document.Kind() != value.ObjectKind {
-		return value.Null, &connectionError{fmt.Errorf("the reply to %s %s is not a JSON object", r.method, r.url)}
+		return value.Null, &connectionError{error: fmt.Errorf("the reply to %s %s is not a JSON object", r.method, r.url)}
 	}
 	return document, nil
 }

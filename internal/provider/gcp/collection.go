@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"steady.local/steady/internal/core/value"
@@ -19,6 +18,8 @@ type dialect interface {
 	remove(Ref) request
 	policy(Ref) (get request, set func(policy value.Value) request)
 
+	// created is told of each object that this client has made.
+	created(Ref)
 	// finish sees a write through. The reply is null if it was lost.
 	finish(ctx context.Context, ref Ref, desired, reply value.Value) (value.Value, error)
 	awaitRemoval(ctx context.Context, ref Ref, reply value.Value) error
@@ -29,7 +30,8 @@ type dialect interface {
 
 // Status is where an object stands.
 type Status struct {
-	UID string
+	UID     string
+	Created time.Time
 	// Generation grows with every change that is asked for.
 	Generation int64
 	// Settled is false while a change is being rolled out.
@@ -60,54 +62,6 @@ func (c Collection) Get(ctx context.Context, ref Ref) (value.Value, error) {
 	return c.client.insist(ctx, c.dialect.get(ref))
 }
 
-// Create makes an object and waits until it is ready. It never takes over one that existed: after
-// an unclear attempt it accepts only an object whose name was free before, and that matches.
-func (c Collection) Create(ctx context.Context, ref Ref, document value.Value, matches func(value.Value) bool) (value.Value, error) {
-	c.outdate(ref)
-	_, err := c.Get(ctx, ref)
-	wasFree := IsNotFound(err)
-	switch {
-	case err == nil:
-		return value.Null, ErrExists
-	case !wasFree && !HasCode(err, http.StatusForbidden):
-		return value.Null, err
-	}
-	unclear := false
-	reply, err := retry(ctx, c.client, func() (value.Value, error) {
-		reply, err := c.client.call(ctx, c.dialect.create(ref, document))
-		unclear = unclear || isTransient(err)
-		if HasCode(err, http.StatusConflict) && !isStale(err) {
-			return value.Null, c.explainConflict(ctx, ref, err, wasFree && unclear, matches)
-		}
-		return reply, err
-	})
-	if err != nil && ctx.Err() != nil && wasFree && unclear {
-		if found := c.lastLook(ctx, ref); found.Exists() && matches(found) {
-			return found, err
-		}
-	}
-	if err != nil {
-		return value.Null, err
-	}
-	return c.finish(ctx, ref, document, reply)
-}
-
-// explainConflict returns nil if the object in the way is the one that an earlier attempt made.
-func (c Collection) explainConflict(ctx context.Context, ref Ref, conflict error, mayBeOurs bool, matches func(value.Value) bool) error {
-	found, err := c.Get(ctx, ref)
-	switch {
-	case IsNotFound(err) && c.rollsOut:
-		return fmt.Errorf("%w: %w", errAgain, conflict)
-	case err != nil:
-		return conflict
-	case mayBeOurs && matches(found):
-		if ours, err := c.dialect.belongs(ctx, ref, found); err == nil && ours {
-			return nil
-		}
-	}
-	return fmt.Errorf("%w: %w", ErrExists, conflict)
-}
-
 // Update is a change to an object.
 type Update struct {
 	// Edit returns the document to send, or null if the live one needs no change. If an earlier
@@ -116,6 +70,8 @@ type Update struct {
 	// Retry follows a write that did not become ready. It makes a new revision if the newest has
 	// failed, even of an unchanged template, and succeeds only once the object is ready.
 	Retry bool
+	// KeepRevisionName is set when the configuration names the revision.
+	KeepRevisionName bool
 }
 
 // Update changes a fresh read of an object under its etag, and waits until it is ready.
@@ -135,6 +91,15 @@ func (c Collection) Update(ctx context.Context, ref Ref, update Update) (value.V
 		}
 		sent = desired
 		reply, err = c.client.call(ctx, c.dialect.update(ref, live, desired, update.Retry && !mayHaveLanded && status.Stalled))
+		// A template that v1 wrote can look changed to v2, and Google then refuses its revision name even in an
+		// update that leaves the template out (hashicorp/terraform-provider-google issue 13410).
+		if name := desired.Get("template", "revision"); asError(err).Reason == alreadyExists && name.Exists() && name.Equal(live.Get("template", "revision")) {
+			if update.KeepRevisionName {
+				return value.Null, fmt.Errorf("this update needs a new revision, so give the template another revision name, or none: %w", err)
+			}
+			sent = desired.Set(value.Null, "template", "revision")
+			reply, err = c.client.call(ctx, c.dialect.update(ref, live, sent, false))
+		}
 		if isTransient(err) && unclearSince == nil {
 			unclearSince = &status
 		}
@@ -142,7 +107,7 @@ func (c Collection) Update(ctx context.Context, ref Ref, update Update) (value.V
 	})
 	switch {
 	case err != nil && ctx.Err() != nil && unclearSince != nil:
-		if found := c.lastLook(ctx, ref); found.Exists() && c.Status(ref, found).Generation != unclearSince.Generation {
+		if found := c.client.finalRead(ctx, c.dialect.get(ref)); found.Exists() && c.Status(ref, found).Generation != unclearSince.Generation {
 			return found, err
 		}
 		return value.Null, err
@@ -164,7 +129,7 @@ func (c Collection) finish(ctx context.Context, ref Ref, desired, reply value.Va
 		return document, err
 	}
 	// Losing sight of a rollout is no failure if it has ended well.
-	last := c.lastLook(ctx, ref)
+	last := c.client.finalRead(ctx, c.dialect.get(ref))
 	if status := c.Status(ref, last); c.rollsOut && last.Exists() && status.Settled && status.Failure == nil &&
 		status.Generation >= reply.Get("metadata", "generation").Int() {
 		return last, nil
@@ -172,23 +137,31 @@ func (c Collection) finish(ctx context.Context, ref Ref, desired, reply value.Va
 	return last.Or(document).Or(desired), err
 }
 
-// lastLook reads an object once more, briefly, even after an interrupt. It is null if that fails.
-func (c Collection) lastLook(ctx context.Context, ref Ref) value.Value {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+// briefly returns a context for the last few calls after an interrupt or a timeout.
+func briefly(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+}
+
+// finalRead reads once more, even after an interrupt. It returns null if that fails.
+func (c *Client) finalRead(ctx context.Context, get request) value.Value {
+	ctx, cancel := briefly(ctx)
 	defer cancel()
-	document, _ := c.client.call(ctx, c.dialect.get(ref))
+	document, _ := c.call(ctx, get)
 	return document
+}
+
+// timeOf reads one of Google's timestamps. A missing one is the zero time.
+func timeOf(timestamp value.Value) time.Time {
+	parsed, _ := time.Parse(time.RFC3339, timestamp.Text())
+	return parsed
 }
 
 // Delete removes an object and waits until it is gone. One that is gone already is no error.
 func (c Collection) Delete(ctx context.Context, ref Ref) error {
 	c.outdate(ref)
 	reply, err := c.client.insist(ctx, c.dialect.remove(ref))
-	if IsNotFound(err) {
-		return nil
-	}
 	if err != nil {
-		return err
+		return UnlessDeleted(err)
 	}
 	return c.dialect.awaitRemoval(ctx, ref, reply)
 }

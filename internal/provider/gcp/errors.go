@@ -2,14 +2,20 @@ package gcp
 
 import (
 	"cmp"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
+)
+
+// The statuses that tell Cloud Run's 409s apart.
+const (
+	aborted       = "ABORTED"
+	alreadyExists = "ALREADY_EXISTS"
 )
 
 // Error is a refusal by Google.
@@ -18,13 +24,21 @@ type Error struct {
 	// Reason is Cloud Run's status, or Cloud Storage's reason.
 	Reason, Message string
 	RetryAfter      time.Duration
+	// precondition is the etag or the metageneration that the request was sent under.
+	precondition string
+	// temporary marks a refusal that the caller knows will pass, whatever its status.
+	temporary bool
+	// neverHeld marks a 404 from Steady's emulator for an object that it has never had.
+	neverHeld bool
+	// clockLead is how far Google's clock is ahead of the local one, or zero if they may agree.
+	clockLead time.Duration
 }
 
 func (e *Error) Error() string {
 	return fmt.Sprintf("Google answered %d %s: %s", e.Code, cmp.Or(e.Reason, http.StatusText(e.Code)), e.Message)
 }
 
-func newError(response *http.Response, body []byte) *Error {
+func newError(r request, response *http.Response, body []byte) *Error {
 	var reply struct {
 		Error struct {
 			Message string `json:"message"`
@@ -35,7 +49,16 @@ func newError(response *http.Response, body []byte) *Error {
 		} `json:"error"`
 	}
 	_ = json.Unmarshal(body, &reply) // A proxy's page has no such shape, and is quoted instead.
-	e := &Error{Code: response.StatusCode, Reason: reply.Error.Status, Message: cmp.Or(reply.Error.Message, fmt.Sprintf("%.200q", body))}
+	e := &Error{
+		Code: response.StatusCode, Reason: reply.Error.Status, precondition: r.precondition,
+		Message:   cmp.Or(redact(reply.Error.Message, r.body), fmt.Sprintf("%.200q", redact(string(body), r.body))),
+		neverHeld: response.Header.Get("Steady-Never-Held") != "",
+	}
+	e.temporary = e.Code == http.StatusNotFound && time.Now().Before(r.expectedUntil)
+	// The header is rounded down to the second, and took a moment to arrive.
+	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil && (time.Until(date) > 0 || time.Since(date) > 2*time.Second) {
+		e.clockLead = time.Until(date)
+	}
 	if len(reply.Error.Errors) > 0 {
 		e.Reason = cmp.Or(e.Reason, reply.Error.Errors[0].Reason)
 	}
@@ -48,19 +71,51 @@ func newError(response *http.Response, body []byte) *Error {
 	return e
 }
 
-// HasCode reports whether Google answered with that HTTP status.
-func HasCode(err error, code int) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && e.Code == code
+// asError returns the refusal in an error, or an empty one.
+func asError(err error) *Error {
+	e, _ := errors.AsType[*Error](err)
+	return cmp.Or(e, &Error{})
 }
+
+// HasCode reports whether Google answered with that HTTP status.
+func HasCode(err error, code int) bool { return asError(err).Code == code }
 
 // IsNotFound reports whether Google said that the object does not exist. A 403 says no such thing.
 func IsNotFound(err error) bool { return HasCode(err, http.StatusNotFound) }
 
+// ErrNeverHeld is a "not found" from an emulator about an object in state that it has never had.
+var ErrNeverHeld = errors.New("the provider is talking to Steady's emulator, which has never held this resource, so the state comes from " +
+	"Google Cloud or from another emulator, and is kept as it is. Unset the GOOGLE_*_CUSTOM_ENDPOINT variables to reach Google Cloud, " +
+	"start the emulator on the data that this state was made with, or use a copy of the configuration that has no state")
+
+// UnlessDeleted is for the error of a call about an object in state. It returns nil if the error shows
+// that the object has been deleted.
+func UnlessDeleted(err error) error {
+	switch {
+	case !IsNotFound(err):
+		return err
+	case asError(err).neverHeld:
+		return ErrNeverHeld
+	}
+	return nil
+}
+
 // connectionError is a request that got no usable reply.
-type connectionError struct{ error }
+type connectionError struct {
+	error
+	// unreachable is set if no connection came about.
+	unreachable bool
+}
 
 func (e *connectionError) Unwrap() error { return e.error }
+
+// networkError classifies a failure of the transport. A retry does not mend a bad certificate.
+func networkError(err error, dialFailed bool) error {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
+		return err
+	}
+	return &connectionError{err, dialFailed || neverConnected(err)}
+}
 
 // isTransient reports whether the same request may succeed later. It may also have taken effect.
 func isTransient(err error) bool {
@@ -74,17 +129,8 @@ func isTransient(err error) bool {
 
 func neverConnected(err error) bool {
 	e, ok := errors.AsType[*net.OpError](err)
-	return ok && (e.Op == "dial" || e.Op == "proxyconnect")
-}
-
-// isStale reports whether a write lost a race, and should start again from a fresh read. The same
-// statuses also mean things that no retry mends: a used revision name, a grant that policy forbids.
-func isStale(err error) bool {
-	e, ok := errors.AsType[*Error](err)
-	if !ok || e.Code != http.StatusConflict && e.Code != http.StatusPreconditionFailed || strings.Contains(e.Message, "already exists") {
-		return false
-	}
-	return e.Reason == "ABORTED" || strings.Contains(e.Message, "pre-conditions") || strings.Contains(e.Message, "edited during the operation")
+	_, lookupFailed := errors.AsType[*net.DNSError](err)
+	return lookupFailed || ok && (e.Op == "dial" || e.Op == "proxyconnect" || e.Op == "remote error")
 }
 
 // ErrExists is a create that found its name taken.

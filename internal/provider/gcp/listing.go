@@ -65,7 +65,8 @@ func (c Collection) Refresh(ctx context.Context, ref Ref, known func(value.Value
 	if document, err := value.Parse(c.listed(ctx, ref)); err == nil && known(document) {
 		return document, nil
 	}
-	return c.Get(ctx, ref)
+	document, err := c.Get(ctx, ref)
+	return document, cmp.Or(UnlessDeleted(err), err)
 }
 
 func (c Collection) listed(ctx context.Context, ref Ref) json.RawMessage {

@@ -13,6 +13,8 @@ import (
 	"cloud.google.com/go/auth/credentials"
 	"cloud.google.com/go/auth/credentials/externalaccount"
 	"cloud.google.com/go/auth/credentials/impersonate"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"steady.local/steady/internal/core/value"
 )
@@ -59,7 +61,7 @@ func (c *Client) token(ctx context.Context) (string, error) {
 	}
 	err = fmt.Errorf("cannot get an access token: %w", err)
 	if refusal, ok := errors.AsType[*auth.Error](err); ok && refusal.Temporary() || neverConnected(err) {
-		return "", &connectionError{err}
+		return "", networkError(err, false)
 	}
 	return "", err
 }
@@ -86,13 +88,11 @@ func (l Login) base(client *http.Client) (*auth.Credentials, error) {
 			Scopes: l.Scopes, UniverseDomain: l.UniverseDomain, Client: client,
 		})
 	case l.AccessToken != "":
-		token := l.AccessToken
-		if text, err := os.ReadFile(token); err == nil { // hashicorp/google takes a file's path too.
-			token = string(text)
-		}
-		return auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: fixedToken(strings.TrimSpace(token))}), nil
+		return fromToken(l.AccessToken)
 	case l.Credentials != "":
-		return fromFile(l.Credentials, options)
+		return fromKey("credentials", l.Credentials, options)
+	case os.Getenv(defaultKeyVariable) != "":
+		return fromKey(defaultKeyVariable, os.Getenv(defaultKeyVariable), options)
 	}
 	found, err := credentials.DetectDefault(options)
 	if err != nil {
@@ -102,26 +102,54 @@ func (l Login) base(client *http.Client) (*auth.Credentials, error) {
 	return found, nil
 }
 
-// fromFile never quotes its argument in an error, since that may be a key.
-func fromFile(pathOrJSON string, options *credentials.DetectOptions) (*auth.Credentials, error) {
-	text := []byte(pathOrJSON)
-	if !strings.HasPrefix(strings.TrimSpace(pathOrJSON), "{") {
-		if rest, inHome := strings.CutPrefix(pathOrJSON, "~/"); inHome {
-			home, _ := os.UserHomeDir()
-			pathOrJSON = filepath.Join(home, rest)
-		}
+// defaultKeyVariable is read here and not by the library, whose errors would quote a key that was pasted into it.
+const defaultKeyVariable = "GOOGLE_APPLICATION_CREDENTIALS"
+
+// readFile reads a text file, in UTF-8 or with a byte order mark. Its error leaves out the path, which may be a secret.
+func readFile(path string) (string, error) {
+	if rest, inHome := strings.CutPrefix(filepath.ToSlash(path), "~/"); inHome {
+		home, _ := os.UserHomeDir()
+		path = filepath.Join(home, rest)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", errors.Unwrap(err)
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return text, err
+}
+
+// fromToken takes an access token or the path of a file that holds one, as hashicorp/google does.
+func fromToken(pathOrToken string) (*auth.Credentials, error) {
+	token, err := readFile(pathOrToken)
+	if err != nil && (filepath.IsAbs(pathOrToken) || strings.ContainsAny(pathOrToken[:1], "~.")) {
+		return nil, fmt.Errorf("access_token is the path of a file that cannot be read: %w", err)
+	} else if err != nil {
+		token = pathOrToken
+	}
+	if token = strings.TrimSpace(token); token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' || r == '{' }) {
+		return nil, errors.New("access_token is not a token: it is empty, or holds a line break, a space or JSON")
+	}
+	return auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: fixedToken(token)}), nil
+}
+
+// fromKey takes a credentials file's JSON or its path. An error quotes that only once it is known to be a path.
+func fromKey(setting, pathOrJSON string, options *credentials.DetectOptions) (*auth.Credentials, error) {
+	text := strings.TrimSpace(strings.TrimPrefix(pathOrJSON, "\uFEFF"))
+	if !strings.HasPrefix(text, "{") {
 		var err error
-		if text, err = os.ReadFile(pathOrJSON); err != nil {
-			return nil, fmt.Errorf("credentials is neither JSON nor the path of a file that can be read: %w", errors.Unwrap(err))
+		if text, err = readFile(pathOrJSON); err != nil {
+			return nil, fmt.Errorf("the value of %s is neither JSON nor the path of a file that can be read: %w", setting, err)
 		}
+		setting += " (" + pathOrJSON + ")"
 	}
-	file, err := value.Parse(text)
+	file, err := value.Parse([]byte(text))
 	if err != nil {
-		return nil, errors.New("credentials is not valid JSON")
+		return nil, fmt.Errorf("the key in %s is not valid JSON in UTF-8, or in UTF-16 with a byte order mark", setting)
 	}
-	found, err := credentials.NewCredentialsFromJSON(credentials.CredType(file.Get("type").Text()), text, options)
+	found, err := credentials.NewCredentialsFromJSON(credentials.CredType(file.Get("type").Text()), []byte(text), options)
 	if err != nil {
-		return nil, fmt.Errorf("credentials cannot be used: %w", err)
+		return nil, fmt.Errorf("the key in %s cannot be used: %w", setting, err)
 	}
 	return found, nil
 }

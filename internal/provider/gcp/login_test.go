@@ -17,6 +17,9 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/lifecycle"
@@ -181,5 +184,36 @@ func TestUnknownCredentialsNeverFallBackToOthers(t *testing.T) {
 	provider, _ := lifecycle.Configure(value.Null.Set(value.Unknown, "impersonate_service_account"), host)
 	if diagnostics := readBucket(t, provider); len(diagnostics) != 1 || len(g.seen) > 0 {
 		t.Errorf("it said %v, and sent %v", diagnostics, g.seen)
+	}
+}
+
+func TestAKeyPastedIntoThePathsVariableIsNeverQuoted(t *testing.T) {
+	for _, pasted := range []string{`{"private_key": "hunter2`, `hunter2`} {
+		g := startGoogle(t)
+		t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", pasted)
+		if said := fmt.Sprint(readBucket(t, g.provider(t, `{}`, nil))); !strings.Contains(said, "GOOGLE_APPLICATION_CREDENTIALS") || strings.Contains(said, "hunter2") {
+			t.Errorf("for %s it said %s", pasted, said)
+		}
+	}
+}
+
+func TestFilesAreReadAsEditorsSaveThem(t *testing.T) {
+	for _, saved := range []encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)} {
+		g := startGoogle(t)
+		for name, text := range map[string]string{"key": keyFile("file"), "token": "saved"} {
+			data, _ := saved.NewEncoder().Bytes([]byte(text + "\r\n"))
+			if err := os.WriteFile(filepath.Join(os.Getenv("HOME"), name), data, 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", filepath.Join(os.Getenv("HOME"), "key"))
+		for settings, want := range map[string]string{`{}`: "as=file-", `{"credentials": "~/key"}`: "as=file-", `{"access_token": "~/token"}`: "as=saved "} {
+			if diagnostics := readBucket(t, g.provider(t, settings, nil)); diagnostics.Failed() || !strings.Contains(g.seen[len(g.seen)-1], want) {
+				t.Errorf("%v with %s: %v", saved, settings, diagnostics)
+			}
+		}
+	}
+	if g := startGoogle(t); !readBucket(t, g.provider(t, `{"access_token": "~/missing"}`, nil)).Failed() || len(g.seen) > 0 {
+		t.Errorf("a missing file's path was sent as the token: %v", g.seen)
 	}
 }

@@ -17,45 +17,64 @@ func (c Collection) Policy(ctx context.Context, ref Ref) (iam.Policy, error) {
 	return iam.Policy{Document: document}, err
 }
 
-// policyEdit is one caller's change, and after done is closed, its outcome.
+// policyEdit is one caller's change to a policy.
 type policyEdit struct {
 	change func(iam.Policy) iam.Policy
-	done   chan struct{}
-	policy iam.Policy
-	err    error
+	// done is closed once Google has taken the change, and written is then the resulting policy.
+	done    chan struct{}
+	written iam.Policy
+	// unconfirmed is the last policy that carried the change and got no clear answer.
+	unconfirmed iam.Policy
 }
 
-// policyQueue holds the edits that wait for one policy. Whoever has the turn writes them all.
+// policyQueue holds the edits that wait for one policy. The caller that has the turn writes them all.
 type policyQueue struct {
+	turn chan struct{}
+	// mutex is held throughout a write, so that no edit leaves while its outcome is open.
 	mutex   sync.Mutex
 	waiting []*policyEdit
-	turn    chan struct{}
 }
 
-// EditPolicy reads, changes and writes an object's IAM policy under its etag, together with the
-// other edits that wait for it. The change may be applied more than once.
+// EditPolicy reads, changes and writes an object's IAM policy under its etag, together with the other
+// edits that wait for it. The change may be applied more than once. A policy that is returned beside
+// an error may be in force, so the caller must keep it in state.
 func (c Collection) EditPolicy(ctx context.Context, ref Ref, change func(iam.Policy) iam.Policy) (iam.Policy, error) {
 	get, _ := c.dialect.policy(ref)
 	queue, edit := c.client.policies.at(get.url), &policyEdit{change: change, done: make(chan struct{})}
-	turn := queue.join(edit)
-	defer queue.take(edit, false)
+	var err error
 	select {
 	case <-edit.done:
 	case <-ctx.Done():
-		return iam.Policy{}, ctx.Err()
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
-		select {
-		case <-edit.done:
-		default:
-			merge := c.client.config.MergeGrants && sleep(ctx, c.client.config.GrantPause) == nil
-			c.writeEdits(ctx, ref, queue.take(edit, merge))
-		}
+		err = ctx.Err()
+	case queue.join(edit) <- struct{}{}:
+		err = c.writeBatch(ctx, ref, queue, edit)
+		<-queue.turn
 	}
-	return edit.policy, edit.err
+	if queue.leave(edit); edit.isDone() {
+		return edit.written, nil
+	}
+	if edit.unconfirmed.Document.IsNull() {
+		return iam.Policy{}, err
+	}
+	switch live := (iam.Policy{Document: c.client.finalRead(ctx, get)}); {
+	case live.Document.IsNull():
+		return edit.unconfirmed, err
+	case live.Data() == change(live).Data():
+		return live, nil
+	}
+	return iam.Policy{}, err
 }
 
-func (q *policyQueue) join(edit *policyEdit) chan struct{} {
+func (e *policyEdit) isDone() bool {
+	select {
+	case <-e.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (q *policyQueue) join(edit *policyEdit) (turn chan struct{}) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	if q.turn == nil {
@@ -65,44 +84,59 @@ func (q *policyQueue) join(edit *policyEdit) chan struct{} {
 	return q.turn
 }
 
-// take removes one edit from the queue, or all of them.
-func (q *policyQueue) take(edit *policyEdit, all bool) []*policyEdit {
+func (q *policyQueue) leave(edit *policyEdit) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if all {
-		taken := q.waiting
-		q.waiting = nil
-		return taken
-	}
 	q.waiting = slices.DeleteFunc(q.waiting, func(other *policyEdit) bool { return other == edit })
-	return []*policyEdit{edit}
 }
 
-func (c Collection) writeEdits(ctx context.Context, ref Ref, edits []*policyEdit) {
-	policy, err := retry(ctx, c.client, func() (iam.Policy, error) {
+// writeBatch writes the caller's own edit and all that wait with it. An error is the caller's alone:
+// the other edits stay in the queue, and try again under their own time limits.
+func (c Collection) writeBatch(ctx context.Context, ref Ref, queue *policyQueue, own *policyEdit) error {
+	if own.isDone() {
+		return nil
+	}
+	merge := c.client.config.MergeGrants && sleep(ctx, c.client.config.GrantPause) == nil
+	_, err := retry(ctx, c.client, func() (none struct{}, err error) {
 		live, err := c.Policy(ctx, ref)
 		if err != nil {
-			return live, err
+			return none, err
 		}
-		edited := live
-		for _, edit := range edits {
-			edited = edit.change(edited)
+		queue.mutex.Lock()
+		defer queue.mutex.Unlock()
+		if batch := slices.DeleteFunc(slices.Clone(queue.waiting), (*policyEdit).isDone); merge && len(batch) > 1 {
+			// One bad grant must not fail the others, so after a refusal the caller's edit goes alone.
+			if err = c.writeEdits(ctx, ref, live, own, batch); !HasCode(err, http.StatusBadRequest) && !HasCode(err, http.StatusPreconditionFailed) {
+				return none, err
+			}
 		}
-		if edited.Data() == live.Data() {
-			return live, nil
-		}
-		_, set := c.dialect.policy(ref)
-		written, err := c.client.call(ctx, set(edited.Document.Set(value.Int(3), "version")))
-		return iam.Policy{Document: written}, err
+		return none, c.writeEdits(ctx, ref, live, own, []*policyEdit{own})
 	})
-	// One bad grant must not fail those that happened to travel with it.
-	apart := len(edits) > 1 && (HasCode(err, http.StatusBadRequest) || HasCode(err, http.StatusPreconditionFailed))
+	return err
+}
+
+// writeEdits makes one attempt. It writes even a policy that looks right already, because a read can
+// be stale, and only a write under the read's etag proves that it was not.
+func (c Collection) writeEdits(ctx context.Context, ref Ref, live iam.Policy, own *policyEdit, edits []*policyEdit) (err error) {
+	edited, etag := live, live.Document.Get("etag")
 	for _, edit := range edits {
-		if apart {
-			c.writeEdits(ctx, ref, []*policyEdit{edit})
-			continue
-		}
-		edit.policy, edit.err = policy, err
-		close(edit.done)
+		edited = edit.change(edited)
 	}
+	earlier := own.unconfirmed
+	earlierLanded := earlier.Document.Exists() && !earlier.Document.Get("etag").Equal(etag) && earlier.Fingerprint() == live.Fingerprint()
+	if !earlierLanded || edited.Data() != live.Data() {
+		_, set := c.dialect.policy(ref)
+		r := set(edited.Document.Set(value.Int(3), "version"))
+		r.precondition = etag.Text()
+		live.Document, err = c.client.call(ctx, r)
+	}
+	for _, edit := range edits {
+		if err == nil {
+			edit.written = live
+			close(edit.done)
+		} else if isTransient(err) {
+			edit.unconfirmed = edited
+		}
+	}
+	return err
 }

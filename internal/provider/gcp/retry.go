@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -11,38 +12,61 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// maxDials ends the retries of an address that does not answer at all, which is more often a
-// wrong setting than an outage.
-const maxDials = 8
+const (
+	// maxDials ends the retries of an address that does not answer at all, which is more often a
+	// wrong setting than an outage.
+	maxDials = 8
+	// maxConflicts ends the retries of a write that is refused again and again under one precondition.
+	maxConflicts = 4
+)
 
-// errAgain marks an error that an attempt itself knows to be passing.
-var errAgain = errors.New("it may pass")
+// retryBudget counts the failures that are retried only a few times.
+type retryBudget struct {
+	dials     int
+	conflicts map[string]int
+}
+
+// allows reports whether another attempt may follow an error. Cloud Storage answers 409 or 412 both to a lost
+// race and to what no retry mends, such as a forbidden grant. Only after a lost race does the precondition change.
+func (b *retryBudget) allows(err error) bool {
+	if broken, ok := errors.AsType[*connectionError](err); ok && broken.unreachable {
+		b.dials++
+		return b.dials < maxDials
+	}
+	switch refusal := asError(err); {
+	case isTransient(err) || refusal.temporary || refusal.Reason == aborted:
+		return true
+	case refusal.Code == http.StatusConflict && refusal.Reason != alreadyExists, refusal.Code == http.StatusPreconditionFailed:
+		b.conflicts[refusal.precondition]++
+		return b.conflicts[refusal.precondition] < maxConflicts
+	}
+	return false
+}
 
 // retry repeats an attempt after transient errors and lost races, until the context ends.
 func retry[T any](ctx context.Context, c *Client, attempt func() (T, error)) (T, error) {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = c.config.Second/4, 20*c.config.Second
 	var last error
-	dials := 0
+	budget := retryBudget{conflicts: map[string]int{}}
 	result, err := backoff.Retry(ctx, func() (T, error) {
 		result, err := attempt()
-		if neverConnected(err) {
-			dials++
-		}
-		if err == nil || ctx.Err() != nil {
+		if _, final := errors.AsType[*backoff.PermanentError](err); final || err == nil || ctx.Err() != nil {
 			return result, err
 		}
-		if dials == maxDials || !isTransient(err) && !isStale(err) && !errors.Is(err, errAgain) {
+		if !budget.allows(err) {
 			return result, backoff.Permanent(err)
 		}
-		last = err
-		if refusal, ok := errors.AsType[*Error](err); ok && refusal.RetryAfter > 0 {
-			return result, &backoff.RetryAfterError{Duration: refusal.RetryAfter}
+		if last = err; asError(err).RetryAfter > 0 {
+			return result, &backoff.RetryAfterError{Duration: asError(err).RetryAfter}
 		}
 		return result, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
-	if err != nil && ctx.Err() != nil && last != nil {
+	switch broken, ok := errors.AsType[*connectionError](err); {
+	case err != nil && ctx.Err() != nil && last != nil:
 		err = fmt.Errorf("%w; before that: %s", ctx.Err(), last.Error())
+	case ok:
+		err = broken.error // A retry around this one must not start the count again.
 	}
 	return result, err
 }

@@ -79,7 +79,8 @@ func (d runV1) status(ref Ref, document value.Value) Status {
 	awaitsDNS := ready.Get("reason").Text() == "CertificatePending" || reported.Get("resourceRecords").Len() > 0
 	status := Status{
 		UID: document.Get("metadata", "uid").Text(), Generation: document.Get("metadata", "generation").Int(),
-		Served: state == "True" || !reported.Get("latestReadyRevisionName").IsZero(),
+		Created: timeOf(document.Get("metadata", "creationTimestamp")),
+		Served:  state == "True" || !reported.Get("latestReadyRevisionName").IsZero(),
 	}
 	status.Settled = reported.Get("observedGeneration").Int() >= status.Generation && (state == "True" || state == "False" || awaitsDNS)
 	if status.Settled && state == "False" && ready.Get("reason").Text() != "CertificatePending" {
@@ -87,7 +88,7 @@ func (d runV1) status(ref Ref, document value.Value) Status {
 		if revision.Equal(reported.Get("latestReadyRevisionName")) {
 			revision = value.Null
 		}
-		status.Failure = rolloutError(ref, ready.Get("message").Or(ready.Get("reason")).Text(), revision.Text())
+		status.Failure = rolloutError(ref, document, ready.Get("message").Or(ready.Get("reason")).Text(), revision.Text())
 		status.Stalled = status.Failure.Revision != "" || !status.Served
 	}
 	return status

@@ -35,11 +35,14 @@ func (r run) policyAt(ref Ref, object string) (request, func(value.Value) reques
 	}
 }
 
+func (run) created(Ref) {}
+
 // belongs always holds, since the project is part of a Cloud Run object's address.
 func (run) belongs(context.Context, Ref, value.Value) (bool, error) { return true, nil }
 
-func rolloutError(ref Ref, message, revision string) *RolloutError {
-	failure := &RolloutError{Message: cmp.Or(message, "Google gives no reason.")}
+func rolloutError(ref Ref, document value.Value, message, revision string) *RolloutError {
+	configured := value.Object(value.Members{"template": document.Get("template"), "spec": document.Get("spec")})
+	failure := &RolloutError{Message: cmp.Or(redact(message, configured), "Google gives no reason.")}
 	if revision != "" {
 		failure.Revision = path.Base(revision)
 		failure.Logs = "https://console.cloud.google.com/logs/viewer?" + url.Values{
@@ -107,7 +110,7 @@ func (d runV2) finish(ctx context.Context, ref Ref, _, reply value.Value) (value
 	}
 	document, err := d.insist(ctx, d.get(ref))
 	if failure := operation.Get("error"); failure.Exists() {
-		return document, rolloutError(ref, failure.Get("message").Text(), failedRevision(document))
+		return document, rolloutError(ref, document, failure.Get("message").Text(), failedRevision(document))
 	}
 	return document, err
 }
@@ -127,7 +130,7 @@ func (d runV2) awaitRemoval(ctx context.Context, ref Ref, reply value.Value) err
 	case operation.IsNull():
 		return d.watchRemoval(ctx, d, ref)
 	case operation.Get("error").Exists():
-		return rolloutError(ref, operation.Get("error", "message").Text(), "")
+		return rolloutError(ref, operation.Get("metadata"), operation.Get("error", "message").Text(), "")
 	}
 	return nil
 }
@@ -154,12 +157,12 @@ func (d runV2) awaitOperation(ctx context.Context, ref Ref, operation value.Valu
 func (d runV2) status(ref Ref, document value.Value) Status {
 	state := document.Get("terminalCondition", "state").Text()
 	status := Status{
-		UID: document.Get("uid").Text(), Generation: document.Get("generation").Int(),
+		UID: document.Get("uid").Text(), Generation: document.Get("generation").Int(), Created: timeOf(document.Get("createTime")),
 		Settled: !document.Get("reconciling").True() && state != "CONDITION_PENDING" && state != "CONDITION_RECONCILING",
 		Served:  !document.Get("latestReadyRevision").IsZero() || !document.Get("executionCount").IsZero() || state == "CONDITION_SUCCEEDED",
 	}
 	if status.Settled && state == "CONDITION_FAILED" {
-		status.Failure = rolloutError(ref, document.Get("terminalCondition", "message").Text(), failedRevision(document))
+		status.Failure = rolloutError(ref, document, document.Get("terminalCondition", "message").Text(), failedRevision(document))
 		status.Stalled = status.Failure.Revision != "" || !status.Served
 	}
 	return status

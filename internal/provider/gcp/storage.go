@@ -4,10 +4,8 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"time"
 
 	"steady.local/steady/internal/core/value"
 )
@@ -24,12 +22,22 @@ func (c *Client) Buckets() Collection { return Collection{client: c, dialect: st
 type storage struct{ *Client }
 
 func (d storage) request(method string, ref Ref, below ...string) request {
-	return request{method: method, url: address(d.config.Endpoints.Storage, append([]string{"b", ref.Name}, below...)...), project: ref.Project}
+	r := request{method: method, url: address(d.config.Endpoints.Storage, append([]string{"b", ref.Name}, below...)...), project: ref.Project}
+	if until, isNew := d.newBuckets.Load(ref.Name); isNew {
+		r.expectedUntil = until.(time.Time)
+	}
+	return r
+}
+
+// created lets a 404 be retried for a minute, since a new bucket is not known everywhere at once.
+func (d storage) created(ref Ref) {
+	d.newBuckets.Store(ref.Name, time.Now().Add(60*d.config.Second))
 }
 
 func (d storage) change(method string, ref Ref, query url.Values, body value.Value, below ...string) request {
 	r := d.request(method, ref, below...)
 	r.query, r.body, r.quota = query, body, d.quota("bucket/"+ref.Name, bucketChangesPerMinute)
+	r.precondition = query.Get("ifMetagenerationMatch")
 	return r
 }
 
@@ -89,6 +97,7 @@ func mergePatch(live, desired value.Value, whole bool) value.Value {
 }
 
 func (d storage) remove(ref Ref) request {
+	d.newBuckets.Delete(ref.Name)
 	r := d.request(http.MethodDelete, ref)
 	r.quota = d.quota("buckets/"+ref.Project, bucketCreatesPerMinute)
 	return r
@@ -140,67 +149,10 @@ func (d storage) belongs(ctx context.Context, ref Ref, bucket value.Value) (bool
 }
 
 func (storage) status(_ Ref, bucket value.Value) Status {
-	return Status{UID: bucket.Get("timeCreated").Text(), Generation: bucket.Get("metageneration").Int(), Settled: true, Served: true}
+	return Status{UID: bucket.Get("timeCreated").Text(), Created: timeOf(bucket.Get("timeCreated")), Generation: bucket.Get("metageneration").Int(), Settled: true, Served: true}
 }
 
-// DestroyBucket deletes a bucket with every version of every object in it, and its folders.
-func (c *Client) DestroyBucket(ctx context.Context, ref Ref) error {
-	d := storage{c}
-	for {
-		refusal := c.Buckets().Delete(ctx, ref)
-		if !HasCode(refusal, http.StatusConflict) {
-			return refusal
-		}
-		deleted, err := d.deleteObjects(ctx, ref)
-		if err == nil && deleted == 0 {
-			deleted, err = d.deleteFolders(ctx, ref)
-		}
-		if err != nil {
-			return err
-		}
-		if deleted == 0 {
-			return refusal
-		}
-	}
-}
-
-func (d storage) deleteObjects(ctx context.Context, ref Ref) (int, error) {
-	deletes, ctx := errgroup.WithContext(ctx)
-	deletes.SetLimit(16)
-	list, found := d.request(http.MethodGet, ref, "o"), 0
-	list.query = url.Values{"versions": {"true"}}
-	listed := d.eachItem(ctx, list, "items", func(object value.Value) {
-		found++
-		r := d.request(http.MethodDelete, ref, "o", object.Get("name").Text())
-		r.query = url.Values{"generation": {object.Get("generation").Text()}}
-		deletes.Go(func() error { return d.deleteIfThere(ctx, r) })
-	})
-	if err := deletes.Wait(); err != nil {
-		return found, err
-	}
-	return found, listed
-}
-
-// deleteFolders passes over a kind of folder that cannot be listed: most buckets have neither.
-func (d storage) deleteFolders(ctx context.Context, ref Ref) (int, error) {
-	found := 0
-	for _, kind := range []string{"managedFolders", "folders"} {
-		var names []string
-		_ = d.eachItem(ctx, d.request(http.MethodGet, ref, kind), "items", func(folder value.Value) { names = append(names, folder.Get("name").Text()) })
-		slices.Sort(names)
-		for _, name := range slices.Backward(names) { // Children before their parents.
-			found++
-			if err := d.deleteIfThere(ctx, d.request(http.MethodDelete, ref, kind, name)); err != nil {
-				return found, err
-			}
-		}
-	}
-	return found, nil
-}
-
-func (d storage) deleteIfThere(ctx context.Context, r request) error {
-	if _, err := d.insist(ctx, r); !IsNotFound(err) {
-		return err
-	}
-	return nil
+// BucketIsIn reports whether a bucket is in the project that the reference names.
+func (c *Client) BucketIsIn(ctx context.Context, ref Ref, number value.Value) (bool, error) {
+	return storage{c}.belongs(ctx, ref, value.Null.Set(number, "projectNumber"))
 }

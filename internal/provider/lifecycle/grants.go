@@ -1,7 +1,10 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -16,8 +19,10 @@ type grants struct{ target }
 
 func (g grants) read(ctx context.Context, state value.Value) (value.Value, error) {
 	policy, err := g.collection.Policy(ctx, g.ref)
-	if gcp.IsNotFound(err) {
-		return value.Null, nil
+	if gcp.IsNotFound(err) && state.Get("id").Exists() {
+		return value.Null, gcp.UnlessDeleted(err)
+	} else if gcp.IsNotFound(err) {
+		return value.Null, nil // An import or a data source has no state to lose.
 	}
 	if err != nil || g.Grant == catalog.Member && !iam.Holds(policy.Members(iam.RoleOf(state)), state.Get("member").Text()) {
 		return value.Null, err
@@ -38,24 +43,58 @@ func (g grants) write(ctx context.Context, c change) (value.Value, error) {
 	if err != nil {
 		return value.Null, err
 	}
-	g.provider.granted.add(g.parent(), wanted)
+	g.provider.granted.add(g.parent(), g.ref.Project, wanted)
 	policy, err := g.collection.EditPolicy(ctx, g.ref, func(policy iam.Policy) iam.Policy { return g.edit(policy, c.prior.Or(c.planned), wanted) })
-	if err != nil {
+	if policy.Document.IsNull() {
 		return value.Null, err
 	}
-	return g.share(policy, c.planned), nil
+	return g.share(policy, c.planned), err
 }
 
 // remove spares what this run has granted. A grant that passes from one resource to another is
 // created and destroyed in either order.
 func (g grants) remove(ctx context.Context, state value.Value) error {
+	var undecided error
 	_, err := g.collection.EditPolicy(ctx, g.ref, func(policy iam.Policy) iam.Policy {
-		return g.edit(policy, state, iam.Policy{}).Add(g.provider.granted.on(g.parent()).Within(policy))
+		var granted iam.Policy
+		if granted, undecided = g.grantedInThisRun(ctx); undecided != nil {
+			return policy
+		}
+		return g.edit(policy, state, iam.Policy{}).Add(granted.Within(policy))
 	})
-	if gcp.IsNotFound(err) {
-		return nil
+	return cmp.Or(gcp.UnlessDeleted(err), undecided)
+}
+
+// grantedInThisRun returns what this run has granted on the parent, under its project's id or its number.
+func (g grants) grantedInThisRun(ctx context.Context) (all iam.Policy, _ error) {
+	for project, granted := range g.provider.granted.on(g.parent()) {
+		same, err := g.isAlsoIn(ctx, project)
+		if err != nil {
+			return all, fmt.Errorf("cannot tell whether this run made the same grant under the project's other name, so it is not revoked: %w", err)
+		}
+		if same {
+			all = all.Add(granted)
+		}
 	}
-	return err
+	return all, nil
+}
+
+// isAlsoIn reports whether a project's id or number means the parent's project. Without the right to
+// look projects up, it reads the parent under both names.
+func (g grants) isAlsoIn(ctx context.Context, project string) (bool, error) {
+	if catalog.IsProjectNumber(project) == catalog.IsProjectNumber(g.ref.Project) {
+		return project == g.ref.Project, nil
+	}
+	if found, err := g.provider.client.Project(ctx, project); err == nil {
+		return found.ID == g.ref.Project || found.Number == g.ref.Project, nil
+	}
+	ref := gcp.Ref{Project: project, Location: g.ref.Location, Name: g.ref.Name}
+	own, err := g.collection.Get(ctx, g.ref)
+	other, otherErr := g.collection.Get(ctx, ref)
+	if gcp.IsNotFound(otherErr) {
+		return false, nil
+	}
+	return g.collection.Status(g.ref, own).UID == g.collection.Status(ref, other).UID, cmp.Or(err, otherErr)
 }
 
 // wanted returns what a state grants, as a policy.
@@ -82,28 +121,29 @@ func (g grants) edit(policy iam.Policy, state value.Value, wanted iam.Policy) ia
 	return policy.With(role, append(others, wanted.Members(role)...))
 }
 
-// parent is an object with a policy. A service is the same one in both versions of the API.
-type parent struct {
-	noun string
-	ref  gcp.Ref
-}
+// parent names an object with a policy, but for its project, which has two spellings. A service is the
+// same parent in both versions of the API.
+type parent struct{ noun, location, name string }
 
-func (g grants) parent() parent { return parent{g.Parent.Noun, g.ref} }
+func (g grants) parent() parent { return parent{g.Parent.Noun, g.ref.Location, g.ref.Name} }
 
-// ledger holds what one run has granted on each parent.
+// ledger holds what one run has granted on each parent, by project.
 type ledger struct {
 	mutex    sync.Mutex
-	policies map[parent]iam.Policy
+	policies map[parent]map[string]iam.Policy
 }
 
-func (l *ledger) add(on parent, granted iam.Policy) {
+func (l *ledger) add(on parent, project string, granted iam.Policy) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.policies[on] = l.policies[on].Add(granted)
+	if l.policies[on] == nil {
+		l.policies[on] = map[string]iam.Policy{}
+	}
+	l.policies[on][project] = l.policies[on][project].Add(granted)
 }
 
-func (l *ledger) on(parent parent) iam.Policy {
+func (l *ledger) on(parent parent) map[string]iam.Policy {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return l.policies[parent]
+	return maps.Clone(l.policies[parent])
 }

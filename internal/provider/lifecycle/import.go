@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"steady.local/steady/internal/core/iam"
 	"steady.local/steady/internal/core/value"
@@ -15,7 +16,7 @@ import (
 // no label or annotation until it is first updated.
 func (p *Provider) Import(ctx context.Context, t *catalog.Type, id string) (Instance, Diagnostics) {
 	if !p.connectable() {
-		return Instance{}, failure("Cannot import "+id, errNotConnectable)
+		return Instance{}, failure("Cannot import the "+t.Noun, errNotConnectable)
 	}
 	given, title, err := parseImportID(t, id)
 	if err != nil {
@@ -63,14 +64,15 @@ func IdentityID(t *catalog.Type, identity value.Value) string {
 
 func parseImportID(t *catalog.Type, id string) (given value.Value, conditionTitle string, err error) {
 	names := map[catalog.Grant][]string{catalog.Member: {"role", "member"}, catalog.Binding: {"role"}}[t.Grant]
-	words := strings.Fields(id)
-	invalid := fmt.Errorf("%q is none of these forms:\n  %s", id, strings.Join(ImportForms(t), "\n  "))
-	if len(words) < 1+len(names) || len(names) == 0 && len(words) > 1 {
-		return value.Null, "", invalid
+	// The condition's title is all that follows the words, with its spaces as they are.
+	words, rest := make([]string, 1+len(names)), strings.TrimSpace(id)
+	for i := range words {
+		end := strings.IndexFunc(rest+" ", unicode.IsSpace)
+		words[i], rest = rest[:end], strings.TrimSpace(rest[end:])
 	}
 	parts, ok := parseID(t.Imports, words[0])
-	if !ok {
-		return value.Null, "", invalid
+	if !ok || slices.Contains(words, "") || len(names) == 0 && rest != "" || strings.ContainsAny(parts["name"].Text()+parts["location"].Text(), ":?#%") {
+		return value.Null, "", fmt.Errorf("it is none of these forms:\n  %s", strings.Join(ImportForms(t), "\n  "))
 	}
 	name := parts["name"]
 	delete(parts, "name")
@@ -78,7 +80,7 @@ func parseImportID(t *catalog.Type, id string) (given value.Value, conditionTitl
 	for i, name := range names {
 		parts[name] = value.String(words[1+i])
 	}
-	return value.Object(parts), strings.Join(words[1+len(names):], " "), nil
+	return value.Object(parts), rest, nil
 }
 
 func (p *Provider) withConditionTitled(ctx context.Context, t *catalog.Type, given value.Value, title string) (value.Value, Diagnostics) {
@@ -89,11 +91,11 @@ func (p *Provider) withConditionTitled(ctx context.Context, t *catalog.Type, giv
 	s := p.target(t, given)
 	policy, err := s.collection.Policy(ctx, s.ref)
 	roles := slices.DeleteFunc(policy.Roles(), func(role iam.Role) bool {
-		return role.Name != given.Get("role").Text() || role.Condition.Title != title ||
+		return role.Name != given.Get("role").Text() || strings.TrimSpace(role.Condition.Title) != title ||
 			t.Grant == catalog.Member && !iam.Holds(policy.Members(role), given.Get("member").Text())
 	})
 	if err == nil && len(roles) != 1 {
-		err = fmt.Errorf("%d such grants have a condition titled %q, and an import needs exactly one", len(roles), title)
+		err = fmt.Errorf("%d such grants have a condition with that title, and an import needs exactly one", len(roles))
 	}
 	if err != nil {
 		return given, s.callFailure("import", err)

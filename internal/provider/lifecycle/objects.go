@@ -42,7 +42,7 @@ type olderFailure struct{ *gcp.RolloutError }
 
 func (o objects) update(ctx context.Context, c change) (value.Value, error) {
 	var before *gcp.RolloutError
-	found, err := o.collection.Update(ctx, o.ref, gcp.Update{Retry: c.retry, Edit: func(live value.Value, mayHaveLanded bool) (value.Value, error) {
+	found, err := o.collection.Update(ctx, o.ref, gcp.Update{Retry: c.retry, KeepRevisionName: !c.config.Get("template", "revision").IsZero(), Edit: func(live value.Value, mayHaveLanded bool) (value.Value, error) {
 		if mayHaveLanded && o.holds(live, c.planned) {
 			return value.Null, nil
 		}

@@ -8,6 +8,7 @@ import (
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/gcp"
 )
 
 // This file finds out which ids and numbers mean one project.
@@ -48,7 +49,7 @@ func (s target) learnProject(ctx context.Context, f *schema.Field, texts ...stri
 		}
 		project, err := s.provider.client.Project(ctx, number)
 		if err != nil && f.Immutable && catalog.IsProjectNumber(texts[0]) != catalog.IsProjectNumber(texts[1]) {
-			return grew, fmt.Errorf("cannot tell whether %q and %q are one project, and will not replace on a guess; spell it as before: %w", texts[0], texts[1], err)
+			return grew, fmt.Errorf("cannot tell whether the old and the new %s name one project, and will not replace on a guess; spell it as before: %w", f.Name, err)
 		}
 		if err == nil {
 			s.codec.Facts[catalog.ProjectIDFact+number], grew = project.ID, true
@@ -57,12 +58,18 @@ func (s target) learnProject(ctx context.Context, f *schema.Field, texts ...stri
 	return grew, nil
 }
 
-// projectOf names a bucket's project by its id. Without the right to look that up it takes the
-// user's word, or else the number, which is as true.
-func (p *Provider) projectOf(ctx context.Context, number, claimed value.Value) value.Value {
+// projectOf names a bucket's project by its id, where Google gives only its number. Without the right to
+// look that up, it takes the project that the user named. With none it takes the provider's, as
+// hashicorp/google does, unless that project's list of buckets lacks this one.
+func (p *Provider) projectOf(ctx context.Context, bucket string, number, given value.Value) value.Value {
 	project, err := p.client.Project(ctx, number.Text())
-	if err != nil || claimed.Equal(number) {
-		return claimed.Or(number)
+	switch usual := p.settings.Get("project"); {
+	case err == nil && !given.Equal(number):
+		return value.String(project.ID)
+	case given.IsZero() && usual.Text() != "":
+		if listed, err := p.client.BucketIsIn(ctx, gcp.Ref{Project: usual.Text(), Name: bucket}, number); listed || err != nil {
+			return usual
+		}
 	}
-	return value.String(project.ID)
+	return given.Or(number)
 }

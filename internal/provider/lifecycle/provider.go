@@ -69,7 +69,7 @@ func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
 	config.GrantPause = span(batching.Get("send_after"), config.Second/10)
 	return &Provider{
 		settings: settings, client: gcp.New(config), attribution: cmp.Or(host.AttributionLabel, catalog.AttributionLabel),
-		granted: ledger{policies: map[parent]iam.Policy{}}, onPlan: host.OnPlan,
+		granted: ledger{policies: map[parent]map[string]iam.Policy{}}, onPlan: host.OnPlan,
 	}, diagnostics
 }
 

@@ -61,7 +61,7 @@ func (p *Provider) find(ctx context.Context, t *catalog.Type, given value.Value)
 		err = errors.New("there is no such grant, or no such resource")
 	}
 	if number := found.Get("projectNumber"); number.Exists() {
-		given = given.Set(p.projectOf(ctx, number, given.Get("project")), "project")
+		given = given.Set(p.projectOf(ctx, s.ref.Name, number, given.Get("project")), "project")
 	}
 	return s, given, found, s.callFailure("read", err)
 }

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
@@ -51,9 +52,10 @@ func withVariables(settings value.Value, getenv func(string) string) (value.Valu
 			members[f.Name] = value.String(text)
 			var err error
 			if f.Type == schema.Bool {
-				var on bool
-				on, err = strconv.ParseBool(text)
-				members[f.Name] = value.Bool(on)
+				on, invalid := strconv.ParseBool(text)
+				if members[f.Name] = value.Bool(on); invalid != nil {
+					err = errors.New("it must be true or false")
+				}
 			} else if f.Check != nil {
 				err = f.Check(members[f.Name])
 			}

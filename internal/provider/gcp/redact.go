@@ -1,0 +1,65 @@
+package gcp
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/core/value"
+)
+
+// shortestHidden keeps values such as "1" or "on" from garbling the words and numbers of a message.
+const shortestHidden = 4
+
+// shownMembers hold names, enums and sizes, and no free text.
+var shownMembers = []string{
+	"name", "namespace", "id", "kind", "apiVersion", "type", "role", "revision", "revisionName",
+	"cpu", "memory", "location", "storageClass", "launchStage", "ingress", "retentionPeriod", "retentionDurationSeconds",
+}
+
+// redact replaces each value of a document that one of Google's messages repeats with the value's path.
+// A provider is not told which values are sensitive, and the path says as much about the fault.
+func redact(message string, document value.Value) string {
+	paths := map[string]string{}
+	collectTexts(document, "", func(text, path string) {
+		if len(text) >= shortestHidden && strings.Contains(message, text) {
+			paths[text] = cmp.Or(paths[text], strings.TrimPrefix(path, "."))
+		}
+	})
+	longestFirst := slices.SortedFunc(maps.Keys(paths), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	var replacements []string
+	for _, text := range longestFirst {
+		if standsAlone(text, message) {
+			replacements = append(replacements, text, "<"+paths[text]+">")
+		}
+	}
+	return strings.NewReplacer(replacements...).Replace(message)
+}
+
+// standsAlone reports whether a text is in a message as more than a part of a longer word.
+func standsAlone(text, message string) bool {
+	found, err := regexp.MatchString(`(^|[^\pL\pN])`+regexp.QuoteMeta(text)+`($|[^\pL\pN])`, message)
+	return found || err != nil
+}
+
+func collectTexts(v value.Value, path string, visit func(text, path string)) {
+	if v.Kind() == value.StringKind {
+		visit(v.Text(), path)
+		visit(strings.Trim(v.String(), `"`), path) // Google may quote it with escapes.
+		if _, address, _ := strings.Cut(v.Text(), ":"); strings.Contains(path, "members[") {
+			visit(address, path) // It quotes a principal without its type.
+		}
+	}
+	for i, item := range v.Items() {
+		collectTexts(item, fmt.Sprintf("%s[%d]", path, i), visit)
+	}
+	userKeys := strings.HasSuffix(path, "labels") || strings.HasSuffix(path, "annotations")
+	for _, name := range v.Names() {
+		if userKeys || !slices.Contains(shownMembers, name) {
+			collectTexts(v.Get(name), path+"."+name, visit)
+		}
+	}
+}
