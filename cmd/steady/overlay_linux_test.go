@@ -2,8 +2,11 @@ package main
 
 import (
 	"bufio"
+	"errors"
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -11,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"steady.local/steady/internal/testing/enginetest"
 )
@@ -152,4 +157,62 @@ func shortTempDir(t *testing.T) string {
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
+}
+
+// openTerminal returns the two ends of a new pseudo-terminal.
+func openTerminal(t *testing.T) (keyboard, terminal *os.File) {
+	t.Helper()
+	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	number, numberErr := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
+	unlockErr := unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0)
+	terminal, err = os.OpenFile("/dev/pts/"+strconv.Itoa(number), os.O_RDWR|syscall.O_NOCTTY, 0)
+	if err := errors.Join(numberErr, unlockErr, err); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = keyboard.Close(), terminal.Close() })
+	return keyboard, terminal
+}
+
+// The engine stops steady until it has had a group's signal, so that a second one cannot merge with it.
+func TestEachSignalArrivesOnceOnATerminal(t *testing.T) {
+	t.Parallel()
+	const (
+		counts  = "#!/bin/sh\nn=0\ntrap 'n=$((n+1))' INT TERM\n%s\nfor i in 1 2 3 4 5; do sleep 0.1; done\necho $n >count\n"
+		toGroup = "kill -STOP $PPID; kill -%s 0; sleep 0.1; kill -CONT $PPID"
+		// The inner shell keeps the job running while steady is stopped.
+		inBackground = `set -m; sh -c 'trap : INT TERM; "$0" tofu version; :' "$0" & wait`
+		inForeground = `trap : INT TERM; "$0" tofu version; :`
+	)
+	for name, c := range map[string]struct{ shell, engine, keys string }{
+		"a background job":         {shell: inBackground, engine: fmt.Sprintf(toGroup, "INT")},
+		"the foreground group":     {shell: inForeground, engine: fmt.Sprintf(toGroup, "TERM")},
+		"steady alone":             {shell: inForeground, engine: "kill -INT $PPID; sleep 1"},
+		"steady in the background": {shell: inBackground, engine: "kill -TERM $PPID; sleep 1"},
+		"the keyboard":             {shell: inForeground, engine: "echo ready; while [ $n = 0 ]; do sleep 0.05; done", keys: "\x03"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			keyboard, terminal := openTerminal(t)
+			// A file that this process held open could still be open in a fork, and so not run.
+			shell := exec.Command("bash", "-c", `printf %s "$1" >tofu; chmod +x tofu; `+c.shell, enginetest.Binary(t, "steady"), fmt.Sprintf(counts, c.engine))
+			shell.Dir, shell.Env = dir, []string{"PATH=" + dir + ":" + os.Getenv("PATH")}
+			shell.Stdin, shell.Stdout, shell.Stderr = terminal, terminal, terminal
+			shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+			if err := shell.Start(); err != nil {
+				t.Fatal(err)
+			}
+			if c.keys != "" {
+				_, _ = bufio.NewReader(keyboard).ReadString('\n')
+				_, _ = keyboard.WriteString(c.keys)
+			}
+			err := shell.Wait()
+			if count, _ := os.ReadFile(filepath.Join(dir, "count")); string(count) != "1\n" {
+				t.Errorf("the engine counted %q signals (%v)", count, err)
+			}
+		})
+	}
 }

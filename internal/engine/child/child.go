@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
-	"slices"
 	"syscall"
 )
 
@@ -22,7 +21,8 @@ func Run(command *exec.Cmd) (int, error) {
 		}
 	}
 	defer signal.Stop(signals)
-	direct := arrangeSignals(command)
+	relay := newRelay(command)
+	defer relay.close()
 	// The thread that starts a child has to outlive it: see DiesWithParent.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -34,9 +34,7 @@ func Run(command *exec.Cmd) (int, error) {
 	for {
 		select {
 		case s := <-signals:
-			if !slices.Contains(direct, s) {
-				_ = passOn(s, command) // It fails only if the command has just ended.
-			}
+			_ = relay.passOn(s) // It fails only if the command has just ended.
 		case err := <-ended:
 			exit, failed := errors.AsType[*exec.ExitError](err)
 			if !failed {

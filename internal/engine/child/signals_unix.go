@@ -5,35 +5,68 @@ package child
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// arrangeSignals returns the signals that will reach the command without being passed on. On a
-// terminal it stays in our process group, to read the keyboard. Elsewhere it gets its own, so that
-// a signal to our whole group is not delivered twice.
-func arrangeSignals(command *exec.Cmd) []os.Signal {
-	command.SysProcAttr = DiesWithParent()
-	ours, _ := unix.Getpgid(0) // A process may always ask for its own.
-	for _, stream := range []int{syscall.Stdin, syscall.Stdout, syscall.Stderr} {
-		foreground, err := unix.IoctlGetInt(stream, unix.TIOCGPGRP)
-		if err == nil && foreground == ours {
-			return []os.Signal{os.Interrupt, syscall.SIGQUIT}
-		}
-		if err == nil {
-			return nil
-		}
-	}
-	command.SysProcAttr.Setpgid = true
-	return nil
+// relay passes on the signals that a command has not had already.
+//
+// Without a terminal the command gets a process group of its own, so every signal comes through
+// this process. On a terminal it must stay in our group, for the keyboard and job control to work.
+// There a signal to the group reaches it directly, and a signal to this process alone does not.
+type relay struct {
+	command *exec.Cmd
+	// groupSignalled is set while the command shares our group: see watchGroup.
+	groupSignalled func() bool
 }
 
-// passOn interrupts a command that has its own group as a terminal would, all of it, since a script
-// does not hand an interrupt to its engine. Any other signal would kill the engine's providers.
-func passOn(s os.Signal, command *exec.Cmd) error {
-	if s == os.Interrupt && command.SysProcAttr.Setpgid {
-		return syscall.Kill(-command.Process.Pid, syscall.SIGINT)
+func newRelay(command *exec.Cmd) *relay {
+	r := &relay{command: command}
+	command.SysProcAttr = DiesWithParent()
+	if slices.ContainsFunc([]int{syscall.Stdin, syscall.Stdout, syscall.Stderr}, isControllingTerminal) {
+		r.groupSignalled = watchGroup()
+	} else {
+		command.SysProcAttr.Setpgid = true
 	}
-	return command.Process.Signal(s)
+	return r
+}
+
+func isControllingTerminal(stream int) bool {
+	_, err := unix.IoctlGetInt(stream, unix.TIOCGPGRP)
+	return err == nil
+}
+
+// watchGroup starts an idle shell in our process group, because a signal does not say whether it
+// was sent to a group. The function that it returns ends the shell, and reports whether it had one.
+func watchGroup() func() bool {
+	shell := exec.Command("/bin/sh", "-c", "trap 'exit 1' INT TERM HUP QUIT; read line; exit 0")
+	input, err := shell.StdinPipe()
+	if err != nil || shell.Start() != nil {
+		return func() bool { return true } // On a terminal, nearly every signal is the keyboard's.
+	}
+	return func() bool {
+		_ = input.Close()
+		return shell.Wait() != nil
+	}
+}
+
+func (r *relay) passOn(s os.Signal) error {
+	if signalled := r.groupSignalled; signalled != nil {
+		if r.groupSignalled = watchGroup(); signalled() {
+			return nil
+		}
+	} else if s == os.Interrupt {
+		// A wrapper script does not hand an interrupt to its engine, so the whole group gets it, as
+		// from a terminal. Any other signal would kill the engine's providers.
+		return syscall.Kill(-r.command.Process.Pid, syscall.SIGINT)
+	}
+	return r.command.Process.Signal(s)
+}
+
+func (r *relay) close() {
+	if r.groupSignalled != nil {
+		r.groupSignalled()
+	}
 }

@@ -3,10 +3,11 @@ package child
 import (
 	"os"
 	"os/exec"
-	"syscall"
 )
 
-// arrangeSignals returns the signals that the console gives to each of its processes.
-func arrangeSignals(*exec.Cmd) []os.Signal { return []os.Signal{os.Interrupt, syscall.SIGTERM} }
+// relay has nothing to do on Windows, where the console signals each of its processes.
+type relay struct{}
 
-func passOn(s os.Signal, command *exec.Cmd) error { return command.Process.Signal(s) }
+func newRelay(*exec.Cmd) relay       { return relay{} }
+func (relay) passOn(os.Signal) error { return nil }
+func (relay) close()                 {}
