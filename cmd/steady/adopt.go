@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +40,9 @@ func runAdopt(command *cobra.Command, dir string, undo, write bool) error {
 	rewrite, err := workOut(dir)
 	// Writing comes first: a pager that is closed early would end the program in between.
 	if err == nil && write {
-		err = rewrite.Write()
+		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		err = rewrite.Write(ctx)
+		stop()
 	}
 	if err != nil {
 		return err

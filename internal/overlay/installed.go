@@ -35,12 +35,12 @@ type Incumbent struct {
 
 // Installed returns the incumbents that a root module's lock file selects.
 func Installed(engine, dir string) ([]Incumbent, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
-	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a directory: name the root module's", dir)
+	}
+	dir, err := tfmodule.Resolve(dir)
+	if err != nil {
+		return nil, err
 	}
 	locked, err := tfmodule.LockedGoogle(dir)
 	cure := "`" + filepath.Base(engine) + " init`"

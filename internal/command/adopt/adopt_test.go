@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -62,7 +63,7 @@ func rewrite(t testing.TB, workOut func(string) (Rewrite, error), dir string) Re
 	t.Helper()
 	r, err := workOut(dir)
 	must(t, err)
-	must(t, r.Write())
+	must(t, r.Write(t.Context()))
 	return r
 }
 
@@ -189,6 +190,7 @@ func TestWhatCannotBeRewrittenIsNamedAndLeft(t *testing.T) {
 		"p.tf.json is JSON":                             {"main.tf": bucket, "p.tf.json": `{"provider": {"google": {"project": "p"}}}`},
 		"required_providers is in v.tf.json":            {"main.tf": bucket, "v.tf.json": `{"terraform": {"required_providers": {"google": {}}}}`},
 		"is in v.tf but not in v.tofu":                  {"main.tf": bucket, "v.tf": "terraform {\n  required_providers {}\n}\n", "v.tofu": ""},
+		"v.tofu, which Terraform does not read":         {"main.tf": bucket, "v.tofu": "terraform {\n  required_providers {}\n}\n"},
 		"c.tf.json is JSON":                             {"c.tf.json": `{"module": {"m": {"source": "./m", "providers": {"google": "google"}}}}`, "m/main.tf": bucket},
 		"override.tf overrides google_storage_bucket.b": {"main.tf": bucket, "override.tf": bucketOf("google.eu")},
 		"my_override.tf overrides provider.google":      {"main.tf": bucket, "my_override.tf": `provider "google" { project = "mine" }`},
@@ -293,6 +295,7 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		"broken.tf:2: Invalid expression":        {"a.tf": bucket, "broken.tf": "locals {\n  a = \n}\n"},
 		"broken.tf.json:1: ":                     {"broken.tf.json": "{"},
 		"main.tf:1: module.m: m does not exist;": {"main.tf": `module "m" { source = "./m" }`},
+		"more than 1000 levels deep":             {"main.tf": "a = " + strings.Repeat("(", 200_000)},
 		"calls itself":                           {"main.tf": `module "m" { source = "./" }`},
 	} {
 		t.Chdir(before.save(t))
@@ -342,9 +345,38 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 		r, err := Adopt(dir)
 		must(t, err)
 		r.Changes = append(r.Changes, Change{Name: blocked, path: filepath.Join(dir, blocked), After: []byte("# New.\n")})
-		if r.Write() == nil {
+		if r.Write(t.Context()) == nil {
 			t.Errorf("%s was written", blocked)
 		}
 		wantFiles(t, dir, before)
+	}
+}
+
+func TestAnInterruptOrAReadOnlyFileChangesNothing(t *testing.T) {
+	before := sample(t, "before")
+	dir := before.save(t)
+	r, err := Adopt(dir)
+	must(t, err)
+	interrupted, cancel := context.WithCancel(t.Context())
+	cancel()
+	wantIn(t, fmt.Sprint(r.Write(interrupted)), "interrupted")
+	must(t, os.Chmod(filepath.Join(dir, "providers.tf"), 0o444))
+	wantIn(t, fmt.Sprint(r.Write(t.Context())), "providers.tf", "read-only")
+	wantFiles(t, dir, before)
+}
+
+func TestATreeThatAKilledRunLeftCanBeFinishedOrUndone(t *testing.T) {
+	before := sample(t, "before")
+	whole, err := Adopt(before.save(t))
+	must(t, err)
+	for written := 1; written < len(whole.Changes); written++ {
+		for want, workOut := range map[string]func(string) (Rewrite, error){"before": Undo, "after": Adopt} {
+			dir := before.save(t)
+			r, err := Adopt(dir)
+			must(t, err)
+			must(t, Rewrite{Changes: r.Changes[:written]}.Write(t.Context()))
+			rewrite(t, workOut, dir)
+			wantFiles(t, dir, sample(t, want))
+		}
 	}
 }

@@ -57,7 +57,14 @@ const (
 	steady
 )
 
-func (m *module) source(name string) string { return cmp.Or(m.sources[name], "hashicorp/"+name) }
+// source returns the address behind a provider's local name. The name steady means Steady even
+// where it is not declared, as in a tree that a killed run left half written.
+func (m *module) source(name string) string {
+	if name == steadyName {
+		return cmp.Or(m.sources[name], terraform.Address)
+	}
+	return cmp.Or(m.sources[name], "hashicorp/"+name)
+}
 
 func (m *module) named(name, alias string) (config, side) {
 	switch source := m.source(name); {

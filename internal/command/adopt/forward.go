@@ -39,7 +39,7 @@ func Adopt(dir string) (Rewrite, error) {
 		t.require(m)
 	}
 	if t.Moved > 0 {
-		t.Warnings = slices.Concat(t.Warnings, oldVersions(dir), testFiles(dir))
+		t.Warnings = slices.Concat(t.Warnings, oldVersions(t.modules[0].dir), testFiles(t.modules[0].dir))
 	}
 	return t.finish()
 }
@@ -65,6 +65,7 @@ func (t *tree) adoptResource(m *module, resource *block) error {
 		return nil
 	}
 	c, whose := m.providerOf(resource)
+	m.namesSteady = m.namesSteady || whose == steady && m.sources[steadyName] == ""
 	name, why := providerName(resource), m.trace(c, (*module).unfit)
 	switch {
 	case whose == steady && why == "":
@@ -89,7 +90,7 @@ func (t *tree) adoptResource(m *module, resource *block) error {
 	m.pointAtSteady(resource, c)
 	for _, b := range m.imports {
 		// An engine wants an import's provider, if it names one, to be its resource's.
-		if b.attribute("provider") != nil && target(b) == resource.String() {
+		if _, whose := m.providerOf(b); whose != steady && b.attribute("provider") != nil && target(b) == resource.String() {
 			m.pointAtSteady(b, c)
 		}
 	}
@@ -137,6 +138,7 @@ func (t *tree) provide(m *module, c config) error {
 	originals := m.providerBlocks(c, google)
 	switch {
 	case len(m.providerBlocks(c, steady)) > 0:
+		m.namesSteady = m.namesSteady || m.sources[steadyName] == ""
 	case len(originals) > 0:
 		m.namesSteady = true
 		for _, original := range originals {

@@ -54,30 +54,22 @@ var isLocalPath = regexp.MustCompile(`^\.\.?[/\\]`).MatchString
 
 func load(dir string) (*tree, error) {
 	t := &tree{files: map[string]*file{}}
-	root, err := t.module(filepath.Clean(dir), nil)
+	root, err := t.module(dir, nil)
 	if err == nil && len(root.files) == 0 {
 		err = fmt.Errorf("%s has no .tf files; run this in a root module's folder, or name one", root.path)
 	}
 	return t, err
 }
 
-func resolved(name string) (string, error) {
-	path, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	path, err = filepath.EvalSymlinks(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%s does not exist; check the path", name)
-	}
-	return path, err
-}
-
 func (t *tree) module(dir string, ancestors []*module) (*module, error) {
-	path, err := resolved(dir)
+	path, err := tfmodule.Resolve(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%s does not exist; check the path", dir)
+	}
 	if err != nil {
 		return nil, err
 	}
+	dir = tfmodule.Within(dir, ".")
 	if i := slices.IndexFunc(t.modules, func(m *module) bool { return m.path == path }); i >= 0 {
 		if slices.Contains(ancestors, t.modules[i]) {
 			return nil, fmt.Errorf("%s calls itself; correct the source", dir)
@@ -106,7 +98,7 @@ func (t *tree) readFiles(m *module) error {
 		return err
 	}
 	for _, source := range sources {
-		path, err := resolved(source.Name)
+		path, err := tfmodule.Resolve(source.Name)
 		if err != nil {
 			return err
 		}

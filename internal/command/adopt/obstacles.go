@@ -87,6 +87,14 @@ func (m *module) cannotRequire() string {
 			}
 		}
 	}
+	// Terraform would not see the entry for Steady, and OpenTofu refuses a second list in another file.
+	terraformHasList := slices.ContainsFunc(m.requirements, func(b *block) bool { return !b.file.IsTofuOnly() && b.fixed() == "" })
+	terraformHasFile := slices.ContainsFunc(m.files, func(f *file) bool { return !f.IsTofuOnly() })
+	for _, required := range m.requirements {
+		if terraformHasFile && !terraformHasList && required.fixed() == "" {
+			return "required_providers is in " + required.file.Name + ", which Terraform does not read; copy it to a .tf file of the same name"
+		}
+	}
 	return ""
 }
 

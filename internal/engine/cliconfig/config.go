@@ -4,6 +4,7 @@ package cliconfig
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,6 +20,8 @@ import (
 	"github.com/hashicorp/hcl/hcl/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"steady.local/steady/internal/engine/tfmodule"
 )
 
 // Config is what some files say together.
@@ -39,7 +42,7 @@ func Load(files ...string) (*Config, error) {
 			continue
 		}
 		if err == nil {
-			err = config.add(text)
+			err = config.add(file, text)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the CLI configuration, so mend %s: %s", file, strings.Join(strings.Fields(err.Error()), " "))
@@ -48,9 +51,9 @@ func Load(files ...string) (*Config, error) {
 	return config, nil
 }
 
-func (c *Config) add(text []byte) error {
+func (c *Config) add(name string, text []byte) error {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	if err != nil {
+	if err := cmp.Or(err, tfmodule.CheckNesting(filepath.Base(name), text)); err != nil {
 		return err
 	}
 	file, err := hcl.ParseBytes(text)

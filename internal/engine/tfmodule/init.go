@@ -3,6 +3,7 @@ package tfmodule
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -67,10 +68,25 @@ func DataDir(dir string, getenv func(string) string) string {
 	return Within(dir, cmp.Or(getenv("TF_DATA_DIR"), ".terraform"))
 }
 
-// Within returns the path that an engine running in a folder would mean.
+// Within returns the path that an engine running in a folder would mean. It follows the folder's
+// links first, because ".." leads to the parent of a link's target.
 func Within(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = target
+	}
 	return filepath.Join(dir, path)
+}
+
+// Resolve returns the absolute path, free of links, of something that exists. filepath.Abs would
+// take ".." from the shell's name for the working folder, which may lead through a link.
+func Resolve(name string) (string, error) {
+	name, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		return "", err
+	}
+	working, err := os.Getwd()
+	return Within(working, name), err
 }

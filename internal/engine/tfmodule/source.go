@@ -33,6 +33,9 @@ func (f File) IsJSON() bool { return strings.HasSuffix(f.Name, ".json") }
 // IsOverride reports whether the file's blocks amend those of the module's other files.
 func (f File) IsOverride() bool { return overrideName.MatchString(filepath.Base(f.Name)) }
 
+// IsTofuOnly reports whether Terraform ignores the file.
+func (f File) IsTofuOnly() bool { return tofuSuffix.MatchString(f.Name) }
+
 // IsTwinOf reports whether the files are such as x.tf and x.tofu. Terraform reads only the first, and OpenTofu only the second.
 func (f File) IsTwinOf(other File) bool {
 	return f.Name != other.Name && tofuSuffix.ReplaceAllString(f.Name, ".tf$1") == tofuSuffix.ReplaceAllString(other.Name, ".tf$1")
@@ -69,6 +72,9 @@ func readFile(name string) (File, error) {
 // Parse reads text in the syntax that its name implies.
 func Parse(name string, text []byte) (File, error) {
 	f := File{Name: name, Text: text}
+	if err := CheckNesting(name, text); err != nil {
+		return f, err
+	}
 	var parsed *hcl.File
 	var diagnostics hcl.Diagnostics
 	if f.IsJSON() {

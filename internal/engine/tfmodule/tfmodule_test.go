@@ -44,3 +44,23 @@ func TestBrokenSourceGetsOneLine(t *testing.T) {
 		}
 	}
 }
+
+func TestNestingHasALimit(t *testing.T) {
+	for _, c := range []struct{ name, before, open, middle, close, after string }{
+		{"a.tf", "a = ", "(", "1", ")", ""}, {"a.tf", "a = ", "[\n", "1", "]", ""}, {"a.tf", "", "b {\n", "", "}\n", ""},
+		{"a.tf", "a = ", "!", "true", "", ""}, {"a.tf", "a = (", "x ? 1 :\n", "2", "", ")"}, {"a.tf", "a = x", "[*]", "", "", ""},
+		{"a.tf", "a = ", `"${`, "1", `}"`, ""}, {"a.tf", `a = "`, "%{if x}", "", "%{endif}", `"`},
+		{"a.tf.json", "", `{"a":`, "1", "}", ""},
+	} {
+		for depth, refused := range map[int]bool{MaxNesting / 4: false, MaxNesting + 1: true} {
+			_, err := Parse(c.name, []byte(c.before+strings.Repeat(c.open, depth)+c.middle+strings.Repeat(c.close, depth)+c.after))
+			if refused != (err != nil && strings.Contains(err.Error(), "levels deep")) {
+				t.Errorf("%q %d times: %v", c.open, depth, err)
+			}
+		}
+	}
+	wide := "a = [" + strings.Repeat("-1, ", 2*MaxNesting) + "]\nb = \"" + strings.Repeat("%{if x}-%{endif}", 2*MaxNesting) + "\"\n"
+	if _, err := Parse("a.tf", []byte(wide)); err != nil {
+		t.Error(err)
+	}
+}
