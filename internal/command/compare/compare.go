@@ -4,6 +4,7 @@ package compare
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/overlay"
 )
 
@@ -32,6 +34,8 @@ type Report struct {
 	Resources []Resource `json:"resources"`
 	// Unchanged counts the others.
 	Unchanged int `json:"unchanged"`
+	// NotCompared are the addresses of the resources that name Steady as their provider.
+	NotCompared []string `json:"not_compared"`
 	// NeedlessIgnores are the ignore_changes entries without which Steady would plan the same.
 	NeedlessIgnores []Ignore `json:"needless_ignore_changes"`
 }
@@ -94,6 +98,10 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	if ours.isAdopted() {
+		return Report{}, errors.New("every resource of Steady's types names Steady already, so hashicorp/google would plan none of them: " +
+			"to compare, run `steady adopt --undo --write` in a copy")
+	}
 	theirs, err := options.plan(ctx, incumbent, saved)
 	if err != nil {
 		return Report{}, err
@@ -118,10 +126,14 @@ func (o Options) check() error {
 }
 
 func contrast(theirs, ours plannedRun) Report {
-	report := Report{Resources: []Resource{}}
+	report := Report{Resources: []Resource{}, NotCompared: []string{}}
 	all := maps.Clone(theirs.resources)
 	maps.Copy(all, ours.resources)
 	for _, address := range slices.Sorted(maps.Keys(all)) {
+		if all[address].Provider == terraform.Address {
+			report.NotCompared = append(report.NotCompared, address)
+			continue
+		}
 		resource := contrastResource(theirs.resources[address], ours.resources[address], ours.leftAlone[address], ours.secrets)
 		resource.Address = address
 		if resource.IncumbentAction == none && resource.SteadyAction == none && len(resource.LeftAlone) == 0 {
@@ -157,7 +169,7 @@ func contrastResource(theirs, ours planned, leftAlone []string, hidden secrets) 
 	resource.Resets = hidden.changes(telling(ourOwn, resource.IncumbentAction == none))
 	for _, l := range ourLeaves {
 		if slices.ContainsFunc(leftAlone, func(path string) bool { return overlap(path, l.path) }) && !l.output && !isBlank(l.before) {
-			resource.LeftAlone = append(resource.LeftAlone, Setting{l.path, hidden.show(l, l.before)})
+			resource.LeftAlone = append(resource.LeftAlone, Setting{hidden.path(l), hidden.show(l, l.before)})
 		}
 	}
 	return resource

@@ -61,6 +61,12 @@ func TestTable(t *testing.T) {
 			want: `reset annotations["t"] (unset) -> (sensitive) | reset description (sensitive) -> (unset) | ` +
 				`reset labels (unset) -> (sensitive) | reset terraform_labels (unset) -> (sensitive)`,
 		},
+		"a secret in a list, in a block that becomes unknown, and in a key": {
+			theirs: nothing, ours: updates + `"before": {"custom_audiences": ["a", "hush"], "traffic": [{"tag": "quiet"}]},
+				"after": {"custom_audiences": ["b", "hush"], "annotations": {"team-blue": "x"}}, "after_unknown": {"traffic": true},
+				"before_sensitive": {"traffic": [{"tag": true}]}, "after_sensitive": {"custom_audiences": [false, true]}`,
+			want: `reset annotations[(sensitive)] (unset) -> "x" | reset custom_audiences (sensitive) -> (sensitive) | reset traffic (sensitive) -> (known after apply)`,
+		},
 		"left alone": {
 			theirs: nothing, leftAlone: "template.timeout", want: `left alone template.timeout (sensitive)`,
 			ours: `"actions": ["no-op"], "before": {"template": [{"timeout": "9s", "revision": "r"}]}, "before_sensitive": {"template": [{"timeout": true}]}`,
@@ -119,7 +125,7 @@ func TestNeedlessIgnores(t *testing.T) {
 }
 `
 	want := []string{
-		"client", "launch_stage", "scaling", "labels", `labels["other"]`, "template[0].revision", "template[0].annotations", "template[0].containers[0].resources",
+		"client", "launch_stage", "scaling", `labels["other"]`, "template[0].revision", "template[0].annotations", "template[0].containers[0].resources",
 	}
 	for _, saved := range []string{text, "\ufeff" + strings.NewReplacer("\n", "\r\n", "  ", "\t").Replace(text)} {
 		if diff := cmp.Diff(want, needlessIn(t, "main.tf", saved)); diff != "" {
@@ -138,5 +144,18 @@ func TestPlanArgumentsThatWriteAreRefused(t *testing.T) {
 		if err := (Options{PlanArguments: []string{"-var=out=1", argument}}).check(); err == nil || !strings.Contains(err.Error(), "leave out") {
 			t.Errorf("%s: %v", argument, err)
 		}
+	}
+}
+
+func TestResourcesThatNameSteadyAreNotCompared(t *testing.T) {
+	run := planOf(t, `"actions": ["create"]`)
+	adopted := run.resources["it"]
+	adopted.Provider = "terraform.local/steady/steady"
+	run.resources["adopted"] = adopted
+	if report := contrast(run, run); run.isAdopted() || len(report.Resources) != 1 || !strings.Contains(report.Table(), "name Steady already:\n  adopted\n") {
+		t.Error(report.Table())
+	}
+	if delete(run.resources, "it"); !run.isAdopted() {
+		t.Error("there is nothing left to compare")
 	}
 }

@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -27,10 +29,24 @@ type plannedRun struct {
 	secrets   secrets
 }
 
+// isAdopted reports whether Steady is named for some resources, and for all that it could serve.
+func (r plannedRun) isAdopted() bool {
+	adopted := false
+	for _, resource := range r.resources {
+		if resource.Provider == terraform.Address {
+			adopted = true
+		} else if release.Named(resource.Type) != nil {
+			return false
+		}
+	}
+	return adopted
+}
+
 // planned is an entry of resource_changes in the engine's JSON form of a plan.
 type planned struct {
 	Address, Mode, Type, Name, Deposed string
 	Module                             string `json:"module_address"`
+	Provider                           string `json:"provider_name"`
 	Change                             struct {
 		Actions         []Action
 		Before, After   value.Value

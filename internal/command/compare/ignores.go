@@ -208,9 +208,8 @@ func whyKeysNeedless(f *schema.Field, key []string, attribute hcl.Expression, he
 	for _, name := range names {
 		// With no record, Steady takes a key in state for its own unless Google is known to add it.
 		othersKey := held.Get(name).IsNull() || f.Kind == schema.Group || f.All == "" && f.Foreign != nil && f.Foreign(name, held.Get(name).Text())
-		// An entry that names a configured key is there so that someone else may change it.
-		settled := len(key) == 0 && f.Entry(name).Same(wanted[name], held.Get(name), nil)
-		if wanted[name].IsNull() && !othersKey || !wanted[name].IsNull() && !settled {
+		// An entry that covers a configured key is there so that someone else may change it.
+		if !wanted[name].IsNull() || !othersKey {
 			return ""
 		}
 	}

@@ -36,6 +36,11 @@ func (n node) is(kind value.Kind) bool { return n.before.Kind() == kind || n.aft
 
 func (n node) isSensitive() bool { return n.beforeMarks.True() || n.afterMarks.True() }
 
+// hasMark reports whether any part of a value is sensitive, such as one item of a list.
+func hasMark(marks value.Value) bool {
+	return marks.True() || slices.ContainsFunc(marks.Items(), hasMark) || slices.ContainsFunc(slices.Collect(maps.Values(marks.Members())), hasMark)
+}
+
 func (p planned) leaves() []leaf {
 	c, root := p.Change, &schema.Field{}
 	if t := release.Named(p.Type); t != nil {
@@ -85,7 +90,7 @@ func flatten(at leaf, f *schema.Field, n node) []leaf {
 	case n.before.Len() == 0 && n.after.Len() == 0 && n.is(value.ListKind) && !n.after.IsUnknown():
 		return nil
 	}
-	at.before, at.after = n.before, n.after
+	at.before, at.after, at.sensitive = n.before, n.after, hasMark(n.beforeMarks) || hasMark(n.afterMarks)
 	return []leaf{at}
 }
 

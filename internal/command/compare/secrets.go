@@ -1,7 +1,9 @@
 package compare
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"steady.local/steady/internal/core/value"
@@ -58,8 +60,20 @@ func (s secrets) show(l leaf, v value.Value) string {
 	return v.String()
 }
 
+var quotedKey = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// path returns a leaf's path, with any key or item name hidden that holds a secret.
+func (s secrets) path(l leaf) string {
+	return quotedKey.ReplaceAllStringFunc(l.path, func(quoted string) string {
+		if key, _ := strconv.Unquote(quoted); s.in(value.String(key)) {
+			return "(sensitive)"
+		}
+		return quoted
+	})
+}
+
 func (s secrets) change(l leaf) Change {
-	return Change{l.path, s.show(l, l.before), s.show(l, l.after)}
+	return Change{s.path(l), s.show(l, l.before), s.show(l, l.after)}
 }
 
 func (s secrets) changes(leaves []leaf) []Change {

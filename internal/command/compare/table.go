@@ -40,6 +40,9 @@ func (r Report) Table() string {
 		}
 		line("")
 	}
+	if len(r.NotCompared) > 0 {
+		line("Not compared, since they name Steady already:\n  %s\n", strings.Join(r.NotCompared, "\n  "))
+	}
 	line("Resources with")
 	for _, h := range headings {
 		line("  %s\t%d\t%s", h.name, counts[h.name], h.meaning)
