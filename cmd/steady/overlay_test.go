@@ -113,6 +113,12 @@ output "memory" { value = module.app.memory }`
 			t.Errorf("not JSON: %s", line)
 		}
 	}
+	if shown := plain.MustRun("show", "-json", "saved"); !strings.Contains(shown, `"resource_changes"`) {
+		t.Errorf("show gave %s", shown)
+	}
+	if stdout, stderr, status := streamsOf(plain, "apply", "saved"); status != 1 || !strings.Contains(stderr, "dependency lock file") || strings.Contains(stdout, "Creating") {
+		t.Fatalf("without the overlay, the apply must not start: status %d\n%s%s", status, stdout, stderr)
+	}
 	overlaid.MustRun("apply", "saved")
 	// The incumbent would keep the limit.
 	overlaid.Must(overlaid.Write("main.tf", root("null")))
@@ -177,7 +183,7 @@ func TestOverlayImportsAndDestroys(t *testing.T) {
 	t.Parallel()
 	plain, overlaid := withIncumbent(t)
 	const job = "google_cloud_run_v2_job.it"
-	plain.Apply(`
+	plain.Must(plain.Write("main.tf", `
 resource "google_cloud_run_v2_job" "it" {
   name                = "app"
   location            = "us-central1"
@@ -187,7 +193,12 @@ resource "google_cloud_run_v2_job" "it" {
       containers { image = "example/app:1" }
     }
   }
-}`, map[string]string{job: "create"})
+}`))
+	plain.MustRun("plan", "-out=saved")
+	// "eyJzdGVhZHki" is how Steady's private state starts, in base 64.
+	if _, stderr, status := streamsOf(overlaid, "apply", "saved"); status != 0 || strings.Contains(contentOf(plain, "terraform.tfstate"), "eyJzdGVhZHki") {
+		t.Fatalf("hashicorp/google must apply its own plan: status %d\n%s", status, stderr)
+	}
 	overlaid.MustRun("state", "rm", job)
 	overlaid.MustRun("import", job, "demo/us-central1/app")
 	overlaid.MustRun("plan", "-detailed-exitcode")

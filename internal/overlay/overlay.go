@@ -21,6 +21,7 @@ import (
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/engine/child"
 	"steady.local/steady/internal/engine/cliconfig"
+	"steady.local/steady/internal/engine/tfmodule"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -46,8 +47,13 @@ func (i Invocation) Run() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	dir, name := readArguments(i.Arguments)
-	if !slices.Contains(overlaid, name) {
+	line := readArguments(i.Arguments, os.Getenv)
+	saved := line.planToRead()
+	if line.command == "apply" && saved.unsealed != nil && !saved.sealed {
+		i.Say("this plan was saved without the overlay, so it is applied without it")
+		return child.Run(command)
+	}
+	if !slices.Contains(overlaid, line.command) && (!saved.sealed || !isEncrypted(saved.unsealed)) {
 		return child.Run(command)
 	}
 	if err := checkVariables(); err != nil {
@@ -58,7 +64,7 @@ func (i Invocation) Run() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	incumbents, err := i.incumbents(dir, settings)
+	incumbents, err := i.incumbents(line.dir, settings)
 	if err != nil {
 		return 0, err
 	}
@@ -75,8 +81,16 @@ func (i Invocation) Run() (int, error) {
 		return 0, fmt.Errorf("cannot set up the overlay: %w", err)
 	}
 	command.Env = append(os.Environ(), "TF_CLI_CONFIG_FILE="+file)
+	if last := len(command.Args) - 1; saved.sealed && command.Args[last] == line.arguments[len(line.arguments)-1] {
+		command.Args[last] = filepath.Join(filepath.Dir(file), "plan")
+		if err := os.WriteFile(command.Args[last], saved.unsealed, 0o600); err != nil {
+			return 0, fmt.Errorf("cannot copy the saved plan: %w", err)
+		}
+	}
 	defer relayNotes(folder, i.Say)()
-	return child.Run(command)
+	sealPlan := sealIfWritten(line.planToWrite())
+	status, err := child.Run(command)
+	return status, errors.Join(err, sealPlan())
 }
 
 // RunPlain runs the engine as it is, and returns its exit status.
@@ -96,25 +110,6 @@ func (i Invocation) command() (*exec.Cmd, error) {
 	command := exec.Command(program, i.Arguments...)
 	command.Stdin, command.Stdout, command.Stderr = i.Stdin, i.Stdout, i.Stderr
 	return command, nil
-}
-
-// readArguments returns the root module's folder and the engine's command, which is none for a
-// request for help or for the version.
-func readArguments(arguments []string) (dir, command string) {
-	dir = "."
-	for _, argument := range arguments {
-		chosen, isChdir := strings.CutPrefix(argument, "-chdir=")
-		switch {
-		case slices.Contains([]string{"-h", "-help", "--help", "-v", "-version", "--version"}, argument):
-			return dir, ""
-		case command != "":
-		case isChdir:
-			dir = chosen
-		case !strings.HasPrefix(argument, "-"):
-			command = argument
-		}
-	}
-	return dir, command
 }
 
 // checkVariables refuses a mistake in Steady's own variables, which would else pass for a setting
@@ -166,7 +161,7 @@ func prepare(folder string, incumbents []Incumbent, settings *cliconfig.Config) 
 		return "", err
 	}
 	// TMPDIR may be relative, and the engine may change its directory.
-	if folder, err = filepath.Abs(folder); err != nil {
+	if folder, err = tfmodule.Resolve(folder); err != nil {
 		return "", err
 	}
 	for n, incumbent := range incumbents {

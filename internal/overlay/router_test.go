@@ -173,10 +173,10 @@ func TestAnApplyGoesToTheSideThatPlanned(t *testing.T) {
 }
 
 func TestATypeThatCannotBeServedGoesToTheIncumbent(t *testing.T) {
-	for want, edit := range map[string]func(*schema){
+	for want, edit := range map[string]func(*installedSchema){
 		"it computes template.mesh":      withMesh(member{Form: textForm, Computed: true}),
-		"its ingress is of another type": func(s *schema) { s.Types[serviceType].Members["ingress"] = member{Form: textsForm} },
-		"its state is of version 9":      func(s *schema) { s.Types[serviceType] = typeSchema{9, s.Types[serviceType].Members} },
+		"its ingress is of another type": func(s *installedSchema) { s.Types[serviceType].Members["ingress"] = member{Form: textsForm} },
+		"its state is of version 9":      func(s *installedSchema) { s.Types[serviceType] = typeSchema{9, s.Types[serviceType].Members} },
 	} {
 		b := newBench(t, "7.40.0", edit, object{})
 		if b.plan(serviceType, packed(nil), serviceWith(nil)) != nil || b.plan(bucketType, packed(nil), object{"name": "data", "location": "US"}) == nil {
@@ -190,16 +190,16 @@ func TestANewerReleaseKeepsItsNewValues(t *testing.T) {
 	config := serviceWith(nil)
 	config["ingress"] = "INGRESS_TRAFFIC_NEW"
 	validate := &tfprotov5.ValidateResourceTypeConfigRequest{TypeName: serviceType, Config: packed(config)}
-	if b := newBench(t, "7.33.0", func(*schema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) == nil {
+	if b := newBench(t, "7.33.0", func(*installedSchema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) == nil {
 		t.Error("Steady should refuse the value")
 	}
-	if b := newBench(t, "7.40.0", func(*schema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) != nil || b.plan(serviceType, packed(nil), config) != nil {
+	if b := newBench(t, "7.40.0", func(*installedSchema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) != nil || b.plan(serviceType, packed(nil), config) != nil {
 		t.Error("the newer release should judge the value")
 	}
 }
 
 func TestVersion5KeepsItsDefaults(t *testing.T) {
-	b := newBench(t, "5.42.0", func(s *schema) {
+	b := newBench(t, "5.42.0", func(s *installedSchema) {
 		delete(s.Types[serviceType].Members, "deletion_protection")
 		delete(s.Types[serviceType].Members["template"].Members["containers"].Members, "build_info")
 	}, object{})
@@ -219,7 +219,7 @@ func TestVersion5KeepsItsDefaults(t *testing.T) {
 }
 
 func TestSettingsThatSteadyWouldPassOver(t *testing.T) {
-	edit := func(s *schema) {
+	edit := func(s *installedSchema) {
 		s.Settings["new_login"], s.Settings["sql_custom_endpoint"] = member{Form: textForm}, member{Form: textForm}
 	}
 	for _, c := range []struct {

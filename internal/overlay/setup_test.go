@@ -36,8 +36,8 @@ func TestReadArguments(t *testing.T) {
 		"-version":                   {".", ""},
 		"workspace select -or-creat": {".", "workspace"},
 	} {
-		if dir, command := readArguments(strings.Fields(line)); [2]string{dir, command} != want {
-			t.Errorf("%s: %q and %q, not %q", line, dir, command, want)
+		if got := readArguments(strings.Fields(line), os.Getenv); [2]string{got.dir, got.command} != want {
+			t.Errorf("%s: %+v, not %q", line, got, want)
 		}
 	}
 }
@@ -99,5 +99,32 @@ func TestOtherMajorVersionsAreLeftToThemselves(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, notes); diff != "" || err != nil || len(incumbents) > 0 {
 		t.Error(incumbents, err, diff)
+	}
+}
+
+func TestEveryWayToNameASavedPlan(t *testing.T) {
+	for _, c := range []struct{ line, variable, want string }{
+		{"plan -out=a", "", "a"}, {"-chdir=d plan --out a -lock=false", "", filepath.Join("d", "a")}, {"plan", "-out='a b'", "a b"},
+		{"plan -out=b", "-out=a", "b"}, {"plan -var out=a", "", ""},
+	} {
+		getenv := func(name string) string { return map[string]string{"TF_CLI_ARGS_plan": c.variable}[name] }
+		if got := readArguments(strings.Fields(c.line), getenv).planToWrite(); got != c.want {
+			t.Errorf("%+v: %q", c, got)
+		}
+	}
+}
+
+func TestOnlyAPlanThatTheRunWroteIsSealed(t *testing.T) {
+	const encrypted = `{"encrypted_data": "x"}`
+	dir := t.TempDir()
+	file := filepath.Join(dir, "plan")
+	sealNew := sealIfWritten(file)
+	writeFiles(t, dir, map[string]string{"plan": encrypted})
+	if err := sealIfWritten(file)(); err != nil || readSavedPlan(file).sealed {
+		t.Errorf("an earlier plan was sealed (%v)", err)
+	}
+	err := sealNew()
+	if saved := readSavedPlan(file); err != nil || !saved.sealed || string(saved.unsealed) != encrypted {
+		t.Errorf("%+v, %v", saved, err)
 	}
 }
