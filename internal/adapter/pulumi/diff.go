@@ -30,8 +30,14 @@ func (s *Server) Diff(ctx context.Context, r *pulumirpc.DiffRequest) (*pulumirpc
 		if refreshing {
 			return response, nil // Nothing is going to be written, so nothing may warn or fail.
 		}
-		if !planned.State.Equal(prior.State) || prior.Private.Unfinished != 0 || c.exposes(prior, inputs) {
+		if err := c.properties.checkIgnored(r.IgnoreChanges, inputs.plain, prior); err != nil {
+			return nil, err
+		}
+		if !planned.State.Equal(prior.State) || prior.Private.Unfinished != 0 || c.exposes(prior, inputs) || c.wouldClaimImported(prior, inputs.plain, r.IgnoreChanges) {
 			response.Changes = pulumirpc.DiffResponse_DIFF_SOME
+		} else {
+			// An earlier run may have left the delete of a replacement pending, which this run will carry out.
+			c.provider.KeepGrant(c.resource, prior.State)
 		}
 		for _, path := range idle {
 			c.warn(ctx, fmt.Sprintf("ignoreChanges: %q names no property, so it ignores nothing.", path))

@@ -160,3 +160,63 @@ func TestRefreshSurvivesWhatAPreviewRefuses(t *testing.T) {
 	_, err := f.preview(object(program))
 	f.fails(err, "retentionPolicy: the retention policy is locked", "Keep isLocked = true")
 }
+
+func TestAnItemInFrontOfAnIgnoredOneIsRefused(t *testing.T) {
+	const app, proxy = `{"name": "app", "image": "example/app:1", "ports": {"containerPort": 80}}`, `{"name": "proxy", "image": "example/proxy:1"}`
+	const a, b = `{"name": "A", "value": "a"}`, `{"name": "B", "value": "b"}`
+	containers := func(items ...string) string {
+		return `{"name": "app", "location": "us-central1", "template": {"containers": [` + strings.Join(items, ",") + `]}}`
+	}
+	envs := func(items ...string) string { return service(``, `"envs": [`+strings.Join(items, ",")+`],`) }
+	nameless := strings.NewReplacer(`"name": "app", "image"`, `"image"`, `"name": "proxy", `, ``).Replace
+	for _, test := range []struct{ path, from, inFront, atEnd string }{
+		{"template.containers[0].image", containers(app), containers(proxy, app), containers(app, proxy)},
+		{"template.containers[0].image", nameless(containers(app)), nameless(containers(proxy, app)), nameless(containers(app, proxy))},
+		{"template.containers[0].envs[0].value", envs(b), envs(a, b), envs(b, a)},
+		{"template.containers[*].envs[0]", envs(b), envs(a, b), envs(b, a)},
+	} {
+		f := newFixture(t, serviceToken)
+		f.ignoreChanges = []string{test.path}
+		f.up("create", test.from)
+		if _, err := f.preview(object(test.inFront)); err == nil {
+			t.Errorf("ignoring %s, it took %s", test.path, test.inFront)
+		}
+		f.up("update", test.atEnd)
+	}
+}
+
+func TestAnIgnoredImportedValueStaysWhenTheIgnoreIsLifted(t *testing.T) {
+	const memory = "template.containers[0].resources.limits.memory"
+	whole, cpuOnly := service(``, `"resources": {"cpuIdle": true, "limits": {"cpu": "2", "memory": "2Gi"}},`), service(``, `"resources": {"cpuIdle": true, "limits": {"cpu": "2"}},`)
+	for path, program := range map[string]string{"template.containers[0].resources": service(``, ``), memory: cpuOnly} {
+		f := newFixture(t, serviceToken)
+		f.up("create", whole)
+		f.id, f.inputs, f.outputs, f.ignoreChanges = "", nil, nil, []string{path}
+		f.must(f.read("us-central1/app"))
+		program = strings.Replace(program, `"deletionProtection": false,`, ``, 1)
+		f.up("update", program)
+		f.settled(program)
+		f.up("same", program)
+		f.ignoreChanges = nil
+		f.up("same", program)
+		f.equal(f.container().Get("resources", "limits", "memory"), `"2Gi"`)
+	}
+}
+
+// The --replace flag creates first without asking the provider, and an interrupt can leave the delete to the next run.
+func TestReplacingAGrantWithItselfKeepsIt(t *testing.T) {
+	const member = `{"bucket": "steady-data", "member": "allUsers", "role": "roles/storage.objectViewer"}`
+	for _, interrupted := range []bool{false, true} {
+		f := newFixture(t, "steady:storage/bucketIAMMember:BucketIAMMember")
+		f.send(http.MethodPost, "https://storage.googleapis.com/storage/v1/b?project=demo", `{"name": "steady-data"}`)
+		f.up("create", member)
+		f.must(f.configure(`{}`))
+		if interrupted {
+			f.up("same", member)
+			f.must(f.destroy())
+		} else {
+			f.must(f.apply(step{action: "replace", inputs: f.inputs}))
+		}
+		f.says(f.live(bucketURL+"/iam").String(), "allUsers")
+	}
+}

@@ -51,9 +51,10 @@ func (s *Server) Update(ctx context.Context, r *pulumirpc.UpdateRequest) (*pulum
 		if len(planned.Replace) > 0 {
 			return nil, fmt.Errorf("%s: it cannot be changed in place; preview again", c.place(c.properties.spell(planned.Replace[0])))
 		}
-		next, diagnostics := c.provider.Apply(ctx, c.resource, prior.Instance, withTimeout(planned.State, "update", r.Timeout), inputs.plain)
+		unowned := prior.stillUnowned(r.IgnoreChanges)
+		next, diagnostics := c.provider.Apply(ctx, c.resource, prior.Instance, withTimeout(planned.State, "update", r.Timeout), c.properties.without(unowned, inputs.plain))
 		err = c.report(ctx, diagnostics)
-		outputs := c.outputs(next, err != nil, inputs, prior.outputs)
+		outputs := withUnowned(c.outputs(next, err != nil, inputs, prior.outputs), unowned)
 		if err != nil && (next.Private != prior.Private || !next.State.Equal(prior.State)) {
 			err = halfDone(err, r.Id, outputs, r.News)
 		}
@@ -89,7 +90,8 @@ func (s *Server) Read(ctx context.Context, r *pulumirpc.ReadRequest) (*pulumirpc
 		if err := c.report(ctx, diagnostics); err != nil || next.State.IsNull() {
 			return &pulumirpc.ReadResponse{}, err
 		}
-		return &pulumirpc.ReadResponse{Id: r.Id, Inputs: r.Inputs, Properties: c.outputs(next, prior.aheadOfInputs, prior.outputs, c.inputs(r.Inputs))}, nil
+		outputs := c.outputs(next, prior.aheadOfInputs, prior.outputs, c.inputs(r.Inputs))
+		return &pulumirpc.ReadResponse{Id: r.Id, Inputs: r.Inputs, Properties: withUnowned(outputs, prior.unowned)}, nil
 	})
 }
 

@@ -16,12 +16,19 @@ const (
 	aheadKey = "__steadyAheadOfInputs"
 	// importedKey marks inputs that an import made up, and that so own nothing.
 	importedKey = "__steadyImported"
+	// unownedKey is the output that lists the ignored paths at which the inputs may hold what an import found.
+	unownedKey = "__steadyUnowned"
 )
 
 // stored is a resource as the engine holds it.
 type stored struct {
 	lifecycle.Instance
-	outputs       marked
+	outputs marked
+	inputs  value.Value
+	// imported is set while the inputs are the ones that an import made up.
+	imported bool
+	// unowned are the paths under unownedKey.
+	unowned       []string
 	aheadOfInputs bool
 	// unsupported are old inputs that only pulumi-gcp has.
 	unsupported []misfit
@@ -40,10 +47,42 @@ func (c *call) open(id string, outputs, inputs *structpb.Struct) (stored, error)
 	}
 	var written marked
 	written, s.unsupported = c.decode(inputs, true)
-	if !s.aheadOfInputs && written.plain.Len() > 0 && inputs.GetFields()[importedKey] == nil {
-		s.Instance = lifecycle.Claim(c.resource, s.Instance, written.plain)
+	s.inputs, s.imported = written.plain, inputs.GetFields()[importedKey] != nil
+	for _, path := range outputs.GetFields()[unownedKey].GetListValue().GetValues() {
+		s.unowned = append(s.unowned, path.GetStringValue())
+	}
+	if !s.aheadOfInputs && s.inputs.Len() > 0 && !s.imported {
+		s.Instance = lifecycle.Claim(c.resource, s.Instance, c.properties.without(s.unowned, s.inputs))
 	}
 	return s, err
+}
+
+// stillUnowned returns the paths to store under unownedKey after an update that ignores the given ones.
+func (s stored) stillUnowned(ignored []string) []string {
+	if s.imported || len(s.unowned) > 0 {
+		return ignored
+	}
+	return nil
+}
+
+// wouldClaimImported reports whether saving these inputs would make the program the owner of an imported
+// value that it only ignores. An update prevents that, since only an update saves outputs.
+func (c *call) wouldClaimImported(prior stored, inputs value.Value, ignored []string) bool {
+	record := func(config value.Value) string {
+		return string(lifecycle.Claim(c.resource, prior.Instance, config).Private.Bytes())
+	}
+	return prior.imported && record(inputs) != record(c.properties.without(ignored, inputs))
+}
+
+func withUnowned(outputs *structpb.Struct, paths []string) *structpb.Struct {
+	var list []*structpb.Value
+	for _, path := range paths {
+		list = append(list, structpb.NewStringValue(path))
+	}
+	if len(list) > 0 {
+		outputs.Fields[unownedKey] = listOf(list...)
+	}
+	return outputs
 }
 
 // outputs encodes what the engine is to store. What is secret in a model stays so.

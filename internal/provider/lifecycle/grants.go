@@ -51,6 +51,17 @@ func (g grants) write(ctx context.Context, c change) (value.Value, error) {
 	return g.share(policy, c.planned), err
 }
 
+// KeepGrant notes that an unchanged resource stays, so that no delete in this run revokes what it grants.
+func (p *Provider) KeepGrant(t *catalog.Type, state value.Value) {
+	if t.Grant == "" {
+		return
+	}
+	g := grants{p.target(t, state)}
+	if wanted, err := g.wanted(state); err == nil {
+		p.granted.add(g.parent(), g.ref.Project, wanted)
+	}
+}
+
 // remove spares what this run has granted. A grant that passes from one resource to another is
 // created and destroyed in either order.
 func (g grants) remove(ctx context.Context, state value.Value) error {

@@ -203,6 +203,15 @@ func TestImport(t *testing.T) {
 	s.edit("options: {}", "options: {import: us-central1/app}")
 	s.contains(s.show("up", "--yes"), "limits.memory: not configured, and left as it is")
 	s.equal(container(s.service("app")).Get("resources", "limits", "memory"), `"2Gi"`)
+
+	// Nor is what it only ignored.
+	const ignore = `, ignoreChanges: ["template.containers[0].resources"]`
+	s.must("state", "delete", "--yes", urn)
+	s.edit("import: us-central1/app", "import: us-central1/app"+ignore)
+	s.must("up", "--yes")
+	s.edit("import: us-central1/app"+ignore, "")
+	s.up(changes{})
+	s.equal(container(s.service("app")).Get("resources", "limits", "memory"), `"2Gi"`)
 }
 
 func TestMoveFromPulumiGCP(t *testing.T) {
@@ -222,4 +231,22 @@ func TestMoveFromPulumiGCP(t *testing.T) {
 	s.edit(", memory: 2Gi", "")
 	s.up(changes{"update": 1})
 	s.equal(container(s.service("app-0a1b2c3")).Get("resources", "limits", "memory"), `"512Mi"`)
+}
+
+func TestReplacingAGrantKeepsIt(t *testing.T) {
+	s := yamlStack(t, `
+name: grant
+runtime: yaml
+resources:
+  data:
+    type: steady:storage:Bucket
+    properties: {name: steady-data, location: US}
+  public:
+    type: steady:storage:BucketIAMMember
+    properties: {bucket: "${data.name}", role: roles/storage.objectViewer, member: allUsers}
+`)
+	s.up(changes{"create": 3})
+	s.up(changes{"replace": 1}, "--replace", "**::public")
+	s.contains(s.bucket("steady-data/iam").String(), "allUsers")
+	s.settled()
 }
