@@ -33,11 +33,11 @@ func adoptCommand() *cobra.Command {
 }
 
 func runAdopt(command *cobra.Command, dir string, undo, write bool) error {
-	workOut, provider, next := adopt.Adopt, "Steady", "Run `steady install` if you have not, then init and plan."
+	planRewrite, provider, next := adopt.Adopt, "Steady", "Run `steady install` if you have not, then init and plan."
 	if undo {
-		workOut, provider, next = adopt.Undo, "Google's provider", "Run init and apply. The state needs Steady installed until then."
+		planRewrite, provider, next = adopt.Undo, "Google's provider", "Run init and apply. The state needs Steady installed until then."
 	}
-	rewrite, err := workOut(dir)
+	rewrite, err := planRewrite(dir)
 	// Writing comes first: a pager that is closed early would end the program in between.
 	if err == nil && write {
 		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
 	"syscall"
 
@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"steady.local/steady/internal/command/compare"
+	"steady.local/steady/internal/engine"
 )
 
 func compareCommand() *cobra.Command {
@@ -41,9 +42,7 @@ func compareCommand() *cobra.Command {
 			// An interrupt ends the engine, and then this, once its saved plans are deleted.
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			if options.Engine == "" {
-				options.Engine = engineOnPath()
-			}
+			options.Engine = cmp.Or(options.Engine, engine.Default())
 			if term.IsTerminal(int(os.Stderr.Fd())) {
 				options.Planning = func(provider string) { say("planning with " + provider) }
 			}
@@ -64,12 +63,4 @@ func compareCommand() *cobra.Command {
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON instead of a table")
 	_ = command.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions([]string{"terraform", "tofu"}, cobra.ShellCompDirectiveDefault)) // The flag exists.
 	return command
-}
-
-func engineOnPath() string {
-	_, noTerraform := exec.LookPath("terraform")
-	if _, noTofu := exec.LookPath("tofu"); noTerraform != nil && noTofu == nil {
-		return "tofu"
-	}
-	return "terraform"
 }

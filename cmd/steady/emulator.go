@@ -6,8 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"regexp"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -15,6 +13,7 @@ import (
 
 	"steady.local/steady/emulator"
 	"steady.local/steady/internal/command/stateguard"
+	"steady.local/steady/internal/engine"
 	"steady.local/steady/internal/engine/child"
 )
 
@@ -80,9 +79,6 @@ func serveEmulator(command *cobra.Command, cloud *emulator.Emulator) error {
 	return nil
 }
 
-// realCredentials matches the variables that would have a client sign in to Google.
-var realCredentials = regexp.MustCompile(`^(GOOGLE_(APPLICATION_|BACKEND_)?CREDENTIALS|(GOOGLE_CLOUD|GCLOUD)_KEYFILE_JSON|GOOGLE_IMPERSONATE_\w+|CLOUDSDK_AUTH_\w+)=`)
-
 func runOnEmulator(cloud *emulator.Emulator, words []string, force bool) error {
 	directory, err := os.Getwd()
 	if err != nil {
@@ -96,7 +92,7 @@ func runOnEmulator(cloud *emulator.Emulator, words []string, force bool) error {
 	}
 	command := exec.Command(words[0], words[1:]...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
-	command.Env = append(slices.DeleteFunc(os.Environ(), realCredentials.MatchString), cloud.Environment()...)
+	command.Env = engine.Environment(engine.Credentials, cloud.Environment()...)
 	// An interrupted engine still needs its cloud, so this waits for its end.
 	return passedOn(child.Run(command))
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/command/compare"
+	"steady.local/steady/internal/overlay/proxy"
+	"steady.local/steady/internal/provider/lifecycle"
 	"steady.local/steady/internal/version"
 )
 
@@ -24,7 +26,7 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// passedOn makes the outcome of a command that steady ran its own.
+// passedOn turns the exit status of a command that steady ran into steady's own.
 func passedOn(status int, err error) error {
 	if err == nil && status != 0 {
 		return exitStatus(status)
@@ -36,8 +38,8 @@ func say(note string) { fmt.Fprintln(os.Stderr, "steady:", note) }
 
 func main() {
 	// Under the provider's name this program is the overlay's plugin, which has no command line.
-	if overlay.IsPlugin() {
-		if err := overlay.ServePlugin(); err != nil {
+	if proxy.IsPlugin() {
+		if err := proxy.Serve(lifecycle.Host{Getenv: os.Getenv, OnPlan: compare.Observer(os.Getenv)}); err != nil {
 			say(err.Error())
 			os.Exit(exitFailed)
 		}

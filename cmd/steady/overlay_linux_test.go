@@ -126,7 +126,7 @@ resource "google_storage_bucket_object" "next" {
 		}
 		running := descendants(apply.Process.Pid)
 		for pid, line := range running {
-			if victim == "incumbent" && strings.Contains(line, ".terraform/providers") {
+			if victim == "incumbent" && strings.Contains(line, "terraform-provider-google_v") {
 				overlaid.Must(syscall.Kill(pid, syscall.SIGKILL))
 			}
 		}

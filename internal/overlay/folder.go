@@ -1,7 +1,6 @@
 package overlay
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -10,55 +9,39 @@ import (
 	"time"
 )
 
-// An engine starts a plugin several times in one run. Those processes and Run share what they
-// know through files in the run's temporary folder, which has one home for each incumbent.
+// An engine starts a plugin several times in one run. Those processes and the launcher share what
+// they know through the run's temporary folder, which has a subfolder for each incumbent.
 const (
-	incumbentFile  = "incumbent.json"
-	schemaFile     = "schema.json"
-	identitiesFile = "identities.json"
-	notesFile      = "notes"
+	// IncumbentFile, in a subfolder, holds the Incumbent as JSON.
+	IncumbentFile = "incumbent.json"
+	notesFile     = "notes"
 )
 
-// store replaces a file in one step, since another process may be reading it.
-func store[T any](home, name string, content T) error {
-	file, err := os.CreateTemp(home, "part")
+// AppendLine adds a line to a file in one write, so that concurrent writers do not mix.
+func AppendLine(name, line string) error {
+	file, err := os.OpenFile(name, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(file).Encode(content), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), filepath.Join(home, name))
+	_, err = file.WriteString(line + "\n")
+	return errors.Join(err, file.Close())
 }
 
-func load[T any](home, name string) (T, error) {
-	var content T
-	text, err := os.ReadFile(filepath.Join(home, name))
-	if err == nil {
-		err = json.Unmarshal(text, &content)
-	}
-	return content, err
-}
-
-// noteWriter returns a plugin's way to reach the user's standard error. A warning would go to the
+// NoteWriter returns a plugin's way to reach the user's standard error. A warning would go to the
 // engine's standard output, and once for every resource.
-func noteWriter(folder string) func(note string) {
+func NoteWriter(folder string) func(note string) {
 	var written sync.Map
 	return func(note string) {
-		if _, again := written.LoadOrStore(note, true); again {
-			return
-		}
-		// A note that cannot be written must not fail the call that it is about.
-		if file, err := os.OpenFile(filepath.Join(folder, notesFile), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
-			_, _ = file.WriteString(strings.Join(strings.Fields(note), " ") + "\n")
-			_ = file.Close()
+		if _, again := written.LoadOrStore(note, true); !again {
+			// A note that cannot be written must not fail the call that it is about.
+			_ = AppendLine(filepath.Join(folder, notesFile), strings.Join(strings.Fields(note), " "))
 		}
 	}
 }
 
-// relayNotes says each note once until it is stopped. It does not wait for the end, since an
+// RelayNotes says each note once until it is stopped. It does not wait for the end, since an
 // apply asks for approval before that.
-func relayNotes(folder string, say func(string)) (stop func()) {
+func RelayNotes(folder string, say func(string)) (stop func()) {
 	said := map[string]bool{}
 	relay := func() {
 		text, _ := os.ReadFile(filepath.Join(folder, notesFile)) // It exists from the first note on.

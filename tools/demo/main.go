@@ -85,7 +85,7 @@ func main() {
 }
 
 func (d demo) run() error {
-	cloud, err := emulator.Start(emulator.Options{Listen: "127.0.0.1:0"})
+	cloud, err := emulator.Start(emulator.Options{})
 	if err != nil {
 		return err
 	}

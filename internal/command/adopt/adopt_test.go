@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
+	"steady.local/steady/internal/testing/enginetest"
 	"steady.local/steady/internal/version"
 )
 
@@ -59,9 +60,9 @@ func read(t testing.TB, dir string) files {
 	return found
 }
 
-func rewrite(t testing.TB, workOut func(string) (Rewrite, error), dir string) Rewrite {
+func rewrite(t testing.TB, planRewrite func(string) (Rewrite, error), dir string) Rewrite {
 	t.Helper()
-	r, err := workOut(dir)
+	r, err := planRewrite(dir)
 	must(t, err)
 	must(t, r.Write(t.Context()))
 	return r
@@ -299,8 +300,8 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		"calls itself":                           {"main.tf": `module "m" { source = "./" }`},
 	} {
 		t.Chdir(before.save(t))
-		for _, workOut := range []func(string) (Rewrite, error){Adopt, Undo} {
-			if _, err := workOut("."); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+		for _, planRewrite := range []func(string) (Rewrite, error){Adopt, Undo} {
+			if _, err := planRewrite("."); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 				t.Errorf("want one line with %q, got %v", want, err)
 			}
 		}
@@ -324,7 +325,7 @@ func TestDiffShowsOnlyNewLinesAndHidesCredentials(t *testing.T) {
 
 func TestWriteKeepsLinksAndPermissions(t *testing.T) {
 	if runtime.GOOS == "windows" {
-		t.Skip("Windows has neither by default")
+		enginetest.Skip(t, "Windows has neither by default")
 	}
 	t.Chdir(files{"shared.txt": bucket}.save(t))
 	must(t, os.Chmod("shared.txt", 0o600))
@@ -370,12 +371,12 @@ func TestATreeThatAKilledRunLeftCanBeFinishedOrUndone(t *testing.T) {
 	whole, err := Adopt(before.save(t))
 	must(t, err)
 	for written := 1; written < len(whole.Changes); written++ {
-		for want, workOut := range map[string]func(string) (Rewrite, error){"before": Undo, "after": Adopt} {
+		for want, planRewrite := range map[string]func(string) (Rewrite, error){"before": Undo, "after": Adopt} {
 			dir := before.save(t)
 			r, err := Adopt(dir)
 			must(t, err)
 			must(t, Rewrite{Changes: r.Changes[:written]}.Write(t.Context()))
-			rewrite(t, workOut, dir)
+			rewrite(t, planRewrite, dir)
 			wantFiles(t, dir, sample(t, want))
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/engine/tfmodule"
@@ -47,8 +46,8 @@ func (b *block) String() string {
 
 func (b *block) place() string { return fmt.Sprintf("%s:%d", b.file.Name, b.DefRange.Start.Line) }
 
-// fixed says why the block cannot be edited, or nothing if it can.
-func (b *block) fixed() string {
+// whyUneditable says why the block cannot be edited, or nothing if it can.
+func (b *block) whyUneditable() string {
 	switch {
 	case b.file.IsJSON():
 		return b.file.Name + " is JSON"
@@ -63,14 +62,7 @@ func (b *block) attribute(name string) *hcl.Attribute { return tfmodule.Attribut
 // text returns the value of an attribute that is a constant string, or else nothing.
 func (b *block) text(name string) string {
 	if attribute := b.attribute(name); attribute != nil {
-		return constant(attribute.Expr)
-	}
-	return ""
-}
-
-func constant(expression hcl.Expression) string {
-	if v, diagnostics := expression.Value(nil); !diagnostics.HasErrors() && v.Type() == cty.String && !v.IsNull() {
-		return v.AsString()
+		return tfmodule.Constant(attribute.Expr)
 	}
 	return ""
 }
@@ -79,15 +71,15 @@ func constant(expression hcl.Expression) string {
 func member(object hcl.Expression, name string) hcl.Expression {
 	pairs, _ := hcl.ExprMap(object)
 	for _, pair := range pairs {
-		if constant(pair.Key) == name {
+		if tfmodule.Constant(pair.Key) == name {
 			return pair.Value
 		}
 	}
 	return nil
 }
 
-// lacking returns the arguments and blocks of a body that have no row, as sorted dotted paths.
-func lacking(body *hclsyntax.Body, fields schema.Fields, exempt func(name string) bool) []string {
+// unknownArguments returns the arguments and blocks of a body that have no row, as sorted dotted paths.
+func unknownArguments(body *hclsyntax.Body, fields schema.Fields, exempt func(name string) bool) []string {
 	var missing []string
 	for name := range body.Attributes {
 		if fields.Named(name) == nil && !exempt(name) {
@@ -102,7 +94,7 @@ func lacking(body *hclsyntax.Body, fields schema.Fields, exempt func(name string
 		switch f := fields.Named(name); {
 		case f != nil:
 			for _, content := range contents {
-				for _, inner := range lacking(content.Body, f.Fields, func(string) bool { return false }) {
+				for _, inner := range unknownArguments(content.Body, f.Fields, func(string) bool { return false }) {
 					missing = append(missing, name+"."+inner)
 				}
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/engine/tfmodule"
 )
 
 const (
@@ -20,7 +21,8 @@ const (
 	betaAlias = "google_beta"
 )
 
-// config is one configuration of hashicorp/google or google-beta, and Steady's twin of it.
+// config is one configuration of hashicorp/google or google-beta, and its twin: the
+// configuration of Steady that has the same settings.
 type config struct {
 	beta  bool
 	alias string
@@ -76,11 +78,11 @@ func (m *module) named(name, alias string) (config, side) {
 	return config{}, neither
 }
 
-// referred reads a reference such as google.eu, which old configurations put in quotes.
-func (m *module) referred(reference hcl.Expression) (config, side) {
+// resolveReference reads a reference such as google.eu, which old configurations put in quotes.
+func (m *module) resolveReference(reference hcl.Expression) (config, side) {
 	steps, diagnostics := hcl.AbsTraversalForExpr(reference)
 	if diagnostics.HasErrors() {
-		return m.spelled(constant(reference))
+		return m.parseReference(tfmodule.Constant(reference))
 	}
 	switch last, isName := steps[len(steps)-1].(hcl.TraverseAttr); {
 	case len(steps) == 1:
@@ -91,7 +93,7 @@ func (m *module) referred(reference hcl.Expression) (config, side) {
 	return config{}, neither
 }
 
-func (m *module) spelled(reference string) (config, side) {
+func (m *module) parseReference(reference string) (config, side) {
 	name, alias, _ := strings.Cut(strings.Trim(reference, `"`), ".")
 	return m.named(name, alias)
 }
@@ -99,7 +101,7 @@ func (m *module) spelled(reference string) (config, side) {
 // providerOf returns the configuration that a resource, a data source or an import uses.
 func (m *module) providerOf(b *block) (config, side) {
 	if provider := b.attribute("provider"); provider != nil {
-		return m.referred(provider.Expr)
+		return m.resolveReference(provider.Expr)
 	}
 	return m.named("google", "")
 }
@@ -133,7 +135,7 @@ func (c *call) entries() []hcl.KeyValuePair {
 // entry returns what the call passes for one of its child's configurations, or nil.
 func (c *call) entry(inner config, whose side) hcl.Expression {
 	for _, pair := range c.entries() {
-		if found, owner := c.child.referred(pair.Key); found == inner && owner == whose {
+		if found, owner := c.child.resolveReference(pair.Key); found == inner && owner == whose {
 			return pair.Value
 		}
 	}
@@ -153,7 +155,7 @@ func (m *module) supplies(c config) []supply {
 	var supplies []supply
 	for _, caller := range m.callers {
 		if passed := caller.entry(c, google); passed != nil {
-			outer, whose := caller.parent.referred(passed)
+			outer, whose := caller.parent.resolveReference(passed)
 			supplies = append(supplies, supply{caller, outer, whose, true})
 		} else if len(m.providerBlocks(c, google)) == 0 {
 			// Only a default configuration is inherited, and google-beta's twin is an alias.
@@ -163,8 +165,8 @@ func (m *module) supplies(c config) []supply {
 	return supplies
 }
 
-// words returns a piece of source without its comments, spacing and line breaks.
-func (f *file) words(r hcl.Range) string {
+// normalized returns a piece of source without its comments, spacing and line breaks.
+func (f *file) normalized(r hcl.Range) string {
 	var words strings.Builder
 	for _, token := range f.tokensFrom(r.Start.Byte) {
 		if token.Range.Start.Byte >= r.End.Byte {

@@ -32,7 +32,7 @@ func withoutSecrets(text []byte) []byte {
 	f := newFile(source, "")
 	_ = hclsyntax.VisitAll(f.Body.(*hclsyntax.Body), func(node hclsyntax.Node) hcl.Diagnostics {
 		attribute, ok := node.(*hclsyntax.Attribute)
-		if ok && slices.Contains([]string{"credentials", "access_token", "identity_token"}, attribute.Name) && spellsOut(attribute.Expr) {
+		if ok && slices.Contains([]string{"credentials", "access_token", "identity_token"}, attribute.Name) && isInline(attribute.Expr) {
 			span := attribute.Expr.Range()
 			f.replace(span.Start.Byte, span.End.Byte, `"(hidden)"`+strings.Repeat(f.newline, span.End.Line-span.Start.Line))
 		}
@@ -42,8 +42,8 @@ func withoutSecrets(text []byte) []byte {
 	return hidden
 }
 
-// spellsOut is false for the usual ways of keeping a secret elsewhere.
-func spellsOut(expression hclsyntax.Expression) bool {
+// isInline reports whether an expression may hold the secret itself, as a reference or a call of file does not.
+func isInline(expression hclsyntax.Expression) bool {
 	switch e := expression.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
 		return false

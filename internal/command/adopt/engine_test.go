@@ -31,10 +31,10 @@ func TestAdoptingAndUndoingPlanNothing(t *testing.T) {
 	before.saveIn(t, w.Dir)
 
 	for _, step := range []struct {
-		workOut  func(string) (Rewrite, error)
-		onSteady int
+		planRewrite func(string) (Rewrite, error)
+		onSteady    int
 	}{{Adopt, 9}, {Undo, 0}} {
-		rewrite(t, step.workOut, w.Dir)
+		rewrite(t, step.planRewrite, w.Dir)
 		if said := w.MustRun("init", "-no-color"); strings.Contains(said, "provider configuration") {
 			t.Error(said)
 		}

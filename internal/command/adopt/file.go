@@ -14,7 +14,7 @@ import (
 	"steady.local/steady/internal/engine/tfmodule"
 )
 
-// ownFile holds what has no place in a module's other files.
+// ownFile is the file that adopt makes for blocks that fit in none of a module's own.
 const ownFile = "steady_adopt.tf"
 
 // file is one source file, and the edits that are planned for it.

@@ -10,6 +10,7 @@ import (
 
 	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/engine/tfmodule"
 	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/version"
 )
@@ -34,7 +35,7 @@ func Adopt(dir string) (Rewrite, error) {
 	}
 	for _, m := range t.modules {
 		for _, c := range m.calls {
-			c.handOver()
+			c.addProviders()
 		}
 		t.require(m)
 	}
@@ -66,7 +67,7 @@ func (t *tree) adoptResource(m *module, resource *block) error {
 	}
 	c, whose := m.providerOf(resource)
 	m.namesSteady = m.namesSteady || whose == steady && m.sources[steadyName] == ""
-	name, why := providerName(resource), m.trace(c, (*module).unfit)
+	name, why := providerName(resource), m.firstObstacle(c, (*module).whyNoTwin)
 	switch {
 	case whose == steady && why == "":
 		return t.provide(m, c) // Another root may have adopted a module that this one shares.
@@ -78,11 +79,11 @@ func (t *tree) adoptResource(m *module, resource *block) error {
 	case whose == neither:
 		why = "its provider is no plain configuration of hashicorp/google or google-beta"
 	}
-	if why = cmp.Or(m.fixed(resource), why); why != "" {
+	if why = cmp.Or(m.whyUneditable(resource), why); why != "" {
 		t.leave(resource, why)
 		return nil
 	}
-	if names := lacking(resource.syntax.Body, fields, isMetaArgument); len(names) > 0 {
+	if names := unknownArguments(resource.syntax.Body, fields, isMetaArgument); len(names) > 0 {
 		t.leave(resource, "it sets "+strings.Join(names, ", ")+", which Steady lacks")
 		return nil
 	}
@@ -142,7 +143,7 @@ func (t *tree) provide(m *module, c config) error {
 	case len(originals) > 0:
 		m.namesSteady = true
 		for _, original := range originals {
-			twin, err := mirror(original, c)
+			twin, err := copyProvider(original, c)
 			if err != nil {
 				return fmt.Errorf("%s: cannot copy %s: %w", original.place(), original, err)
 			}
@@ -159,7 +160,7 @@ func (t *tree) provide(m *module, c config) error {
 		if s.byName {
 			m.namesSteady, s.parent.namesSteady = true, true
 			if s.entry(c, steady) == nil {
-				s.handed[c] = s.outer
+				s.added[c] = s.outer
 			}
 		}
 		if err := t.provide(s.parent, s.outer); err != nil {
@@ -169,14 +170,14 @@ func (t *tree) provide(m *module, c config) error {
 	return nil
 }
 
-// handOver adds to the call's providers argument.
-func (c *call) handOver() {
+// addProviders adds to the call's providers argument.
+func (c *call) addProviders() {
 	width := 0
-	for inner := range c.handed {
+	for inner := range c.added {
 		width = max(width, len(inner.steady()))
 	}
 	var entries []string
-	for inner, outer := range c.handed {
+	for inner, outer := range c.added {
 		entries = append(entries, fmt.Sprintf("%-*s = %s", width, inner.steady(), outer.steady()))
 	}
 	slices.Sort(entries)
@@ -195,7 +196,7 @@ func (t *tree) require(m *module) {
 		return
 	}
 	// A module may have one required_providers block only, so a new one is the last resort.
-	lists := slices.DeleteFunc(slices.Clone(m.requirements), func(b *block) bool { return b.fixed() != "" })
+	lists := slices.DeleteFunc(slices.Clone(m.requirements), func(b *block) bool { return b.whyUneditable() != "" })
 	if len(lists) == 0 {
 		entry := strings.ReplaceAll(steadyName+" = "+requirement(constraint(), m.passedIn), "\n", "\n    ")
 		entry = strings.ReplaceAll(entry, "\n    \n", "\n\n")
@@ -243,7 +244,7 @@ func (f *file) addAliases(entry hcl.Expression, aliases []string) {
 	}
 	versions, span := "", entry.Range()
 	if given := member(entry, "version"); given != nil {
-		versions = constant(given)
+		versions = tfmodule.Constant(given)
 	}
 	f.replace(span.Start.Byte, span.End.Byte, f.lines(requirement(versions, append(listed, aliases...)), f.indentAt(span.Start.Byte)))
 }

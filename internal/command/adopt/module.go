@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	tfaddr "github.com/hashicorp/terraform-registry-address"
 
 	"steady.local/steady/internal/engine/tfmodule"
 )
@@ -34,8 +35,8 @@ type module struct {
 	requirements, providers, resources, imports []*block
 	calls, callers                              []*call
 
-	// provided are the configurations of Steady that are seen to, and passedIn those among them
-	// that callers must hand over by name.
+	// provided are the configurations that have a twin by now, and passedIn those among them that
+	// callers must pass in a providers argument.
 	provided map[config]bool
 	passedIn []string
 	// namesSteady is set when the module needs Steady among its required providers.
@@ -46,8 +47,8 @@ type module struct {
 type call struct {
 	*block
 	parent, child *module
-	// handed are the entries that its providers argument is to gain.
-	handed map[config]config
+	// added are the entries that its providers argument is to gain.
+	added map[config]config
 }
 
 var isLocalPath = regexp.MustCompile(`^\.\.?[/\\]`).MatchString
@@ -125,7 +126,7 @@ func (m *module) add(f *file) {
 		m.resources = append(m.resources, f.blocks(check.Body, "data", "type", "name")...)
 	}
 	for _, b := range f.blocks(f.Body, "module", "name") {
-		m.calls = append(m.calls, &call{block: b, parent: m, handed: map[config]config{}})
+		m.calls = append(m.calls, &call{block: b, parent: m, added: map[config]config{}})
 	}
 	for _, settings := range f.blocks(f.Body, "terraform") {
 		for _, required := range f.blocks(settings.Body, "required_providers") {
@@ -140,17 +141,19 @@ func (m *module) add(f *file) {
 	}
 }
 
-var publicRegistry = regexp.MustCompile(`^registry\.(terraform\.io|opentofu\.org)/`)
-
+// sourceOf returns the address that an entry of required_providers names, without a public registry's host.
 func sourceOf(name string, requirement hcl.Expression) string {
-	source := name
 	if given := member(requirement, "source"); given != nil {
-		source = publicRegistry.ReplaceAllString(strings.ToLower(constant(given)), "")
+		name = tfmodule.Constant(given)
 	}
-	if !strings.Contains(source, "/") {
-		return "hashicorp/" + source
+	address, err := tfaddr.ParseProviderSource(strings.TrimPrefix(strings.ToLower(name), "registry.opentofu.org/"))
+	if err != nil {
+		return name
 	}
-	return source
+	if !address.HasKnownNamespace() {
+		address.Namespace = "hashicorp"
+	}
+	return address.ForDisplay()
 }
 
 // ownFileOf returns the module's ownFile, which need not exist yet.

@@ -15,12 +15,12 @@ import (
 // This file finds why a resource cannot change its provider. Each function returns the reason, or
 // nothing. A resource never moves to a configuration that could be another project or identity.
 
-// trace asks a question of a configuration, and of each that it comes from, up to the root.
-func (m *module) trace(c config, ask func(*module, config) string) string {
+// firstObstacle runs a check on a configuration, and on each that it is passed down from, up to the root.
+func (m *module) firstObstacle(c config, ask func(*module, config) string) string {
 	why := ask(m, c)
 	for _, s := range m.supplies(c) {
 		if why == "" && s.whose == google {
-			why = s.parent.trace(s.outer, ask)
+			why = s.parent.firstObstacle(s.outer, ask)
 		}
 	}
 	return why
@@ -30,7 +30,7 @@ func (m *module) trace(c config, ask func(*module, config) string) string {
 func (m *module) mismatch(c config) string {
 	originals := m.providerBlocks(c, google)
 	for _, twin := range m.providerBlocks(c, steady) {
-		if why := twin.fixed(); why != "" {
+		if why := twin.whyUneditable(); why != "" {
 			return why
 		}
 		if m.googleReference(c) == "" || len(originals) == 0 && c.alias != "" {
@@ -42,7 +42,7 @@ func (m *module) mismatch(c config) string {
 	}
 	for _, s := range m.supplies(c) {
 		if passed := s.entry(c, steady); passed != nil {
-			if outer, _ := s.parent.referred(passed); outer != s.outer {
+			if outer, _ := s.parent.resolveReference(passed); outer != s.outer {
 				return fmt.Sprintf("%s (%s) passes Steady and Google different configurations", s.call, s.place())
 			}
 		}
@@ -50,22 +50,22 @@ func (m *module) mismatch(c config) string {
 	return ""
 }
 
-// unfit finds why a configuration cannot be given a twin.
-func (m *module) unfit(c config) string {
+// whyNoTwin finds why a configuration cannot be given a twin.
+func (m *module) whyNoTwin(c config) string {
 	if twinOf(c.steadyAlias()) != c {
 		return fmt.Sprintf("the alias %s is one that stands for google-beta", c.alias)
 	}
 	why := cmp.Or(m.cannotRequire(), m.mismatch(c))
 	for _, original := range m.providerBlocks(c, google) {
-		if why = cmp.Or(why, original.fixed()); why != "" {
+		if why = cmp.Or(why, original.whyUneditable()); why != "" {
 			return why
 		}
-		if names := lackingSettings(original); len(names) > 0 {
+		if names := unknownSettings(original); len(names) > 0 {
 			return fmt.Sprintf("its provider (%s) sets %s, which Steady lacks", original.place(), strings.Join(names, ", "))
 		}
 	}
 	for _, s := range m.supplies(c) {
-		why = cmp.Or(why, s.unfit())
+		why = cmp.Or(why, s.whyNoTwin())
 	}
 	return why
 }
@@ -88,29 +88,29 @@ func (m *module) cannotRequire() string {
 		}
 	}
 	// Terraform would not see the entry for Steady, and OpenTofu refuses a second list in another file.
-	terraformHasList := slices.ContainsFunc(m.requirements, func(b *block) bool { return !b.file.IsTofuOnly() && b.fixed() == "" })
+	terraformHasList := slices.ContainsFunc(m.requirements, func(b *block) bool { return !b.file.IsTofuOnly() && b.whyUneditable() == "" })
 	terraformHasFile := slices.ContainsFunc(m.files, func(f *file) bool { return !f.IsTofuOnly() })
 	for _, required := range m.requirements {
-		if terraformHasFile && !terraformHasList && required.fixed() == "" {
+		if terraformHasFile && !terraformHasList && required.whyUneditable() == "" {
 			return "required_providers is in " + required.file.Name + ", which Terraform does not read; copy it to a .tf file of the same name"
 		}
 	}
 	return ""
 }
 
-func (s supply) unfit() string {
+func (s supply) whyNoTwin() string {
 	for _, other := range s.parent.calls {
 		redirects := other.attribute("providers") != nil || other.attribute("source") != nil
 		if other.String() == s.String() && other.file.IsOverride() && redirects {
-			return other.fixed()
+			return other.whyUneditable()
 		}
 	}
 	switch providers := s.attribute("providers"); {
 	case s.whose != google:
 		return fmt.Sprintf("%s (%s) passes no plain configuration of Google's", s.call, s.place())
 	case !s.byName:
-	case s.fixed() != "":
-		return s.fixed()
+	case s.whyUneditable() != "":
+		return s.whyUneditable()
 	case providers != nil:
 		if object, ok := providers.Expr.(*hclsyntax.ObjectConsExpr); !ok || len(object.Items) == 0 {
 			return fmt.Sprintf("%s (%s) lists no providers", s.call, s.place())
@@ -119,12 +119,12 @@ func (s supply) unfit() string {
 	return ""
 }
 
-// fixed finds why a resource's block, or another that adds to it, cannot be edited.
-func (m *module) fixed(resource *block) string {
+// whyUneditable finds why a resource's block, or another that adds to it, cannot be edited.
+func (m *module) whyUneditable(resource *block) string {
 	why := ""
 	for _, b := range slices.Concat(m.resources, m.imports) {
 		if b.String() == resource.String() || b.Type == "import" && b.attribute("provider") != nil && target(b) == resource.String() {
-			why = cmp.Or(why, b.fixed())
+			why = cmp.Or(why, b.whyUneditable())
 		}
 	}
 	return why

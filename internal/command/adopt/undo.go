@@ -34,7 +34,7 @@ func (t *tree) undoModule(m *module) error {
 		if whose != steady {
 			continue
 		}
-		if why := cmp.Or(b.fixed(), m.trace(c, (*module).mismatch)); why != "" {
+		if why := cmp.Or(b.whyUneditable(), m.firstObstacle(c, (*module).mismatch)); why != "" {
 			return cannotUndo(b, why)
 		}
 		if m.googleReference(c) == "" {
@@ -46,26 +46,26 @@ func (t *tree) undoModule(m *module) error {
 		}
 	}
 	for _, c := range m.calls {
-		if err := c.takeBack(); err != nil {
+		if err := c.removeProviders(); err != nil {
 			return err
 		}
 	}
 	for _, b := range m.providers {
 		if _, whose := m.named(b.Labels[0], ""); whose == steady {
-			if why := b.fixed(); why != "" {
+			if why := b.whyUneditable(); why != "" {
 				return cannotUndo(b, why)
 			}
 			b.remove()
 		}
 	}
-	return m.unrequire()
+	return m.removeRequirement()
 }
 
 func (m *module) pointAtGoogle(b *block, c config) {
 	span := b.attribute("provider").Expr.Range()
 	old, end := b.file.recorded(span.End.Byte)
 	// The comment is out of date if someone has changed the reference before it.
-	if recorded, whose := m.spelled(old); whose == google && recorded == c {
+	if recorded, whose := m.parseReference(old); whose == google && recorded == c {
 		b.file.replace(span.Start.Byte, end, old)
 	} else if implied, whose := m.named("google", ""); whose == google && implied == c {
 		b.removeAttribute("provider")
@@ -74,18 +74,18 @@ func (m *module) pointAtGoogle(b *block, c config) {
 	}
 }
 
-// takeBack removes Steady from the call's providers argument.
-func (c *call) takeBack() error {
+// removeProviders removes Steady from the call's providers argument.
+func (c *call) removeProviders() error {
 	var ours []hcl.Range
 	for _, pair := range c.entries() {
-		if _, whose := c.parent.referred(pair.Value); whose == steady {
+		if _, whose := c.parent.resolveReference(pair.Value); whose == steady {
 			ours = append(ours, hcl.RangeBetween(pair.Key.Range(), pair.Value.Range()))
 		}
 	}
 	switch {
 	case len(ours) == 0:
-	case c.fixed() != "":
-		return cannotUndo(c.block, c.fixed())
+	case c.whyUneditable() != "":
+		return cannotUndo(c.block, c.whyUneditable())
 	case c.child == nil:
 		return cannotUndo(c.block, "it passes Steady to a module whose source is not a local path")
 	case len(ours) == len(c.entries()):
@@ -96,15 +96,15 @@ func (c *call) takeBack() error {
 	return nil
 }
 
-func (m *module) unrequire() error {
+func (m *module) removeRequirement() error {
 	if _, whose := m.named(steadyName, ""); whose != steady {
 		return nil
 	}
 	for _, list := range m.requirements {
 		switch {
 		case list.attribute(steadyName) == nil:
-		case list.fixed() != "":
-			return cannotUndo(list, list.fixed())
+		case list.whyUneditable() != "":
+			return cannotUndo(list, list.whyUneditable())
 		case list.file.isOwn() && len(list.syntax.Body.Attributes) == 1:
 			list.file.removeRequirements(list)
 		default:

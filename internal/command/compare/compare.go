@@ -13,7 +13,9 @@ import (
 	"strings"
 
 	"steady.local/steady/internal/adapter/terraform"
-	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/engine"
+	"steady.local/steady/internal/engine/child"
+	"steady.local/steady/internal/overlay/launch"
 )
 
 // Options say what to compare.
@@ -80,21 +82,21 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	if err := options.check(); err != nil {
 		return Report{}, err
 	}
-	modules, err := loadModules(options.Dir)
+	candidates, err := findCandidates(options.Dir)
 	if err != nil {
 		return Report{}, err
 	}
-	folder, err := os.MkdirTemp("", "steady-compare-")
+	entries := map[string]entry{}
+	for _, c := range candidates {
+		entries[c.key()] = c.entry
+	}
+	folder, err := engine.TempDir()
 	if err != nil {
-		return Report{}, fmt.Errorf("cannot make a temporary folder: %w", err)
+		return Report{}, err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	saved, err := filepath.Abs(filepath.Join(folder, "plan"))
-	if err != nil {
-		return Report{}, err
-	}
-	// Steady's goes first, since the overlay has the better words for a broken installation.
-	ours, err := options.plan(ctx, steady, saved)
+	// Steady's goes first, since the overlay gives the clearer error for a broken installation.
+	ours, err := options.plan(ctx, side{"Steady", launch.Runner(options.Say), "steady "}, folder, entries)
 	if err != nil {
 		return Report{}, err
 	}
@@ -102,12 +104,12 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		return Report{}, errors.New("every resource of Steady's types names Steady already, so hashicorp/google would plan none of them: " +
 			"to compare, run `steady adopt --undo --write` in a copy")
 	}
-	theirs, err := options.plan(ctx, incumbent, saved)
+	theirs, err := options.plan(ctx, side{"hashicorp/google", child.Run, ""}, folder, nil)
 	if err != nil {
 		return Report{}, err
 	}
-	report := contrast(theirs, ours)
-	report.NeedlessIgnores = modules.needlessIgnores(ours)
+	report := diffPlans(theirs, ours)
+	report.NeedlessIgnores = needlessIgnores(candidates, ours)
 	return report, nil
 }
 
@@ -118,14 +120,14 @@ func (o Options) check() error {
 			return fmt.Errorf("compare runs its plans its own way, and writes nothing: leave out -%s", flag)
 		}
 	}
-	installed, err := overlay.Installed(o.Engine, o.Dir)
+	installed, err := launch.Locked(o.Engine, o.Dir)
 	if err == nil && len(installed) == 0 {
 		err = fmt.Errorf("there is nothing to compare Steady with: require hashicorp/google or google-beta, and run `%s init`", filepath.Base(o.Engine))
 	}
 	return err
 }
 
-func contrast(theirs, ours plannedRun) Report {
+func diffPlans(theirs, ours plannedRun) Report {
 	report := Report{Resources: []Resource{}, NotCompared: []string{}}
 	all := maps.Clone(theirs.resources)
 	maps.Copy(all, ours.resources)
@@ -134,7 +136,7 @@ func contrast(theirs, ours plannedRun) Report {
 			report.NotCompared = append(report.NotCompared, address)
 			continue
 		}
-		resource := contrastResource(theirs.resources[address], ours.resources[address], ours.leftAlone[address], ours.secrets)
+		resource := diffResource(theirs.resources[address], ours.resources[address], ours.findingOf(ours.resources[address]).LeftAlone, ours.secrets)
 		resource.Address = address
 		if resource.IncumbentAction == none && resource.SteadyAction == none && len(resource.LeftAlone) == 0 {
 			report.Unchanged++
@@ -145,7 +147,7 @@ func contrast(theirs, ours plannedRun) Report {
 	return report
 }
 
-func contrastResource(theirs, ours planned, leftAlone []string, hidden secrets) Resource {
+func diffResource(theirs, ours planned, leftAlone []string, hidden secrets) Resource {
 	resource := Resource{
 		IncumbentAction: theirs.action(), SteadyAction: ours.action(), Both: []Change{}, LeftAlone: []Setting{},
 	}
@@ -156,7 +158,7 @@ func contrastResource(theirs, ours planned, leftAlone []string, hidden secrets) 
 	for _, l := range ourChanges {
 		if !slices.ContainsFunc(theirChanges, l.agrees) {
 			ourOwn = append(ourOwn, l)
-		} else if !l.isFaint() {
+		} else if !l.isIncidental() {
 			resource.Both = append(resource.Both, hidden.change(l))
 		}
 	}
@@ -165,8 +167,8 @@ func contrastResource(theirs, ours planned, leftAlone []string, hidden secrets) 
 			theirOwn = append(theirOwn, l)
 		}
 	}
-	resource.Noise = hidden.changes(telling(theirOwn, resource.SteadyAction == none))
-	resource.Resets = hidden.changes(telling(ourOwn, resource.IncumbentAction == none))
+	resource.Noise = hidden.changes(significant(theirOwn, resource.SteadyAction == none))
+	resource.Resets = hidden.changes(significant(ourOwn, resource.IncumbentAction == none))
 	for _, l := range ourLeaves {
 		if slices.ContainsFunc(leftAlone, func(path string) bool { return overlap(path, l.path) }) && !l.output && !isBlank(l.before) {
 			resource.LeftAlone = append(resource.LeftAlone, Setting{hidden.path(l), hidden.show(l, l.before)})
@@ -175,11 +177,11 @@ func contrastResource(theirs, ours planned, leftAlone []string, hidden secrets) 
 	return resource
 }
 
-// telling leaves out faint changes, unless they are all that explains an action of one side alone.
-func telling(changes []leaf, alone bool) []leaf {
-	solid := slices.DeleteFunc(slices.Clone(changes), leaf.isFaint)
-	if alone && len(solid) == 0 {
+// significant leaves out incidental changes, unless nothing else explains why only one side acts.
+func significant(changes []leaf, alone bool) []leaf {
+	kept := slices.DeleteFunc(slices.Clone(changes), leaf.isIncidental)
+	if alone && len(kept) == 0 {
 		return changes
 	}
-	return solid
+	return kept
 }

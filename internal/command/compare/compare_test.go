@@ -8,6 +8,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog/release"
+	"steady.local/steady/internal/provider/lifecycle"
 )
 
 const service = "google_cloud_run_v2_service"
@@ -76,8 +81,8 @@ func TestTable(t *testing.T) {
 		},
 	} {
 		ours := planOf(t, c.ours)
-		ours.leftAlone["it"] = strings.Fields(c.leftAlone)
-		rows, _, _ := strings.Cut(contrast(planOf(t, c.theirs), ours).Table(), "\n\n")
+		ours.findings[[2]string{service, ""}] = finding{LeftAlone: strings.Fields(c.leftAlone)}
+		rows, _, _ := strings.Cut(diffPlans(planOf(t, c.theirs), ours).Table(), "\n\n")
 		_, rows, _ = strings.Cut(rows, "\n")
 		if got := strings.Join(strings.Fields(strings.ReplaceAll(rows, "\n", " | ")), " "); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
@@ -95,13 +100,26 @@ func needlessIn(t *testing.T, file, text string) []string {
 			t.Fatal("cannot write", path)
 		}
 	}
-	loaded, err := loadModules(dir)
+	candidates, err := findCandidates(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
+	// The engine hands the planner the prior value of whatever is ignored.
+	state := value.MustParse(`{"name": "app", "location": "us-central1", "project": "demo", "launch_stage": "GA", "labels": {"a": "1"}, "annotations": {"old": "1"},
+		"template": {"containers": [{"image": "x"}]}}`)
+	report := lifecycle.Report{Type: release.Named(service)}
+	report.Request = plan.Request{Fields: report.Type.Fields, Config: state, Prior: state}
+	report.Request.Prior = plan.Resolve(plan.Plan(report.Request).Planned, value.Null)
+	report.Result = plan.Plan(report.Request)
+	asked := inquiry{Entries: map[string]entry{}}
+	for _, c := range candidates {
+		asked.Entries[c.key()] = c.entry
+	}
+	run := planOf(t, `"before": {}`)
+	run.resources = map[string]planned{`module.web["a.b"].` + service + ".it[0]": run.resources["it"]}
+	run.findings[[2]string{service, ""}] = asked.answer(report)
 	var entries []string
-	for _, ignore := range loaded.needlessIgnores(planOf(t, `"before": {"launch_stage": "GA", "labels": {"a": "1"}, "annotations": {"old": "1"},
-		"template": [{"annotations": {"run.googleapis.com/client-name": "gcloud"}, "labels": {"commit": "1"}, "containers": [{}]}]}`)) {
+	for _, ignore := range needlessIgnores(candidates, run) {
 		entries = append(entries, strings.TrimPrefix(ignore.Resource+" "+ignore.Entry, "module.web."+service+".it "))
 	}
 	return entries
@@ -119,7 +137,7 @@ func TestNeedlessIgnores(t *testing.T) {
   lifecycle {
     ignore_changes = [
       "client", launch_stage, scaling, labels, labels.other, template.0.revision, template[0].annotations, template[0].containers[0].resources,
-      ingress, traffic, description, labels["a"], annotations, template, template[0].labels, template[0].containers[0].image, template[3].timeout, nonsense,
+      ingress, traffic, description, labels["a"], annotations, template, template[0].containers[0].args, template[0].containers[0].image, template[3].timeout, nonsense,
     ]
   }
 }
@@ -152,7 +170,7 @@ func TestResourcesThatNameSteadyAreNotCompared(t *testing.T) {
 	adopted := run.resources["it"]
 	adopted.Provider = "terraform.local/steady/steady"
 	run.resources["adopted"] = adopted
-	if report := contrast(run, run); run.isAdopted() || len(report.Resources) != 1 || !strings.Contains(report.Table(), "name Steady already:\n  adopted\n") {
+	if report := diffPlans(run, run); run.isAdopted() || len(report.Resources) != 1 || !strings.Contains(report.Table(), "name Steady already:\n  adopted\n") {
 		t.Error(report.Table())
 	}
 	if delete(run.resources, "it"); !run.isAdopted() {

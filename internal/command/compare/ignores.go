@@ -1,20 +1,21 @@
 package compare
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
+	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/engine/tfmodule"
+	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/catalog/release"
 )
 
@@ -28,45 +29,85 @@ type Ignore struct {
 	Reason   string `json:"reason"`
 }
 
-// An entry is listed only if it is needless for every instance, and for certain. Where that would
-// take evaluating a variable or a dynamic block, it is passed over.
-const (
-	leavesUnconfigured = "Steady leaves it alone while it is not configured"
-	leavesOtherKeys    = "Steady leaves alone the keys that are not configured"
-	takesMatureStage   = "Steady takes a more mature launch stage for no change"
-)
+// entry is an ignore_changes entry that covers nothing configured. One that does is there so that
+// someone else may change the value. The exception is launch_stage, which Google itself raises.
+type entry struct {
+	Type  string
+	Steps []string
+	// Configured is the launch stage in the code, or null.
+	Configured value.Value
+}
 
-func (m modules) needlessIgnores(run plannedRun) []Ignore {
-	states := map[declaration][]value.Value{}
-	for _, resource := range run.resources {
-		if at := resource.declaration(); resource.Change.Before.Exists() {
-			states[at] = append(states[at], resource.Change.Before)
+func (e entry) key() string { return fmt.Sprintf("%s %q %s", e.Type, e.Steps, e.Configured) }
+
+// candidate is an entry that the code does not show to be needed. The planner has the last word.
+type candidate struct {
+	Ignore
+	entry
+}
+
+// findCandidates reads the root module and those that init installed. It passes over an entry if
+// judging it would take evaluating a variable or a dynamic block, or merging an override file.
+func findCandidates(dir string) ([]candidate, error) {
+	folders, err := tfmodule.InstalledModules(dir, os.Getenv)
+	blocks := map[string]hcl.Blocks{}
+	for calls, folder := range folders {
+		files, readErr := tfmodule.Read(folder)
+		prefix := "module." + strings.ReplaceAll(calls, ".", ".module.") + "."
+		if calls == "" {
+			// The manifest keeps modules that are no longer called, so only the root's error counts.
+			prefix, err = "", readErr
 		}
-	}
-	found := []Ignore{}
-	for at, instances := range states {
-		t := release.Named(at.resourceType)
-		if t == nil || len(m[at]) != 1 {
-			continue
-		}
-		for _, entry := range ignoredIn(m[at][0]) {
-			steps := stepsOf(entry)
-			judge := func(state value.Value) string { return whyNeedless(t.Fields, steps, m[at][0], state) }
-			if !slices.ContainsFunc(instances, func(state value.Value) bool { return judge(state) == "" }) {
-				found = append(found, Ignore{at.String(), spell(t.Fields, steps), entry.Range().Filename, entry.Range().Start.Line, judge(instances[0])})
+		for _, file := range files {
+			for _, block := range tfmodule.Blocks(file.Body, "resource", "type", "name") {
+				address := prefix + strings.Join(block.Labels, ".")
+				blocks[address] = append(blocks[address], block)
 			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b Ignore) int { return cmp.Compare(a.Resource, b.Resource) })
+	var found []candidate
+	for _, address := range slices.Sorted(maps.Keys(blocks)) {
+		if t := release.Named(blocks[address][0].Labels[0]); t != nil && len(blocks[address]) == 1 {
+			found = append(found, candidatesIn(address, t, blocks[address][0].Body)...)
+		}
+	}
+	return found, err
+}
+
+func candidatesIn(address string, t *catalog.Type, resource hcl.Body) (found []candidate) {
+	for _, expression := range ignoredIn(resource) {
+		e, reason := entry{Type: t.Name, Steps: stepsOf(expression)}, "Steady leaves it alone while it is not configured"
+		path, stage := pathOf(t.Fields, e.Steps), tfmodule.Attribute(resource, "launch_stage")
+		switch {
+		case path.String() == "launch_stage" && stage != nil && tfmodule.Constant(stage.Expr) != "":
+			e.Configured, reason = value.String(tfmodule.Constant(stage.Expr)), "Steady takes a more mature launch stage for no change"
+		case path == nil || !isUnconfigured(resource, path):
+			continue
+		case slices.ContainsFunc(path, func(step schema.Step) bool { return step.Field.Type == schema.Map }):
+			reason = "Steady leaves alone the keys that are not configured"
+		}
+		found = append(found, candidate{Ignore{address, path.String(), expression.Range().Filename, expression.Range().Start.Line, reason}, e})
+	}
 	return found
 }
 
-func (d declaration) String() string {
-	var prefix string
-	if d.module != "" {
-		prefix = "module." + strings.ReplaceAll(d.module, ".", ".module.") + "."
+var instanceKey = regexp.MustCompile(`\[(?:"(?:[^"\\]|\\.)*"|\d+)\]`)
+
+// needlessIgnores returns the candidates that the planner found needless for every instance of their block.
+func needlessIgnores(candidates []candidate, run plannedRun) []Ignore {
+	instances := map[string][]finding{}
+	for address, resource := range run.resources {
+		if block := instanceKey.ReplaceAllString(address, ""); resource.Change.Before.Exists() {
+			instances[block] = append(instances[block], run.findingOf(resource))
+		}
 	}
-	return prefix + d.resourceType + "." + d.name
+	found := []Ignore{}
+	for _, c := range candidates {
+		if all := instances[c.Resource]; len(all) > 0 && !slices.ContainsFunc(all, func(f finding) bool { return !slices.Contains(f.Needless, c.key()) }) {
+			found = append(found, c.Ignore)
+		}
+	}
+	return found
 }
 
 func ignoredIn(resource hcl.Body) []hcl.Expression {
@@ -80,12 +121,11 @@ func ignoredIn(resource hcl.Body) []hcl.Expression {
 }
 
 // stepsOf returns an entry's names, keys and indexes as text. Old configurations quote their entries.
-func stepsOf(entry hcl.Expression) []string {
-	traversal, _ := hcl.AbsTraversalForExpr(entry)
-	if quoted := constant(entry); traversal == nil && quoted.Exists() {
-		traversal, _ = hclsyntax.ParseTraversalAbs([]byte(quoted.Text()), "", hcl.InitialPos)
+func stepsOf(expression hcl.Expression) (steps []string) {
+	traversal, _ := hcl.AbsTraversalForExpr(expression)
+	if traversal == nil {
+		traversal, _ = hclsyntax.ParseTraversalAbs([]byte(tfmodule.Constant(expression)), "", hcl.InitialPos)
 	}
-	var steps []string
 	for _, step := range traversal {
 		switch step := step.(type) {
 		case hcl.TraverseRoot:
@@ -93,125 +133,45 @@ func stepsOf(entry hcl.Expression) []string {
 		case hcl.TraverseAttr:
 			steps = append(steps, step.Name)
 		case hcl.TraverseIndex:
-			steps = append(steps, textOf(step.Key).Text())
+			steps = append(steps, tfmodule.Constant(hcl.StaticExpr(step.Key, step.SrcRange)))
 		}
 	}
 	return steps
 }
 
-// spell writes out the steps of an entry that whyNeedless has followed.
-func spell(fields schema.Fields, steps []string) string {
-	f := fields.Named(steps[0])
-	switch {
-	case len(steps) == 1:
-		return f.Name
-	case f.Type == schema.Map:
-		return fmt.Sprintf("%s[%q]", f.Name, steps[1])
-	case len(steps) == 2 || f.Fields.Named(steps[2]) == nil:
-		return fmt.Sprintf("%s[%s]", f.Name, strings.Join(steps[1:], "]["))
-	}
-	return fmt.Sprintf("%s[%s].%s", f.Name, steps[1], spell(f.Fields, steps[2:]))
-}
-
-// constant returns an expression's value as text, or unknown if it refers to anything.
-func constant(expression hcl.Expression) value.Value {
-	v, diagnostics := expression.Value(&hcl.EvalContext{})
-	if diagnostics.HasErrors() {
-		return value.Unknown
-	}
-	return textOf(v)
-}
-
-func textOf(v cty.Value) value.Value {
-	text, err := convert.Convert(v, cty.String)
-	switch {
-	case err != nil || !text.IsKnown():
-		return value.Unknown
-	case text.IsNull():
-		return value.Null
-	}
-	return value.String(text.AsString())
-}
-
-// whyNeedless follows an entry down a block's configuration, which is nil where there is none, and
-// down its state. It returns "" for an entry that may be needed.
-func whyNeedless(fields schema.Fields, steps []string, config hcl.Body, state value.Value) string {
-	if len(steps) == 0 || fields.Named(steps[0]) == nil {
-		return ""
-	}
-	f, rest := fields.Named(steps[0]), steps[1:]
-	attribute, blocks, isDynamic := configured(f, config)
-	held := state.Get(f.Name)
-	switch {
-	case isDynamic:
-		return ""
-	case f.Type == schema.Map && (f.Kind == schema.Keyed || f.Kind == schema.Group):
-		return whyKeysNeedless(f, rest, attribute, held)
-	case attribute != nil && f.Name == "launch_stage" && f.Same(constant(attribute), held, nil):
-		return takesMatureStage
-	case attribute == nil && len(blocks) == 0 && isSharedField(f, config != nil):
-		return leavesUnconfigured
-	case len(rest) < 2 || len(f.Fields) == 0 || f.Set:
-		return ""
-	}
-	index, err := strconv.Atoi(rest[0])
-	switch {
-	case err != nil || index < 0:
-	case index < len(blocks):
-		return whyNeedless(f.Fields, rest[1:], blocks[index].Body, held.At(index))
-	case f.Kind == schema.Group:
-		return whyNeedless(f.Fields, rest[1:], nil, held.At(index))
-	}
-	return ""
-}
-
-// isSharedField reports whether the planner leaves an unconfigured field to whoever set it.
-func isSharedField(f *schema.Field, inConfiguredBlock bool) bool {
-	return f.Kind == schema.Retained || f.Kind == schema.Defaulted && (f.Presence != schema.Optional || !inConfiguredBlock)
-}
-
-// configured finds what a block's configuration says of one field.
-func configured(f *schema.Field, config hcl.Body) (attribute hcl.Expression, blocks hcl.Blocks, isDynamic bool) {
-	if config == nil {
-		return nil, nil, false
-	}
-	if f.Type != schema.Block && f.Type != schema.Blocks {
-		if given := tfmodule.Attribute(config, f.Name); given != nil {
-			return given.Expr, nil, false
+// pathOf follows steps through a type's fields. It returns nil unless they end at a field or a map's key.
+func pathOf(fields schema.Fields, steps []string) (path schema.Path) {
+	for ; len(steps) > 0 && fields.Named(steps[0]) != nil; steps = steps[2:] {
+		f := fields.Named(steps[0])
+		if path, fields = path.To(f), f.Fields; len(steps) == 1 {
+			return path
 		}
-		return nil, nil, false
+		if f.Type == schema.Map {
+			return path.To(f.Entry(steps[1]))
+		}
+		index, err := strconv.Atoi(steps[1])
+		if err != nil || index < 0 || f.Set {
+			return nil
+		}
+		path = path.Item(index)
 	}
-	isDynamic = slices.ContainsFunc(tfmodule.Blocks(config, "dynamic", "name"), func(b *hcl.Block) bool { return b.Labels[0] == f.Name })
-	return nil, tfmodule.Blocks(config, f.Name), isDynamic
+	return nil
 }
 
-// whyKeysNeedless judges an entry for a whole map, or with a step left, for one of its keys.
-func whyKeysNeedless(f *schema.Field, key []string, attribute hcl.Expression, held value.Value) string {
-	wanted := value.Members{}
-	if attribute != nil {
-		pairs, diagnostics := hcl.ExprMap(attribute)
-		if diagnostics.HasErrors() {
-			return ""
-		}
-		for _, pair := range pairs {
-			name := constant(pair.Key)
-			if name.IsUnknown() {
-				return ""
-			}
-			wanted.Put(name.Text(), constant(pair.Value))
-		}
+// isUnconfigured reports whether a block's code is sure to set nothing at a path or below it.
+func isUnconfigured(body hcl.Body, path schema.Path) bool {
+	f, index := path[0].Field, max(path[0].Index, 0)
+	if attribute := tfmodule.Attribute(body, f.Name); attribute != nil && f.Type != schema.Block && f.Type != schema.Blocks {
+		pairs, diagnostics := hcl.ExprMap(attribute.Expr)
+		return !diagnostics.HasErrors() && !slices.ContainsFunc(pairs, func(pair hcl.KeyValuePair) bool {
+			return len(path) == 1 || slices.Contains([]string{"", path[1].Field.Name}, tfmodule.Constant(pair.Key))
+		})
 	}
-	names := key
-	if len(key) == 0 {
-		names = slices.Concat(value.Object(wanted).Names(), held.Names())
+	if slices.ContainsFunc(tfmodule.Blocks(body, "dynamic", "name"), func(b *hcl.Block) bool { return b.Labels[0] == f.Name }) {
+		return false
 	}
-	for _, name := range names {
-		// With no record, Steady takes a key in state for its own unless Google is known to add it.
-		othersKey := held.Get(name).IsNull() || f.Kind == schema.Group || f.All == "" && f.Foreign != nil && f.Foreign(name, held.Get(name).Text())
-		// An entry that covers a configured key is there so that someone else may change it.
-		if !wanted[name].IsNull() || !othersKey {
-			return ""
-		}
+	if blocks := tfmodule.Blocks(body, f.Name); index < len(blocks) {
+		return len(path) > 1 && isUnconfigured(blocks[index].Body, path[1:])
 	}
-	return leavesOtherKeys
+	return index == 0 && (len(path) == 1 || f.Type != schema.Blocks)
 }

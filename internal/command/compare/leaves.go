@@ -49,8 +49,8 @@ func (p planned) leaves() []leaf {
 	return flatten(leaf{}, root, node{c.Before, withUnknowns(c.After, c.AfterUnknown), c.BeforeSensitive, c.AfterSensitive})
 }
 
-// changes picks the leaves that differ. A create or a delete is told by its action alone, and a
-// replacement by what it is known to change.
+// changes picks the leaves that differ. A create or a delete has none, since its action says it
+// all. A replacement has those whose new value is known.
 func (p planned) changes(leaves []leaf) []leaf {
 	action := p.action()
 	return slices.DeleteFunc(slices.Clone(leaves), func(l leaf) bool {
@@ -75,7 +75,7 @@ func withUnknowns(known, marks value.Value) value.Value {
 	return value.List(items...)
 }
 
-// flatten follows the row of a member that Steady knows, and else the value's own shape.
+// flatten returns the leaves below a node. It goes by the field where Steady has one, and else by the value's shape.
 func flatten(at leaf, f *schema.Field, n node) []leaf {
 	at.output, at.sensitive = at.output || f.Kind == schema.Output, n.isSensitive()
 	holdsObjects := n.before.At(0).Kind() == value.ObjectKind || n.after.At(0).Kind() == value.ObjectKind
@@ -162,13 +162,13 @@ func (l leaf) agrees(other leaf) bool {
 		return overlap(l.path, other.path)
 	}
 	return l.after.Equal(other.after) || !l.inMap && l.after.IsZero() && other.after.IsZero() ||
-		l.isFaint() && l.output || other.isFaint() && other.output
+		l.isIncidental() && l.output || other.isIncidental() && other.output
 }
 
-// isFaint marks a change that any write brings, or that only respells emptiness.
-func (l leaf) isFaint() bool {
+// isIncidental reports an output that any write makes unknown, or a change from one empty value to another.
+func (l leaf) isIncidental() bool {
 	return !l.inMap && (l.output && l.after.IsUnknown() || l.before.IsZero() && isBlank(l.after))
 }
 
-// isBlank is false for 0 and false, which somebody may have written.
+// isBlank reports an empty value other than 0 and false, which somebody may have set on purpose.
 func isBlank(v value.Value) bool { return v.Text() == "" && v.IsZero() }

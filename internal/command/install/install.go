@@ -4,12 +4,15 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/google/renameio/v2/maybe"
 )
 
 // Report is what an install or an uninstall did.
@@ -38,7 +41,7 @@ func (h Host) Install(folder string) (Report, error) {
 			return report, fmt.Errorf("cannot install for %s: %w", p.engines, err)
 		}
 		report.Done = append(report.Done, fmt.Sprintf("Installed for %s: %s", p.engines, p.path()))
-		report.Warnings = append(report.Warnings, p.unseen...)
+		report.Warnings = append(report.Warnings, p.warnings...)
 		if p.locked && old != nil && !bytes.Equal(old, program) {
 			report.Warnings = append(report.Warnings, "this replaced another build of the same version: "+
 				"delete Steady's block from each .terraform.lock.hcl, and run init again")
@@ -56,7 +59,7 @@ func (h Host) Install(folder string) (Report, error) {
 // Uninstall removes what Install of this version writes, and the folders that this leaves empty.
 func (h Host) Uninstall() (Report, error) {
 	var report Report
-	for _, p := range h.everywhere() {
+	for _, p := range h.allPlaces() {
 		switch err := os.Remove(p.path()); {
 		case err == nil:
 			p.prune()
@@ -77,8 +80,8 @@ type plugin struct {
 	base, below string
 	// locked is set where the engine keeps the program's checksum in a lock file.
 	locked bool
-	// unseen says why the engine would not look there, and what to do.
-	unseen []string
+	// warnings say why the engine would not look there, and what to do.
+	warnings []string
 }
 
 func (p plugin) path() string { return filepath.Join(p.base, p.below) }
@@ -94,22 +97,7 @@ func (p plugin) read(folder string) (program []byte, err error) {
 
 // write renames a finished copy into place, so that no engine sees half a program.
 func (p plugin) write(program []byte) error {
-	folder := filepath.Dir(p.path())
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(folder, ".steady-*")
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(program)
-	if err = errors.Join(err, draft.Chmod(0o755), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), p.path())
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name())
-	}
-	return err
+	return cmp.Or(os.MkdirAll(filepath.Dir(p.path()), 0o755), maybe.WriteFile(p.path(), program, 0o755), os.Chmod(p.path(), 0o755))
 }
 
 func (p plugin) prune() {

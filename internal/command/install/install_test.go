@@ -110,7 +110,7 @@ func TestUninstallRemovesExactlyWhatInstallWrote(t *testing.T) {
 func TestUninstallKeepsALinkedFolder(t *testing.T) {
 	h := host(t, "linux", nil)
 	if err := os.Symlink(t.TempDir(), filepath.Join(h.Home, ".terraform.d")); err != nil {
-		t.Skip(err)
+		enginetest.Skip(t, err.Error())
 	}
 	_, err := h.Install(put(t, t.TempDir(), "terraform-provider-steady"))
 	must(t, err)

@@ -50,8 +50,8 @@ func (h Host) plugins() []plugin {
 	return []plugin{h.inSettingsFolder(), h.forPulumi()}
 }
 
-// everywhere has each place that plugins may have chosen.
-func (h Host) everywhere() []plugin {
+// allPlaces has each place that plugins may have chosen.
+func (h Host) allPlaces() []plugin {
 	return []plugin{h.inSettingsFolder(), h.inDataFolder(), h.forPulumi()}
 }
 
@@ -71,7 +71,7 @@ func (h Host) forTerraform(base, folder string) plugin {
 	return plugin{
 		engines: "Terraform and OpenTofu", names: []string{released, h.program(name)}, locked: true,
 		base: base, below: filepath.Join(folder, "plugins", terraform.Address, version.Number, h.OS+"_"+h.Arch, released),
-		unseen: h.hiddenMirror(filepath.Join(base, folder, "plugins")),
+		warnings: h.hiddenMirror(filepath.Join(base, folder, "plugins")),
 	}
 }
 
@@ -81,7 +81,7 @@ func (h Host) forPulumi() plugin {
 	if p.base == "" {
 		p.base, p.below = h.Home, filepath.Join(".pulumi", p.below)
 		if filepath.Clean(h.Home) != filepath.Clean(h.AccountHome) {
-			p.unseen = []string{fmt.Sprintf("Pulumi goes by your account's home folder, %s, and not by HOME: set PULUMI_HOME to %s when you run it",
+			p.warnings = []string{fmt.Sprintf("Pulumi goes by your account's home folder, %s, and not by HOME: set PULUMI_HOME to %s when you run it",
 				h.AccountHome, filepath.Join(h.Home, ".pulumi"))}
 		}
 	}

@@ -1,4 +1,4 @@
-// Package child runs a command in this process's place: with its signals, and to its end.
+// Package child runs a command to its end, and passes this process's signals on to it.
 package child
 
 import (
@@ -14,6 +14,9 @@ import (
 // Run runs the command to its end and returns its status as a shell would. Each signal must
 // reach it exactly once: a second interrupt makes an engine quit without saving state.
 func Run(command *exec.Cmd) (int, error) {
+	if command.Err != nil {
+		return 0, command.Err
+	}
 	signals := make(chan os.Signal, 4)
 	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
 		if !signal.Ignored(s) { // As under nohup, where the command must inherit that.

@@ -1,21 +1,23 @@
 // Package sandbox runs a real Terraform or OpenTofu in a scratch folder, with local providers and
-// none of the user's settings. The demo, the benchmark and the end-to-end tests stand on it.
+// none of the user's settings. The demo, the benchmark and the end-to-end tests use it.
 package sandbox
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"steady.local/steady/internal/engine"
+	"steady.local/steady/internal/engine/child"
 	"steady.local/steady/internal/version"
 )
 
@@ -38,13 +40,11 @@ type Workspace struct {
 	Env    []string
 }
 
-var usersSetting = regexp.MustCompile(`(?i)^(GOOGLE_|GCLOUD_|CLOUDSDK_|TF_|STEADY_|USER_PROJECT_OVERRIDE|\w*_PROXY=)`)
-
 // New makes a workspace in an existing folder. The environment is an emulator's.
-func New(dir, engine string, environment []string) (*Workspace, error) {
-	w := &Workspace{Dir: dir, Engine: []string{engine}}
-	w.Env = slices.Concat(slices.DeleteFunc(os.Environ(), usersSetting.MatchString), environment,
-		[]string{"TF_CLI_CONFIG_FILE=" + filepath.Join(dir, "cli.tfrc"), "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0"})
+func New(dir, program string, environment []string) (*Workspace, error) {
+	w := &Workspace{Dir: dir, Engine: []string{program}}
+	w.Env = append(engine.Environment(engine.Settings, environment...),
+		"TF_CLI_CONFIG_FILE="+filepath.Join(dir, "cli.tfrc"), "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0")
 	return w, w.Write("cli.tfrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n}\n", filepath.Join(dir, ".mirror")))
 }
 
@@ -62,26 +62,12 @@ func (w *Workspace) Offer(p Provider) error {
 	}
 	for _, address := range addresses {
 		folder := filepath.Join(w.Dir, ".mirror", address, p.Version, runtime.GOOS+"_"+runtime.GOARCH)
-		if err := os.MkdirAll(folder, 0o755); err != nil {
-			return err
-		}
-		if err := linkOrCopy(p.Binary, filepath.Join(folder, "terraform-provider-"+path.Base(p.Source)+"_v"+p.Version)); err != nil {
+		err := cmp.Or(os.MkdirAll(folder, 0o755), engine.PlaceProgram(p.Binary, filepath.Join(folder, "terraform-provider-"+path.Base(p.Source)+"_v"+p.Version)))
+		if err != nil && !errors.Is(err, os.ErrExist) {
 			return err
 		}
 	}
 	return nil
-}
-
-// linkOrCopy copies only across file systems: a provider can be over 100 MB.
-func linkOrCopy(from, to string) error {
-	if err := os.Link(from, to); err == nil || errors.Is(err, os.ErrExist) {
-		return nil
-	}
-	content, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(to, content, 0o755)
 }
 
 // Use makes a provider the one called google in versions.tf, keeping any state.
@@ -96,26 +82,22 @@ func (w *Workspace) Use(p Provider) error {
 
 // Command returns the engine's command, not yet started.
 func (w *Workspace) Command(arguments ...string) *exec.Cmd {
-	command := exec.Command(w.Engine[0], slices.Concat(w.Engine[1:], arguments)...)
+	command := engine.Command(w.Engine[0], slices.Concat(w.Engine[1:], arguments)...)
 	command.Dir, command.Env = w.Dir, w.Env
 	return command
 }
 
 // Run returns the engine's standard output. Its error holds the standard error.
 func (w *Workspace) Run(arguments ...string) (string, error) {
-	var stderr bytes.Buffer
-	command := w.Command(arguments...)
-	command.Stderr = &stderr
-	stdout, err := command.Output()
+	stdout, err := engine.Output(child.Run, w.Command(arguments...))
 	if err != nil {
-		err = fmt.Errorf("%s: %w\n%s", strings.Join(arguments, " "), err, &stderr)
+		err = fmt.Errorf("%s: %w", strings.Join(arguments, " "), err)
 	}
 	return string(stdout), err
 }
 
-// Outcome is what a plan or an apply reported.
+// Outcome is engine.Events with the diagnostics as text.
 type Outcome struct {
-	// Actions has create, update, replace or delete under the address of each resource that changes.
 	Actions          map[string]string
 	Warnings, Errors string
 }
@@ -123,31 +105,17 @@ type Outcome struct {
 // Report runs plan or apply with -json, and reads what it says.
 func (w *Workspace) Report(command string, arguments ...string) Outcome {
 	stdout, err := w.Run(append([]string{command, "-json"}, arguments...)...)
-	outcome := Outcome{Actions: map[string]string{}}
-	for line := range strings.Lines(stdout) {
-		var event struct {
-			Type   string
-			Change struct {
-				Action   string
-				Resource struct{ Addr string }
-			}
-			Diagnostic struct{ Severity, Summary, Detail string }
-		}
-		if json.Unmarshal([]byte(line), &event) != nil {
-			continue
-		}
-		said := event.Diagnostic.Summary + ": " + event.Diagnostic.Detail + "\n"
-		switch {
-		case event.Type == "planned_change" && slices.Contains([]string{"create", "update", "replace", "delete"}, event.Change.Action):
-			outcome.Actions[event.Change.Resource.Addr] = event.Change.Action
-		case event.Diagnostic.Severity == "warning":
-			outcome.Warnings += said
-		case event.Diagnostic.Severity == "error":
-			outcome.Errors += said
-		}
-	}
+	events := engine.ReadEvents([]byte(stdout))
+	outcome := Outcome{Actions: events.Actions, Warnings: asText(events.Warnings), Errors: asText(events.Errors)}
 	if err != nil && outcome.Errors == "" {
 		outcome.Errors = err.Error()
 	}
 	return outcome
+}
+
+func asText(diagnostics []tfjson.Diagnostic) (text string) {
+	for _, d := range diagnostics {
+		text += d.Summary + ": " + d.Detail + "\n"
+	}
+	return text
 }

@@ -2,34 +2,33 @@ package tfmodule
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
+	tfaddr "github.com/hashicorp/terraform-registry-address"
 )
 
 // LockFile is where init notes, in a root module's folder, the providers that it chose.
 const LockFile = ".terraform.lock.hcl"
 
-var googleAddress = regexp.MustCompile(`^[^/]+/(hashicorp|opentofu)/google(-beta)?$`)
-
 // Locked is a provider's entry in a lock file.
 type Locked struct {
-	Address string
+	Address tfaddr.Provider
 	Version *version.Version
 	Hashes  []string
 }
 
 // Source is the address without its host.
-func (l Locked) Source() string {
-	_, source, _ := strings.Cut(l.Address, "/")
-	return source
-}
+func (l Locked) Source() string { return l.Address.Namespace + "/" + l.Address.Type }
 
 // Major is the version's first number.
 func (l Locked) Major() int { return l.Version.Segments()[0] }
@@ -37,13 +36,14 @@ func (l Locked) Major() int { return l.Version.Segments()[0] }
 // LockedGoogle returns the entries of hashicorp/google and google-beta in a root module's lock file.
 // With no lock file, the error is fs.ErrNotExist.
 func LockedGoogle(dir string) ([]Locked, error) {
-	file, err := readFile(filepath.Join(dir, LockFile))
+	file, err := readFile(Within(dir, LockFile))
 	if err != nil {
 		return nil, err
 	}
 	var found []Locked
 	for _, block := range Blocks(file.Body, "provider", "address") {
-		if !googleAddress.MatchString(block.Labels[0]) {
+		address, _ := tfaddr.ParseProviderSource(block.Labels[0]) // The engine reports a malformed one.
+		if !slices.Contains([]string{"hashicorp", "opentofu"}, address.Namespace) || strings.TrimSuffix(address.Type, "-beta") != "google" {
 			continue
 		}
 		var entry struct {
@@ -58,9 +58,25 @@ func LockedGoogle(dir string) ([]Locked, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %q is not a version", file.Name, entry.Version)
 		}
-		found = append(found, Locked{block.Labels[0], release, entry.Hashes})
+		found = append(found, Locked{address, release, entry.Hashes})
 	}
 	return found, nil
+}
+
+// InstalledModules returns the folder of the root module and of each that init installed, by its
+// path of module calls, as in "web.service". The root's is "".
+func InstalledModules(dir string, getenv func(string) string) (map[string]string, error) {
+	var manifest struct{ Modules []struct{ Key, Dir string } }
+	file := filepath.Join(DataDir(dir, getenv), "modules", "modules.json")
+	text, err := os.ReadFile(file)
+	if err = cmp.Or(err, json.Unmarshal(text, &manifest)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot read %s (%w): delete it, and run init again", file, err)
+	}
+	folders := map[string]string{"": Within(dir, ".")}
+	for _, module := range manifest.Modules {
+		folders[module.Key] = Within(dir, module.Dir)
+	}
+	return folders, nil
 }
 
 // DataDir returns the folder in which init keeps a root module's providers, modules and backend.

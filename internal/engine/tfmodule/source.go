@@ -12,6 +12,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 )
 
 var (
@@ -111,4 +113,13 @@ func Blocks(body hcl.Body, kind string, labels ...string) hcl.Blocks {
 func Attribute(body hcl.Body, name string) *hcl.Attribute {
 	content, _, _ := body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
 	return content.Attributes[name]
+}
+
+// Constant returns an expression's value as text. It is empty if the expression refers to anything.
+func Constant(expression hcl.Expression) string {
+	v, diagnostics := expression.Value(&hcl.EvalContext{})
+	if text, err := convert.Convert(v, cty.String); !diagnostics.HasErrors() && err == nil && text.IsKnown() && !text.IsNull() {
+		return text.AsString()
+	}
+	return ""
 }

@@ -3,6 +3,7 @@ package enginetest
 
 import (
 	"cmp"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"steady.local/steady/internal/engine"
 	"steady.local/steady/internal/engine/sandbox"
 )
 
@@ -18,6 +20,24 @@ import (
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+}
+
+// Skip skips a test for want of something that it needs. With CI=true the test fails instead, so
+// that a broken set-up cannot pass.
+func Skip(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatal("in CI no test may be skipped:", reason)
+	}
+	t.Skip(reason)
+}
+
+// skipIfShort leaves out, under -short, the tests that build programs or run an engine.
+func skipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out real programs")
+	}
 }
 
 var (
@@ -28,11 +48,17 @@ var (
 // Binary builds a program under cmd, once a process, and returns its path.
 func Binary(t testing.TB, name string) string {
 	t.Helper()
+	skipIfShort(t)
 	building.Lock()
 	defer building.Unlock()
 	// One folder serves every test binary, so that go build can skip a link that is up to date.
 	binary := filepath.Join(Root(), "bin", "test", name)
 	if !built[name] {
+		// Go reuses a test's result until a file changes that the test itself has looked at. What a
+		// child process compiles does not count, so this looks at the sources.
+		for _, source := range []string{"go.mod", "go.sum", "cmd", "internal", "emulator", "examples", "tools/demo"} {
+			_ = filepath.WalkDir(filepath.Join(Root(), source), func(string, fs.DirEntry, error) error { return nil })
+		}
 		build := exec.Command("go", "install", "./cmd/"+name)
 		build.Dir, build.Env = Root(), append(os.Environ(), "GOBIN="+filepath.Dir(binary))
 		if output, err := build.CombinedOutput(); err != nil {
@@ -46,13 +72,12 @@ func Binary(t testing.TB, name string) string {
 // Engine returns STEADY_TEST_ENGINE, or else terraform or tofu from PATH.
 func Engine(t testing.TB) string {
 	t.Helper()
-	terraform, _ := exec.LookPath("terraform")
-	tofu, _ := exec.LookPath("tofu")
-	engine := cmp.Or(os.Getenv("STEADY_TEST_ENGINE"), terraform, tofu)
-	if engine == "" {
+	skipIfShort(t)
+	command := engine.Command(cmp.Or(os.Getenv("STEADY_TEST_ENGINE"), engine.Default()))
+	if command.Err != nil {
 		t.Fatal("install Terraform or OpenTofu, or run make test")
 	}
-	return engine
+	return command.Path
 }
 
 // Steady returns this module's provider.
@@ -64,9 +89,10 @@ func Steady(t testing.TB) sandbox.Provider {
 // Google returns hashicorp/google 7.33.0, and skips the test if STEADY_TEST_GOOGLE does not name it.
 func Google(t testing.TB) sandbox.Provider {
 	t.Helper()
+	skipIfShort(t)
 	binary := os.Getenv("STEADY_TEST_GOOGLE")
 	if binary == "" {
-		t.Skip("STEADY_TEST_GOOGLE does not name hashicorp/google 7.33.0; make test sets it")
+		Skip(t, "STEADY_TEST_GOOGLE does not name hashicorp/google 7.33.0; make test sets it")
 	}
 	return sandbox.Google("7.33.0", binary)
 }

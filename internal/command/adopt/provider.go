@@ -18,12 +18,12 @@ func isIrrelevant(name string) bool {
 	return name == "version" || strings.HasSuffix(name, "_custom_endpoint") && release.Settings().Named(name) == nil
 }
 
-func lackingSettings(provider *block) []string {
-	return lacking(provider.syntax.Body, release.Settings(), func(name string) bool { return name == "alias" || isIrrelevant(name) })
+func unknownSettings(provider *block) []string {
+	return unknownArguments(provider.syntax.Body, release.Settings(), func(name string) bool { return name == "alias" || isIrrelevant(name) })
 }
 
-// mirror returns a copy of a provider block, comments and all, that configures Steady.
-func mirror(provider *block, c config) (string, error) {
+// copyProvider returns a copy of a provider block, comments and all, that configures Steady.
+func copyProvider(provider *block, c config) (string, error) {
 	// The edits go to a scratch copy of the file, from which the block is then cut.
 	scratch := *provider.file
 	scratch.edits = nil
@@ -66,11 +66,11 @@ func settingsOf(provider *block) map[string]string {
 	settings := map[string]string{}
 	for name, attribute := range provider.syntax.Body.Attributes {
 		if name != "unconfigured" && release.Settings().Named(name) != nil {
-			settings[name] = provider.file.words(attribute.Expr.Range())
+			settings[name] = provider.file.normalized(attribute.Expr.Range())
 		}
 	}
 	for _, b := range provider.syntax.Body.Blocks {
-		settings[b.Type] += provider.file.words(b.Range())
+		settings[b.Type] += provider.file.normalized(b.Range())
 	}
 	return settings
 }

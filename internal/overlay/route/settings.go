@@ -1,4 +1,4 @@
-package overlay
+package route
 
 import (
 	"context"
@@ -13,9 +13,9 @@ import (
 	"steady.local/steady/internal/provider/catalog/release"
 )
 
-// incumbentsVariables change who the incumbent is to Google, or whom it calls. Each has the values
+// incumbentOnlyVariables change who the incumbent is to Google, or whom it calls. Each has the values
 // with which it does nothing.
-var incumbentsVariables = map[string][]string{
+var incumbentOnlyVariables = map[string][]string{
 	"GOOGLE_API_CERTIFICATE_CONFIG":     nil,
 	"GOOGLE_API_USE_CLIENT_CERTIFICATE": {"false"},
 	"GOOGLE_API_USE_MTLS":               {"auto", "never"},
@@ -30,18 +30,18 @@ func (r *router) configureSteady() error {
 	if request == nil {
 		return errors.New("the engine has not configured the provider")
 	}
-	installed, err := r.schema()
+	installed, err := r.Schema()
 	if err != nil {
 		return err
 	}
-	if name := r.unservedSetting(installed.Settings, request.Config); name != "" {
+	if name := r.unsupportedSetting(installed.Settings, request.Config); name != "" {
 		return fmt.Errorf("Steady does not implement %s", name) //nolint:staticcheck // It starts with a name.
 	}
 	own := *request
-	if r.incumbent.Major() < 6 {
+	if r.Release.Major() < 6 {
 		own.Config = withFalse(own.Config, "add_terraform_attribution_label")
 	}
-	response, err := r.Server.ConfigureProvider(context.Background(), &own)
+	response, err := r.steady.ConfigureProvider(context.Background(), &own)
 	if err != nil {
 		return err
 	}
@@ -51,17 +51,17 @@ func (r *router) configureSteady() error {
 	return nil
 }
 
-// unservedSetting names a provider argument or a variable that bears on Steady's types and that
+// unsupportedSetting names a provider argument or a variable that bears on Steady's types and that
 // Steady would pass over, or returns "".
-func (r *router) unservedSetting(installed members, config *tfprotov5.DynamicValue) string {
-	for _, name := range slices.Sorted(maps.Keys(incumbentsVariables)) {
-		text := strings.ToLower(r.getenv(name))
-		if text != "" && !slices.Contains(incumbentsVariables[name], text) {
+func (r *router) unsupportedSetting(installed members, config *tfprotov5.DynamicValue) string {
+	for _, name := range slices.Sorted(maps.Keys(incumbentOnlyVariables)) {
+		text := strings.ToLower(r.Getenv(name))
+		if text != "" && !slices.Contains(incumbentOnlyVariables[name], text) {
 			return name
 		}
 	}
 	settings := asObject(rawOf(config))
-	given := func(setting, variable string) bool { return !isZero(settings[setting]) || r.getenv(variable) != "" }
+	given := func(setting, variable string) bool { return !isZero(settings[setting]) || r.Getenv(variable) != "" }
 	const tokens = "iam_credentials_custom_endpoint"
 	impersonates := given("impersonate_service_account", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT") || !isZero(settings["external_credentials"])
 	if impersonates && given(tokens, "GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT") {
@@ -69,11 +69,11 @@ func (r *router) unservedSetting(installed members, config *tfprotov5.DynamicVal
 	}
 	relevant := maps.Clone(installed)
 	maps.DeleteFunc(relevant, func(name string, _ member) bool { return strings.HasSuffix(name, "_custom_endpoint") })
-	b, err := newBridge(release.Settings(), relevant, "")
+	b, err := newSchemaDiff(release.Settings(), relevant, "")
 	if err != nil {
 		return "this release's provider block: " + err.Error()
 	}
-	if name := b.unserved(rawOf(config), isUnset); name != "" {
+	if name := b.unsupported(rawOf(config), isUnset); name != "" {
 		return "the provider argument " + name
 	}
 	return ""

@@ -1,4 +1,4 @@
-package overlay
+package launch
 
 import (
 	"archive/zip"

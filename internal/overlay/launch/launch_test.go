@@ -1,4 +1,4 @@
-package overlay
+package launch
 
 import (
 	"os"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"steady.local/steady/internal/engine"
 	"steady.local/steady/internal/engine/cliconfig"
 	"steady.local/steady/internal/engine/tfmodule"
 )
@@ -22,22 +23,6 @@ func writeFiles(t *testing.T, dir string, files map[string]string) {
 		}
 		if err := os.WriteFile(file, []byte(text), 0o755); err != nil {
 			t.Fatal(err)
-		}
-	}
-}
-
-func TestReadArguments(t *testing.T) {
-	for line, want := range map[string][2]string{
-		"plan -out=x":                {".", "plan"},
-		"-chdir=a/b apply saved":     {"a/b", "apply"},
-		"plan -chdir=elsewhere":      {".", "plan"},
-		"import google_x.y plan":     {".", "import"},
-		"-chdir=a plan -help":        {"a", ""},
-		"-version":                   {".", ""},
-		"workspace select -or-creat": {".", "workspace"},
-	} {
-		if got := readArguments(strings.Fields(line), os.Getenv); [2]string{got.dir, got.command} != want {
-			t.Errorf("%s: %+v, not %q", line, got, want)
 		}
 	}
 }
@@ -70,7 +55,7 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		if c.engine == "" {
 			c.engine = self
 		}
-		_, err := Invocation{Engine: c.engine, Arguments: []string{"-chdir=" + dir, "plan"}}.Run()
+		_, err := Runner(nil)(engine.Command(c.engine, "-chdir="+dir, "plan"))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("want one line with %q, got %v", want, err)
 		}
@@ -82,7 +67,7 @@ func TestADirectoryWithNoProvidersNeedsNoInit(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("TF_DATA_DIR", "")
 	writeFiles(t, dir, map[string]string{"main.tf": "# No google here.\nresource \"terraform_data\" \"d\" { input = path.module }\n"})
-	if installed, err := Installed("terraform", dir); err != nil || len(installed) > 0 {
+	if installed, err := Locked("terraform", dir); err != nil || len(installed) > 0 {
 		t.Error(installed, err)
 	}
 }
@@ -92,25 +77,13 @@ func TestOtherMajorVersionsAreLeftToThemselves(t *testing.T) {
 	writeFiles(t, dir, map[string]string{tfmodule.LockFile: "\ufeffprovider \"h/hashicorp/google\" {\r\n\tversion = \"4.84.0\"\r\n}\r\n" +
 		"provider \"h/hashicorp/google-beta\" {\nversion = \"8.0.0\"\n}\nprovider \"h/hashicorp/random\" {\nversion = \"5.0.0\"\n}\n"})
 	var notes []string
-	incumbents, err := Invocation{Say: func(note string) { notes = append(notes, note) }}.incumbents(dir, &cliconfig.Config{})
+	incumbents, err := incumbentsToOverlay("terraform", dir, &cliconfig.Config{}, func(note string) { notes = append(notes, note) })
 	want := []string{
 		"hashicorp/google 4.84.0 serves every resource: Steady stands in for 5.x to 7.x only",
 		"hashicorp/google-beta 8.0.0 serves every resource: Steady stands in for 5.x to 7.x only",
 	}
 	if diff := cmp.Diff(want, notes); diff != "" || err != nil || len(incumbents) > 0 {
 		t.Error(incumbents, err, diff)
-	}
-}
-
-func TestEveryWayToNameASavedPlan(t *testing.T) {
-	for _, c := range []struct{ line, variable, want string }{
-		{"plan -out=a", "", "a"}, {"-chdir=d plan --out a -lock=false", "", filepath.Join("d", "a")}, {"plan", "-out='a b'", "a b"},
-		{"plan -out=b", "-out=a", "b"}, {"plan -var out=a", "", ""},
-	} {
-		getenv := func(name string) string { return map[string]string{"TF_CLI_ARGS_plan": c.variable}[name] }
-		if got := readArguments(strings.Fields(c.line), getenv).planToWrite(); got != c.want {
-			t.Errorf("%+v: %q", c, got)
-		}
 	}
 }
 

@@ -1,6 +1,7 @@
-package overlay
+package route
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,12 +11,18 @@ import (
 
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-log/tflogtest"
+	tfaddr "github.com/hashicorp/terraform-registry-address"
 	"github.com/vmihailenco/msgpack/v5"
 
 	"steady.local/steady/emulator/emulatortest"
+	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/engine/tfmodule"
+	"steady.local/steady/internal/overlay"
 	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
+	"steady.local/steady/internal/provider/lifecycle"
 )
 
 // These tests stand Steady in for releases that do not exist, made by editing its own schema.
@@ -35,33 +42,60 @@ func membersOf(fields schema.Fields) members {
 	return found
 }
 
+// absentIncumbent fails each call that the tests make, so that they can tell who got it.
+type absentIncumbent struct{ overlay.Provider }
+
+var errHandedOver = errors.New("handed over")
+
+func (absentIncumbent) ConfigureProvider(context.Context, *tfprotov5.ConfigureProviderRequest) (*tfprotov5.ConfigureProviderResponse, error) {
+	return nil, errHandedOver
+}
+
+func (absentIncumbent) ValidateResourceTypeConfig(context.Context, *tfprotov5.ValidateResourceTypeConfigRequest) (*tfprotov5.ValidateResourceTypeConfigResponse, error) {
+	return nil, errHandedOver
+}
+
+func (absentIncumbent) ReadResource(context.Context, *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
+	return nil, errHandedOver
+}
+
+func (absentIncumbent) PlanResourceChange(context.Context, *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
+	return nil, errHandedOver
+}
+
+func (absentIncumbent) ApplyResourceChange(context.Context, *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {
+	return nil, errHandedOver
+}
+
 type bench struct {
-	*router
+	overlay.Provider
+	log   bytes.Buffer
 	t     *testing.T
 	notes []string
 }
 
-func newBench(t *testing.T, release string, edit func(*installedSchema), settings object, variables ...string) *bench {
-	installed := installedSchema{Settings: membersOf(catalog.Settings()), Types: map[string]typeSchema{}}
-	for _, known := range catalog.Types() {
-		installed.Types[known.Name] = typeSchema{known.Version, membersOf(known.Fields)}
+func newBench(t *testing.T, number string, edit func(*Schema), settings object, variables ...string) *bench {
+	installed := Schema{Settings: membersOf(release.Settings()), Types: map[string]typeSchema{}}
+	for _, known := range release.Types() {
+		installed.Types[known.Name] = typeSchema{Version: known.Version, Members: membersOf(known.Fields)}
 	}
 	edit(&installed)
-	home, b := t.TempDir(), &bench{t: t}
-	if err := store(home, schemaFile, installed); err != nil {
-		t.Fatal(err)
-	}
+	b := &bench{t: t}
 	environment := slices.Concat(variables, emulatortest.Start(t).Environment(), []string{"GOOGLE_PROJECT=demo"})
-	locked := tfmodule.Locked{Address: "h/hashicorp/google", Version: version.Must(version.NewVersion(release))}
-	b.router = newRouter(home, Incumbent{Locked: locked}, func(name string) string {
+	locked := tfmodule.Locked{Address: tfaddr.MustParseProviderSource("hashicorp/google"), Version: version.Must(version.NewVersion(number))}
+	getenv := func(name string) string {
 		for _, entry := range environment {
 			if text, found := strings.CutPrefix(entry, name+"="); found {
 				return text
 			}
 		}
 		return ""
-	}, func(note string) { b.notes = append(b.notes, note) })
-	b.configuration.Store(&tfprotov5.ConfigureProviderRequest{Config: packed(settings)})
+	}
+	b.Provider = New(terraform.NewServer(lifecycle.Host{Getenv: getenv}), absentIncumbent{}, Options{
+		Release: overlay.Incumbent{Locked: locked}, Schema: func() (Schema, error) { return installed, nil },
+		Getenv: getenv, Say: func(note string) { b.notes = append(b.notes, note) },
+	})
+	ask(b, b.ConfigureProvider, &tfprotov5.ConfigureProviderRequest{Config: packed(settings)})
 	return b
 }
 
@@ -90,13 +124,9 @@ func at(dynamic *tfprotov5.DynamicValue, path string) string {
 // ask returns nil if the router handed the call over.
 func ask[Request, Response any](b *bench, handler func(context.Context, *Request) (*Response, error), request *Request) *Response {
 	b.t.Helper()
-	wanted := false
-	response, err := handler(context.WithValue(b.t.Context(), incumbentWanted{}, &wanted), request)
-	if err != nil {
+	response, err := handler(tflogtest.RootLogger(b.t.Context(), &b.log), request)
+	if err != nil && !errors.Is(err, errHandedOver) {
 		b.t.Fatal(err)
-	}
-	if wanted {
-		return nil
 	}
 	return response
 }
@@ -128,8 +158,8 @@ func serviceWith(mesh any) object {
 	return object{"name": "app", "location": "us-central1", "template": []object{{"containers": []object{{"image": "app:1"}}, "mesh": mesh}}}
 }
 
-func withMesh(m member) func(*installedSchema) {
-	return func(s *installedSchema) { s.Types[serviceType].Members["template"].Members["mesh"] = m }
+func withMesh(m member) func(*Schema) {
+	return func(s *Schema) { s.Types[serviceType].Members["template"].Members["mesh"] = m }
 }
 
 func TestAnExtraArgumentGoesToTheIncumbentOnlyWhereItIsUsed(t *testing.T) {
@@ -162,7 +192,7 @@ func TestAnApplyGoesToTheSideThatPlanned(t *testing.T) {
 	b := newBench(t, "7.40.0", withMesh(member{Form: objectsForm, Block: true}), object{})
 	// Under ignore_changes the plan does not see what the apply does.
 	state := b.create(serviceType, serviceWith(nil), serviceWith([]object{{"name": "m"}}))
-	if _, marked := unsigned(state.Private); marked || at(state.NewState, "template.mesh") != "[]" {
+	if _, marked := setPlannedBySteady(state.Private, false); marked || at(state.NewState, "template.mesh") != "[]" {
 		t.Errorf("the state has %q and %s", state.Private, at(state.NewState, "template.mesh"))
 	}
 	if nil != ask(b, b.ApplyResourceChange, &tfprotov5.ApplyResourceChangeRequest{
@@ -173,10 +203,10 @@ func TestAnApplyGoesToTheSideThatPlanned(t *testing.T) {
 }
 
 func TestATypeThatCannotBeServedGoesToTheIncumbent(t *testing.T) {
-	for want, edit := range map[string]func(*installedSchema){
+	for want, edit := range map[string]func(*Schema){
 		"it computes template.mesh":      withMesh(member{Form: textForm, Computed: true}),
-		"its ingress is of another type": func(s *installedSchema) { s.Types[serviceType].Members["ingress"] = member{Form: textsForm} },
-		"its state is of version 9":      func(s *installedSchema) { s.Types[serviceType] = typeSchema{9, s.Types[serviceType].Members} },
+		"its ingress is of another type": func(s *Schema) { s.Types[serviceType].Members["ingress"] = member{Form: textsForm} },
+		"its state is of version 9":      func(s *Schema) { s.Types[serviceType] = typeSchema{Version: 9, Members: s.Types[serviceType].Members} },
 	} {
 		b := newBench(t, "7.40.0", edit, object{})
 		if b.plan(serviceType, packed(nil), serviceWith(nil)) != nil || b.plan(bucketType, packed(nil), object{"name": "data", "location": "US"}) == nil {
@@ -190,16 +220,16 @@ func TestANewerReleaseKeepsItsNewValues(t *testing.T) {
 	config := serviceWith(nil)
 	config["ingress"] = "INGRESS_TRAFFIC_NEW"
 	validate := &tfprotov5.ValidateResourceTypeConfigRequest{TypeName: serviceType, Config: packed(config)}
-	if b := newBench(t, "7.33.0", func(*installedSchema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) == nil {
+	if b := newBench(t, "7.33.0", func(*Schema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) == nil {
 		t.Error("Steady should refuse the value")
 	}
-	if b := newBench(t, "7.40.0", func(*installedSchema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) != nil || b.plan(serviceType, packed(nil), config) != nil {
+	if b := newBench(t, "7.40.0", func(*Schema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) != nil || b.plan(serviceType, packed(nil), config) != nil {
 		t.Error("the newer release should judge the value")
 	}
 }
 
 func TestVersion5KeepsItsDefaults(t *testing.T) {
-	b := newBench(t, "5.42.0", func(s *installedSchema) {
+	b := newBench(t, "5.42.0", func(s *Schema) {
 		delete(s.Types[serviceType].Members, "deletion_protection")
 		delete(s.Types[serviceType].Members["template"].Members["containers"].Members, "build_info")
 	}, object{})
@@ -219,7 +249,7 @@ func TestVersion5KeepsItsDefaults(t *testing.T) {
 }
 
 func TestSettingsThatSteadyWouldPassOver(t *testing.T) {
-	edit := func(s *installedSchema) {
+	edit := func(s *Schema) {
 		s.Settings["new_login"], s.Settings["sql_custom_endpoint"] = member{Form: textForm}, member{Form: textForm}
 	}
 	for _, c := range []struct {
@@ -240,16 +270,18 @@ func TestSettingsThatSteadyWouldPassOver(t *testing.T) {
 	}
 }
 
-func TestNotesAreSaidOnceAcrossProcesses(t *testing.T) {
-	folder := t.TempDir()
-	var said []string
-	stop := relayNotes(folder, func(note string) { said = append(said, note) })
-	for range 2 {
-		write := noteWriter(folder)
-		write("one")
-		write(errors.Join(errors.New("two"), errors.New("lines")).Error())
-	}
-	if stop(); !slices.Equal(said, []string{"one", "two lines"}) {
-		t.Errorf("said %q", said)
+func TestEachChoiceIsLoggedOnceWithNoConfiguredValue(t *testing.T) {
+	b := newBench(t, "7.40.0", withMesh(member{Form: textForm}), object{})
+	refused := serviceWith(nil)
+	refused["ingress"] = "hush"
+	b.plan(serviceType, packed(nil), serviceWith(nil))
+	b.plan(serviceType, packed(nil), serviceWith("hush"))
+	b.plan(serviceType, packed(nil), refused)
+	b.plan("google_sql_user", packed(nil), object{"password": "hush"})
+	log := b.log.String()
+	for text, want := range map[string]int{"Steady serves this call": 1, "7.40.0 serves this call": 3, "template.mesh": 1, "does not have the type": 1, "hush": 0} {
+		if got := strings.Count(log, text); got != want {
+			t.Errorf("%q is there %d times, not %d:\n%s", text, got, want, log)
+		}
 	}
 }

@@ -1,4 +1,4 @@
-package overlay
+package route
 
 import (
 	"bytes"
@@ -13,18 +13,18 @@ import (
 	"steady.local/steady/internal/core/schema"
 )
 
-// bridge is how an object in the installed schema differs from Steady's. It is nil where they are
+// schemaDiff is how an object in the installed schema differs from Steady's. It is nil where they are
 // alike, so that only the parts of a value that differ are ever decoded.
 //
 // Steady reads any such object as it is: it passes over members that it lacks. So the work is to
 // notice values in those members, and to put Steady's answers into the installed shape.
-type bridge struct {
+type schemaDiff struct {
 	// missing members are Steady's alone, and extra ones the incumbent's alone.
 	missing []string
 	extra   members
-	// unlike members are in both, but mean something else to the incumbent.
-	unlike []string
-	nested map[string]*bridge
+	// incompatible members are in both, but mean something else to the incumbent.
+	incompatible []string
+	nested       map[string]*schemaDiff
 }
 
 var (
@@ -34,9 +34,9 @@ var (
 	zeros     = []msgpack.RawMessage{null, emptyList, no, {msgpcode.FixedMapLow}, {msgpcode.FixedStrLow}, {0}}
 )
 
-// newBridge fails for a difference that no resource of the type could be free of.
-func newBridge(fields schema.Fields, installed members, prefix string) (*bridge, error) {
-	b := &bridge{extra: members{}, nested: map[string]*bridge{}}
+// newSchemaDiff fails for a difference that would affect every resource of the type.
+func newSchemaDiff(fields schema.Fields, installed members, prefix string) (*schemaDiff, error) {
+	b := &schemaDiff{extra: members{}, nested: map[string]*schemaDiff{}}
 	for _, f := range fields {
 		if _, has := installed[f.Name]; !has {
 			b.missing = append(b.missing, f.Name)
@@ -54,7 +54,7 @@ func newBridge(fields schema.Fields, installed members, prefix string) (*bridge,
 		case m.Form != formOf(f):
 			return nil, fmt.Errorf("its %s is of another type than Steady's", prefix+name)
 		case m.Form == objectForm || m.Form == objectsForm:
-			inner, err := newBridge(f.Fields, m.Members, prefix+name+".")
+			inner, err := newSchemaDiff(f.Fields, m.Members, prefix+name+".")
 			if err != nil {
 				return nil, err
 			}
@@ -80,52 +80,52 @@ func formOf(f *schema.Field) form {
 }
 
 // hasExtras reports whether a value could hold anything that Steady would not serve.
-func (b *bridge) hasExtras() bool {
-	return b != nil && (len(b.extra)+len(b.unlike) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(b.nested)), (*bridge).hasExtras))
+func (b *schemaDiff) hasExtras() bool {
+	return b != nil && (len(b.extra)+len(b.incompatible) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(b.nested)), (*schemaDiff).hasExtras))
 }
 
-// unserved names a member that holds something and that Steady would not serve, or returns "".
-func (b *bridge) unserved(raw msgpack.RawMessage, isEmpty func(msgpack.RawMessage) bool) string {
+// unsupported names a member that holds something and that Steady would not serve, or returns "".
+func (b *schemaDiff) unsupported(raw msgpack.RawMessage, isEmpty func(msgpack.RawMessage) bool) string {
 	if !b.hasExtras() {
 		return ""
 	}
 	for _, item := range asList(raw) {
-		if name := b.unserved(item, isEmpty); name != "" {
+		if name := b.unsupported(item, isEmpty); name != "" {
 			return name
 		}
 	}
 	object := asObject(raw)
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		if _, isExtra := b.extra[name]; (isExtra || slices.Contains(b.unlike, name)) && !isEmpty(object[name]) {
+		if _, isExtra := b.extra[name]; (isExtra || slices.Contains(b.incompatible, name)) && !isEmpty(object[name]) {
 			return name
 		}
-		if inner := b.nested[name].unserved(object[name], isEmpty); inner != "" {
+		if inner := b.nested[name].unsupported(object[name], isEmpty); inner != "" {
 			return name + "." + inner
 		}
 	}
 	return ""
 }
 
-// isUnset is emptiness in a configuration, where false may be what overrides a default.
+// isUnset reports whether a configuration leaves a member out. False counts as set, since it may override a default.
 func isUnset(raw msgpack.RawMessage) bool {
 	return len(raw) == 0 || bytes.Equal(raw, null) || bytes.Equal(raw, emptyList)
 }
 
-// isZero is emptiness in a state, where the incumbent writes zeros for what is not set.
+// isZero reports whether a state holds nothing in a member. The incumbent writes zeros for what is not set.
 func isZero(raw msgpack.RawMessage) bool {
 	return len(raw) == 0 || slices.ContainsFunc(zeros, func(zero msgpack.RawMessage) bool { return bytes.Equal(raw, zero) })
 }
 
-// fit puts one of Steady's answers into the installed shape. Extra members keep the spelling of
-// emptiness that they have in the model, so that they never show as a change.
-func (b *bridge) fit(answer, model *tfprotov5.DynamicValue) *tfprotov5.DynamicValue {
+// toInstalled puts one of Steady's answers into the installed shape. A member that Steady lacks is copied
+// from the model, the value that the engine sent, so that null against zero never shows as a change.
+func (b *schemaDiff) toInstalled(answer, model *tfprotov5.DynamicValue) *tfprotov5.DynamicValue {
 	if b == nil || answer == nil {
 		return answer
 	}
 	return &tfprotov5.DynamicValue{MsgPack: b.reshape(answer.MsgPack, rawOf(model))}
 }
 
-func (b *bridge) reshape(raw, model msgpack.RawMessage) msgpack.RawMessage {
+func (b *schemaDiff) reshape(raw, model msgpack.RawMessage) msgpack.RawMessage {
 	if items := asList(raw); items != nil {
 		models := append(asList(model), make([]msgpack.RawMessage, len(items))...)
 		for i, item := range items {

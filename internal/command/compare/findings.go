@@ -1,0 +1,100 @@
+package compare
+
+import (
+	"encoding/json"
+	"slices"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// Steady's planner runs in the overlay's plugin process, and so does this file. Run hands it an
+// inquiry in a variable, and reads its findings from a file.
+const inquiryVariable = "STEADY_COMPARE_INQUIRY"
+
+type inquiry struct {
+	File string
+	// Entries are the ignore_changes entries to try, each under its key.
+	Entries map[string]entry
+}
+
+// finding is what the planner says of one resource. A provider knows no address, so it goes by its id.
+type finding struct {
+	Type, ID string
+	// LeftAlone has paths, and Needless the keys of entries.
+	LeftAlone, Needless []string
+}
+
+// Observer returns the lifecycle.Host.OnPlan that answers a running comparison, or nil if there is none.
+func Observer(getenv func(string) string) func(lifecycle.Report) {
+	var asked inquiry
+	if json.Unmarshal([]byte(getenv(inquiryVariable)), &asked) != nil {
+		return nil
+	}
+	return func(report lifecycle.Report) {
+		line, _ := json.Marshal(asked.answer(report))    // It holds only text.
+		_ = overlay.AppendLine(asked.File, string(line)) // The plan is saved in the same folder, so a full disk fails the run.
+	}
+}
+
+func (i inquiry) answer(report lifecycle.Report) finding {
+	found := finding{Type: report.Type.Name, ID: report.ID}
+	for _, note := range report.Result.Notes {
+		if (note.Event == plan.LeftAlone || note.Event == plan.Protected) && len(report.Result.Replacements()) == 0 {
+			found.LeftAlone = append(found.LeftAlone, note.Path.String())
+		}
+	}
+	for key, e := range i.Entries {
+		if e.Type == report.Type.Name && e.isNeedless(report) {
+			found.Needless = append(found.Needless, key)
+		}
+	}
+	return found
+}
+
+// isNeedless plans again as if the entry were gone. The plan must be the same now, and must also
+// keep a value that someone else sets later. Others' keys never reach the state of a keyed map.
+func (e entry) isNeedless(report lifecycle.Report) bool {
+	request, path := report.Request, pathOf(report.Type.Fields, e.Steps)
+	request.Config = withValueAt(request.Config, path, e.Configured)
+	same := plan.Plan(request).Planned.Equal(report.Result.Planned)
+	if !same || e.Configured.Exists() || slices.ContainsFunc(path, func(step schema.Step) bool { return step.Field.Kind == schema.Keyed }) {
+		return same
+	}
+	others := sampleOf(path.Field())
+	request.Prior = withValueAt(request.Prior, path, others)
+	planned := plan.Plan(request).Planned
+	return withValueAt(planned, path, others).Equal(planned)
+}
+
+// withValueAt returns an object with one part replaced. A list gains no item by it.
+func withValueAt(object value.Value, path schema.Path, part value.Value) value.Value {
+	if len(path) == 0 || object.IsNull() && part.IsNull() {
+		return part
+	}
+	step := path[0]
+	member := object.Get(step.Field.Name)
+	if step.Field.Type != schema.Blocks || step.Index == schema.Whole {
+		return object.Set(withValueAt(member, path[1:], part), step.Field.Name)
+	}
+	items := slices.Clone(member.Items())
+	if step.Index < len(items) {
+		items[step.Index] = withValueAt(items[step.Index], path[1:], part)
+	}
+	return object.Set(value.List(items...), step.Field.Name)
+}
+
+// sampleOf returns a value of the field's type that is not its default.
+func sampleOf(f *schema.Field) value.Value {
+	text, members := value.String("other"), value.Members{}
+	for _, inner := range f.Fields {
+		members.Put(inner.Name, sampleOf(inner))
+	}
+	return map[schema.Type]value.Value{
+		schema.String: text, schema.Int: value.Int(f.Default.Int() + 1), schema.Bool: value.Bool(!f.Default.True()), schema.Strings: value.List(text),
+		schema.Map: value.Object(value.Members{"other": text}), schema.Block: value.Object(members), schema.Blocks: value.List(value.Object(members)),
+	}[f.Type]
+}

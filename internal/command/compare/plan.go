@@ -1,0 +1,153 @@
+package compare
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/engine"
+	"steady.local/steady/internal/provider/catalog/release"
+)
+
+// plannedRun is one plan of the whole configuration.
+type plannedRun struct {
+	resources map[string]planned
+	// findings are the planner's, by type and id. Only Steady's plan has them.
+	findings map[[2]string]finding
+	secrets  secrets
+}
+
+func (r plannedRun) findingOf(p planned) finding {
+	return r.findings[[2]string{p.Type, p.Change.Before.Get("id").Text()}]
+}
+
+// isAdopted reports whether Steady is named for some resources, and for all that it could serve.
+func (r plannedRun) isAdopted() bool {
+	adopted := false
+	for _, resource := range r.resources {
+		if resource.Provider == terraform.Address {
+			adopted = true
+		} else if release.Named(resource.Type) != nil {
+			return false
+		}
+	}
+	return adopted
+}
+
+// planned is an entry of resource_changes in the engine's JSON form of a plan. Unlike
+// terraform-json's type, it holds values in the form that the comparison works on.
+type planned struct {
+	Address, Mode, Type, Deposed string
+	Provider                     string `json:"provider_name"`
+	Change                       struct {
+		Actions         []Action
+		Before, After   value.Value
+		AfterUnknown    value.Value `json:"after_unknown"`
+		BeforeSensitive value.Value `json:"before_sensitive"`
+		AfterSensitive  value.Value `json:"after_sensitive"`
+	}
+}
+
+func (p planned) action() Action {
+	switch actions := p.Change.Actions; {
+	case len(actions) > 1:
+		return replace
+	case len(actions) == 0 || actions[0] == "no-op":
+		return none
+	default:
+		return actions[0]
+	}
+}
+
+// side is one of the two ways to plan.
+type side struct {
+	provider string
+	run      engine.Runner
+	// prefix is what a user types before the engine's name to plan that way.
+	prefix string
+}
+
+func (o Options) plan(ctx context.Context, s side, folder string, entries map[string]entry) (plannedRun, error) {
+	if o.Planning != nil {
+		o.Planning(s.provider)
+	}
+	saved, asked := filepath.Join(folder, "plan"), inquiry{filepath.Join(folder, "findings"), entries}
+	encoded, _ := json.Marshal(asked) // It holds only text.
+	var output []byte
+	// With no lock, a backend is not written to at all.
+	for _, arguments := range [][]string{
+		append([]string{"plan", "-json", "-no-color", "-input=false", "-lock=false", "-out=" + saved}, o.PlanArguments...), {"show", "-json", "-no-color", saved},
+	} {
+		command := engine.Command(o.Engine, append([]string{"-chdir=" + o.Dir}, arguments...)...)
+		command.Env = append(os.Environ(), inquiryVariable+"="+string(encoded))
+		var err error
+		if output, err = engine.Output(s.run, command); ctx.Err() != nil {
+			return plannedRun{}, errors.New("interrupted")
+		} else if failure, failed := errors.AsType[engine.Failure](err); failed {
+			return plannedRun{}, fmt.Errorf("the plan with %s failed: %s: run `%s%s plan` in the root module for the whole error",
+				s.provider, causeOf(failure, output), s.prefix, filepath.Base(o.Engine))
+		} else if err != nil {
+			return plannedRun{}, err
+		}
+	}
+	result, err := readPlan(output)
+	findings, _ := os.ReadFile(asked.File) // There is none if Steady planned nothing.
+	for line := range bytes.Lines(findings) {
+		var f finding
+		if err = cmp.Or(err, json.Unmarshal(line, &f)); err == nil {
+			result.findings[[2]string{f.Type, f.ID}] = f
+		}
+	}
+	return result, err
+}
+
+// causeOf names the first error. Its detail is left out, since that may quote a sensitive value.
+func causeOf(failure engine.Failure, output []byte) string {
+	errs := engine.ReadEvents(output).Errors
+	if len(errs) == 0 {
+		return strings.Join(strings.Fields(failure.Error()), " ")
+	}
+	where := errs[0].Address
+	if at := errs[0].Range; where == "" && at != nil {
+		where = fmt.Sprintf("%s:%d", at.Filename, at.Start.Line)
+	}
+	return strings.TrimPrefix(where+": "+errs[0].Summary, ": ")
+}
+
+func readPlan(shown []byte) (plannedRun, error) {
+	var document struct {
+		Variables     map[string]struct{ Value value.Value }
+		Changes       []planned `json:"resource_changes"`
+		Configuration struct {
+			Root struct {
+				Variables map[string]struct{ Sensitive bool }
+			} `json:"root_module"`
+		}
+	}
+	if err := json.Unmarshal(shown, &document); err != nil {
+		return plannedRun{}, fmt.Errorf("cannot read the engine's plan: %w", err)
+	}
+	result := plannedRun{resources: map[string]planned{}, findings: map[[2]string]finding{}}
+	for name, variable := range document.Configuration.Root.Variables {
+		if variable.Sensitive {
+			result.secrets = result.secrets.add(document.Variables[name].Value)
+		}
+	}
+	for _, resource := range document.Changes {
+		if resource.Deposed != "" {
+			resource.Address += " (deposed " + resource.Deposed + ")"
+		}
+		if resource.Mode == "managed" {
+			result.resources[resource.Address] = resource
+		}
+	}
+	return result, nil
+}

@@ -1,0 +1,84 @@
+// Package engine is the one place that finds, runs and listens to Terraform or OpenTofu. The
+// packages below it read the engines' files.
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/engine/tfmodule"
+)
+
+// Default returns the first of terraform and tofu that is on PATH, or else terraform.
+func Default() string {
+	if Command("terraform").Err != nil && Command("tofu").Err == nil {
+		return "tofu"
+	}
+	return "terraform"
+}
+
+// Command returns a command of an engine, given by name or by path. Its Err is set if there is none.
+func Command(engine string, arguments ...string) *exec.Cmd {
+	command := exec.Command(engine, arguments...)
+	if _, err := exec.LookPath(engine); err != nil {
+		command.Err = fmt.Errorf("cannot find %s: install it, or add its folder to PATH", engine)
+	}
+	return command
+}
+
+// Runner runs a command to its end and returns its exit status: child.Run, or the overlay.
+type Runner func(*exec.Cmd) (int, error)
+
+// Failure is the error of a command that ran and did not exit with 0. It holds the standard error.
+type Failure string
+
+func (f Failure) Error() string { return string(f) }
+
+// Output runs a command and returns its standard output, also after a Failure.
+func Output(run Runner, command *exec.Cmd) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	command.Stdout, command.Stderr = &stdout, &stderr
+	status, err := run(command)
+	if err == nil && status != 0 {
+		err = Failure(cmp.Or(strings.TrimSpace(stderr.String()), fmt.Sprintf("exit status %d", status)))
+	}
+	return stdout.Bytes(), err
+}
+
+// Credentials matches the variables with which a client signs in to Google, and Settings every
+// variable that steers an engine, a provider or gcloud.
+var (
+	Credentials = regexp.MustCompile(`^(GOOGLE_(APPLICATION_|BACKEND_)?CREDENTIALS|(GOOGLE_CLOUD|GCLOUD)_KEYFILE_JSON|GOOGLE_IMPERSONATE_\w+|CLOUDSDK_AUTH_\w+)=`)
+	Settings    = regexp.MustCompile(`(?i)^(GOOGLE_|GCLOUD_|CLOUDSDK_|TF_|STEADY_|USER_PROJECT_OVERRIDE|\w*_PROXY=)`)
+)
+
+// Environment returns this process's variables, less those that match and with others added.
+func Environment(without *regexp.Regexp, added ...string) []string {
+	return append(slices.DeleteFunc(os.Environ(), without.MatchString), added...)
+}
+
+// PlaceProgram makes a program available at another path. Where links need a privilege, it copies.
+func PlaceProgram(program, at string) error {
+	program, err := tfmodule.Resolve(program)
+	if err != nil || runtime.GOOS != "windows" {
+		return cmp.Or(err, os.Symlink(program, at))
+	}
+	content, err := os.ReadFile(program)
+	return cmp.Or(err, os.WriteFile(at+".exe", content, 0o700))
+}
+
+// TempDir makes a private folder. Its path is absolute, since an engine may change its directory.
+func TempDir() (string, error) {
+	folder, err := os.MkdirTemp("", "steady-")
+	if err != nil {
+		return "", fmt.Errorf("cannot make a temporary folder: %w", err)
+	}
+	return tfmodule.Resolve(folder)
+}

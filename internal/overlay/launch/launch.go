@@ -1,0 +1,107 @@
+// Package launch starts an engine with the overlay in the incumbent's place.
+package launch
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/engine"
+	"steady.local/steady/internal/engine/child"
+	"steady.local/steady/internal/engine/cliconfig"
+	"steady.local/steady/internal/engine/tfmodule"
+	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// overlaid are the commands that validate, read or plan resources. The rest need at most the schema,
+// which is the incumbent's anyway, and init would not install an overridden provider.
+var overlaid = []string{"apply", "console", "destroy", "graph", "import", "plan", "query", "refresh", "test", "validate"}
+
+// Runner returns a runner that puts the overlay into each command. It tells say, once each, the
+// reasons why the incumbent serves something that Steady knows.
+func Runner(say func(note string)) engine.Runner {
+	return func(command *exec.Cmd) (int, error) { return run(command, say) }
+}
+
+func run(command *exec.Cmd, say func(string)) (int, error) {
+	line := engine.ReadArguments(command.Args[1:], os.Getenv)
+	saved := readSavedPlan(tfmodule.Within(line.Dir, line.PlanToRead()))
+	if line.Command == "apply" && saved.unsealed != nil && !saved.sealed {
+		say("this plan was saved without the overlay, so it is applied without it")
+		return child.Run(command)
+	}
+	if !slices.Contains(overlaid, line.Command) && (!saved.sealed || !isEncrypted(saved.unsealed)) {
+		return child.Run(command)
+	}
+	home, _ := os.UserHomeDir() // With no home there are no files in it.
+	settings, err := cliconfig.Load(cliconfig.User{Home: home, OS: runtime.GOOS, Getenv: os.Getenv}.Files(command.Path)...)
+	if err := cmp.Or(command.Err, checkVariables(), err); err != nil {
+		return 0, err
+	}
+	incumbents, err := incumbentsToOverlay(command.Path, line.Dir, settings, say)
+	if err != nil {
+		return 0, err
+	}
+	if len(incumbents) == 0 {
+		return child.Run(command)
+	}
+	folder, err := engine.TempDir()
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	file, err := prepare(folder, incumbents, settings)
+	if last := len(command.Args) - 1; saved.sealed && command.Args[last] == line.PlanToRead() {
+		command.Args[last] = filepath.Join(folder, "plan")
+		err = errors.Join(err, os.WriteFile(command.Args[last], saved.unsealed, 0o600))
+	}
+	if err != nil {
+		return 0, fmt.Errorf("cannot set up the overlay: %w", err)
+	}
+	command.Env = append(command.Environ(), "TF_CLI_CONFIG_FILE="+file)
+	defer overlay.RelayNotes(folder, say)()
+	sealPlan := sealIfWritten(line.PlanToWrite())
+	status, err := child.Run(command)
+	return status, errors.Join(err, sealPlan())
+}
+
+// checkVariables refuses a mistake in Steady's own variables, which would otherwise pass for a setting
+// that only the incumbent understands.
+func checkVariables() error {
+	_, diagnostics := lifecycle.Configure(value.Null, lifecycle.Host{Getenv: func(name string) string {
+		if strings.HasPrefix(name, "STEADY_") {
+			return os.Getenv(name)
+		}
+		return ""
+	}})
+	if diagnostics.Failed() {
+		return fmt.Errorf("%s: %s", diagnostics[0].Summary, diagnostics[0].Detail)
+	}
+	return nil
+}
+
+// prepare gives each incumbent a subfolder with this program under the provider's name, and returns
+// the CLI configuration that points at them.
+func prepare(folder string, incumbents []overlay.Incumbent, settings *cliconfig.Config) (string, error) {
+	self, err := os.Executable()
+	for n, incumbent := range incumbents {
+		home := filepath.Join(folder, strconv.Itoa(n))
+		described, jsonErr := json.Marshal(incumbent)
+		err = cmp.Or(err, jsonErr, os.Mkdir(home, 0o700), os.WriteFile(filepath.Join(home, overlay.IncumbentFile), described, 0o600),
+			engine.PlaceProgram(self, filepath.Join(home, programName(incumbent.Locked))))
+		settings.Override(incumbent.Address.String(), home)
+	}
+	text, textErr := settings.Text()
+	file := filepath.Join(folder, "cli.tfrc")
+	return file, cmp.Or(err, textErr, os.WriteFile(file, text, 0o600))
+}

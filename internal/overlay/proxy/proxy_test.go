@@ -1,0 +1,115 @@
+package proxy
+
+import (
+	"context"
+	"os"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5/tf5server"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/engine/tfmodule"
+	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/overlay/route"
+	"steady.local/steady/internal/provider/catalog/release"
+	"steady.local/steady/internal/provider/lifecycle"
+	"steady.local/steady/internal/testing/enginetest"
+)
+
+// A field that convert could not pair would be dropped on the way to or from the incumbent.
+func TestEveryFieldOfARoutedCallHasItsCounterpart(t *testing.T) {
+	var check func(to, from reflect.Type)
+	check = func(to, from reflect.Type) {
+		switch {
+		case from.ConvertibleTo(to) || to == reflect.TypeFor[*tftypes.AttributePath]():
+		case to.Kind() == reflect.Pointer || to.Kind() == reflect.Slice:
+			check(to.Elem(), from.Elem())
+		default:
+			for field := range to.Fields() {
+				other, found := from.FieldByNameFunc(func(name string) bool { return isSameField(field.Name, name) })
+				if found {
+					check(field.Type, other.Type)
+				} else if field.IsExported() && to.Name() != "ClientCapabilities" { // Each call has only some capabilities.
+					t.Errorf("%s has nothing for %s.%s", from, to, field.Name)
+				}
+			}
+		}
+	}
+	methods := reflect.TypeFor[overlay.Provider]()
+	for _, name := range routed {
+		method, found := methods.MethodByName(name)
+		if !found {
+			method, _ = methods.MethodByName(name + "Provider")
+		}
+		request, reply := messagesOf(name)
+		check(reflect.TypeOf(request), method.Type.In(1))
+		check(method.Type.Out(0), reflect.TypeOf(reply))
+	}
+	if len(routed) != methods.NumMethod() {
+		t.Errorf("%d calls are routed, and Provider has %d", len(routed), methods.NumMethod())
+	}
+}
+
+type planner struct {
+	tfprotov5.ProviderServer
+	got   *tfprotov5.PlanResourceChangeRequest
+	reply *tfprotov5.PlanResourceChangeResponse
+}
+
+func (p *planner) PlanResourceChange(_ context.Context, r *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
+	p.got = r
+	return p.reply, nil
+}
+
+func TestConvertUndoesTheProtocolLibrary(t *testing.T) {
+	t.Setenv("TF_LOG_SDK", "off")
+	path, data := tftypes.NewAttributePath().WithAttributeName("a").WithElementKeyInt(0).WithElementKeyString(""), &tfprotov5.DynamicValue{MsgPack: []byte{0x80}}
+	request := &tfprotov5.PlanResourceChangeRequest{
+		TypeName: "t", Config: data, PriorPrivate: []byte("{}"), PriorIdentity: &tfprotov5.ResourceIdentityData{IdentityData: data},
+		ClientCapabilities: &tfprotov5.PlanResourceChangeClientCapabilities{DeferralAllowed: true},
+	}
+	p := &planner{reply: &tfprotov5.PlanResourceChangeResponse{
+		PlannedState: data, RequiresReplace: []*tftypes.AttributePath{path}, UnsafeToUseLegacyTypeSystem: true, Deferred: &tfprotov5.Deferred{Reason: 2},
+		Diagnostics: []*tfprotov5.Diagnostic{{Severity: tfprotov5.DiagnosticSeverityWarning, Summary: "s", Attribute: path}},
+	}}
+	sent, _ := messagesOf("PlanResourceChange")
+	convert(reflect.ValueOf(sent).Elem(), reflect.ValueOf(request).Elem())
+	reply := reflect.ValueOf(tf5server.New("p", p)).MethodByName("PlanResourceChange").Call([]reflect.Value{reflect.ValueOf(t.Context()), reflect.ValueOf(sent)})[0]
+	var response tfprotov5.PlanResourceChangeResponse
+	convert(reflect.ValueOf(&response).Elem(), reply.Elem())
+	if difference := cmp.Diff(request, p.got) + cmp.Diff(p.reply, &response); difference != "" {
+		t.Error(difference)
+	}
+}
+
+func TestTheModelledReleaseIsServedInFull(t *testing.T) {
+	installed := overlay.Incumbent{Locked: tfmodule.Locked{Version: overlay.Modelled}, Program: enginetest.Google(t).Binary}
+	t.Setenv("TF_LOG_SDK", "off")
+	p := &proxy{t.TempDir(), newClient(installed, os.TempDir(), func(note string) { t.Error(note) })}
+	defer p.incumbent.close()
+	for _, method := range schemaCalls {
+		if _, err := p.call(t.Context(), &emptypb.Empty{}, &grpc.UnaryServerInfo{FullMethod: service + method}, nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	schema, err := p.savedSchema()
+	// With no incumbent behind it, the router panics if it hands a state over, as it does for any argument that Steady lacks.
+	router := route.New(terraform.NewServer(lifecycle.Host{}), nil, route.Options{Release: installed, Schema: p.savedSchema})
+	for _, each := range release.Types() {
+		theirs := schema.Types[each.Name]
+		if err != nil || theirs.Version != each.Version || slices.Equal(theirs.Identity, []string{"location", "name", "project"}) != each.Identity {
+			t.Errorf("%s: version %d, identity %v, %v", each.Name, theirs.Version, theirs.Identity, err)
+		}
+		request := &tfprotov5.UpgradeResourceStateRequest{TypeName: each.Name, Version: each.Version, RawState: &tfprotov5.RawState{JSON: []byte("{}")}}
+		if _, err := router.UpgradeResourceState(t.Context(), request); err != nil {
+			t.Error(each.Name, err)
+		}
+	}
+}

@@ -1,0 +1,223 @@
+// Package route decides, call by call, whether Steady or the incumbent serves a resource. Steady
+// serves its own types, unless it would drop a value or sign in differently.
+package route
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/provider/catalog/release"
+)
+
+// Options are what a router knows besides its two providers.
+type Options struct {
+	Release overlay.Incumbent
+	// Schema returns the incumbent's. It is called once, by the first call that needs it.
+	Schema func() (Schema, error)
+	Getenv func(string) string
+	// Say tells the user why the incumbent serves something that Steady knows.
+	Say func(note string)
+}
+
+type router struct {
+	Options
+	steady, incumbent overlay.Provider
+	configuration     atomic.Pointer[tfprotov5.ConfigureProviderRequest]
+	// configured configures Steady on first use, since signing in may take a request.
+	configured func() error
+	types      map[string]func() (servedType, error)
+}
+
+// New returns a provider that sends each call to one of the two.
+func New(steady, incumbent overlay.Provider, options Options) overlay.Provider {
+	r := &router{Options: options, steady: steady, incumbent: incumbent, types: map[string]func() (servedType, error){}}
+	r.Schema, r.configured = sync.OnceValues(options.Schema), sync.OnceValue(r.configureSteady)
+	for _, t := range release.Types() {
+		r.types[t.Name] = sync.OnceValues(func() (servedType, error) { return r.newServedType(t) })
+	}
+	return r
+}
+
+// handOver is why the incumbent serves a call, or zero if Steady does. The reason holds no configured value.
+type handOver struct {
+	reason string
+	// scope is what else goes to the incumbent for that reason. The user is told only if it is set.
+	scope string
+}
+
+// toIncumbent logs a routing choice, and reports whether it is for the incumbent.
+func (r *router) toIncumbent(ctx context.Context, h handOver) bool {
+	if h.reason == "" {
+		tflog.Debug(ctx, "Overlay: Steady serves this call")
+		return false
+	}
+	tflog.Debug(ctx, "Overlay: "+r.Release.Serves("this call", h.reason))
+	if h.scope != "" {
+		r.Say(r.Release.Serves(h.scope, h.reason))
+	}
+	return true
+}
+
+// bySchema routes a resource by its type and its values. Its configuration or its state may be nil.
+func (r *router) bySchema(typeName string, config, state *tfprotov5.DynamicValue) (servedType, handOver) {
+	if r.types[typeName] == nil {
+		return servedType{}, handOver{reason: "Steady does not have the type"}
+	}
+	s, err := r.types[typeName]()
+	if err != nil {
+		return s, handOver{err.Error(), "every " + typeName}
+	}
+	if name := cmp.Or(s.unsupported(rawOf(config), isUnset), s.unsupported(rawOf(state), isZero)); name != "" {
+		return s, handOver{"Steady does not implement " + name + " as this release does", "each " + typeName + " that has " + name}
+	}
+	return s, handOver{}
+}
+
+// choose is bySchema for a call that reaches the cloud, where the provider's settings count too.
+func (r *router) choose(typeName string, config, state *tfprotov5.DynamicValue) (servedType, handOver) {
+	if r.types[typeName] != nil && r.configured() != nil {
+		return servedType{}, handOver{r.configured().Error(), "every resource of this provider block"}
+	}
+	return r.bySchema(typeName, config, state)
+}
+
+// isAhead reports whether the incumbent may take values, such as those of an enum, that Steady refuses.
+func (r *router) isAhead() bool {
+	return r.Release.Address.Type == "google-beta" || r.Release.Version.GreaterThan(overlay.Modelled)
+}
+
+func (r *router) ConfigureProvider(ctx context.Context, request *tfprotov5.ConfigureProviderRequest) (*tfprotov5.ConfigureProviderResponse, error) {
+	r.configuration.Store(request)
+	return r.incumbent.ConfigureProvider(ctx, request)
+}
+
+// StopProvider stops the incumbent. The protocol library cancels Steady's calls.
+func (r *router) StopProvider(ctx context.Context, request *tfprotov5.StopProviderRequest) (*tfprotov5.StopProviderResponse, error) {
+	return r.incumbent.StopProvider(ctx, request)
+}
+
+// ValidateResourceTypeConfig asks both, so that whatever is applied also plans without the overlay.
+func (r *router) ValidateResourceTypeConfig(ctx context.Context, request *tfprotov5.ValidateResourceTypeConfigRequest) (*tfprotov5.ValidateResourceTypeConfigResponse, error) {
+	if _, h := r.bySchema(request.TypeName, request.Config, nil); r.toIncumbent(ctx, handOver{reason: h.reason}) {
+		return r.incumbent.ValidateResourceTypeConfig(ctx, request)
+	}
+	own, err := r.steady.ValidateResourceTypeConfig(ctx, request)
+	if err != nil || firstError(own.Diagnostics) != nil && !r.isAhead() {
+		return own, err
+	}
+	response, err := r.incumbent.ValidateResourceTypeConfig(ctx, request)
+	if err == nil && firstError(own.Diagnostics) == nil {
+		response.Diagnostics = append(own.Diagnostics, response.Diagnostics...)
+	}
+	return response, err
+}
+
+// UpgradeResourceState leaves to the incumbent any state that may hold members which Steady lacks.
+func (r *router) UpgradeResourceState(ctx context.Context, request *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
+	s, h := r.bySchema(request.TypeName, nil, nil)
+	if h.reason == "" && !s.hasExtras() && (r.configuration.Load() == nil || r.configured() == nil) {
+		if response, err := r.steady.UpgradeResourceState(ctx, request); err == nil && firstError(response.Diagnostics) == nil {
+			r.toIncumbent(ctx, h)
+			response.UpgradedState = s.toInstalled(response.UpgradedState, nil)
+			return response, nil
+		}
+	}
+	r.toIncumbent(ctx, handOver{reason: cmp.Or(h.reason, "Steady may not be able to open the state whole")})
+	return r.incumbent.UpgradeResourceState(ctx, request)
+}
+
+func (r *router) ReadResource(ctx context.Context, request *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
+	s, h := r.choose(request.TypeName, nil, request.CurrentState)
+	if r.toIncumbent(ctx, h) {
+		return r.incumbent.ReadResource(ctx, request)
+	}
+	request.CurrentState = s.toSteady(request.CurrentState)
+	response, err := r.steady.ReadResource(ctx, request)
+	if err == nil {
+		response.NewState, response.NewIdentity = s.toInstalled(response.NewState, request.CurrentState), s.identity(response.NewIdentity, request.CurrentIdentity)
+	}
+	return response, err
+}
+
+func (r *router) PlanResourceChange(ctx context.Context, request *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
+	request.PriorPrivate, _ = setPlannedBySteady(request.PriorPrivate, false) // The second half of a replacement gets the first's.
+	s, h := r.choose(request.TypeName, request.Config, request.PriorState)
+	if h.reason == "" && r.isAhead() && !isUnset(rawOf(request.Config)) {
+		own, err := r.steady.ValidateResourceTypeConfig(ctx, &tfprotov5.ValidateResourceTypeConfigRequest{TypeName: request.TypeName, Config: request.Config})
+		if err == nil && firstError(own.Diagnostics) != nil {
+			h = handOver{"this release may know a value that Steady does not", "each " + request.TypeName + " that Steady would refuse"}
+		}
+	}
+	if r.toIncumbent(ctx, h) {
+		return r.incumbent.PlanResourceChange(ctx, request)
+	}
+	request.PriorState, request.Config = s.toSteady(request.PriorState), s.toSteady(request.Config)
+	response, err := r.steady.PlanResourceChange(ctx, request)
+	if err == nil {
+		response.PlannedPrivate, _ = setPlannedBySteady(response.PlannedPrivate, !isUnset(rawOf(response.PlannedState)))
+		response.PlannedState = s.toInstalled(response.PlannedState, request.PriorState)
+	}
+	return response, err
+}
+
+// ApplyResourceChange goes to the side that planned. The configuration cannot tell which that was:
+// the plan saw it with ignore_changes in effect. A delete may have had no plan, so its state decides.
+func (r *router) ApplyResourceChange(ctx context.Context, request *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {
+	private, plannedBySteady := setPlannedBySteady(request.PlannedPrivate, false)
+	request.PlannedPrivate = private
+	s, h := r.choose(request.TypeName, nil, request.PriorState)
+	if !plannedBySteady && !isUnset(rawOf(request.PlannedState)) {
+		h = handOver{reason: "it made the plan"}
+	}
+	if r.toIncumbent(ctx, h) {
+		return r.incumbent.ApplyResourceChange(ctx, request)
+	}
+	request.PriorState, request.PlannedState, request.Config = s.toSteady(request.PriorState), s.toSteady(request.PlannedState), s.toSteady(request.Config)
+	response, err := r.steady.ApplyResourceChange(ctx, request)
+	if err == nil {
+		response.NewState, response.NewIdentity = s.toInstalled(response.NewState, request.PlannedState), s.identity(response.NewIdentity, request.PlannedIdentity)
+	}
+	return response, err
+}
+
+func (r *router) ImportResourceState(ctx context.Context, request *tfprotov5.ImportResourceStateRequest) (*tfprotov5.ImportResourceStateResponse, error) {
+	s, h := r.choose(request.TypeName, nil, nil)
+	if h.reason == "" && request.ID == "" && !s.sharesIdentity {
+		h.reason = "the import is by an identity that Steady does not have"
+	}
+	if r.toIncumbent(ctx, h) {
+		return r.incumbent.ImportResourceState(ctx, request)
+	}
+	response, err := r.steady.ImportResourceState(ctx, request)
+	if err == nil {
+		for _, imported := range response.ImportedResources {
+			imported.State, imported.Identity = s.toInstalled(imported.State, nil), s.identity(imported.Identity, nil)
+		}
+	}
+	return response, err
+}
+
+// setPlannedBySteady adds or removes the member of a plan's private state that says who planned, and
+// reports whether it was there. Private state that needs no change is returned byte for byte.
+func setPlannedBySteady(private []byte, planned bool) (_ []byte, was bool) {
+	const name = "planned_by_steady"
+	var stored map[string]json.RawMessage
+	_ = json.Unmarshal(private, &stored) // Both providers store a JSON object, or nothing.
+	if _, was = stored[name]; was == planned {
+		return private, was
+	}
+	members := map[string]json.RawMessage{name: []byte("true")}
+	if maps.Copy(members, stored); !planned {
+		delete(members, name)
+	}
+	private, _ = json.Marshal(members) // Every member is valid JSON.
+	return private, was
+}

@@ -1,0 +1,66 @@
+package route
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// servedType converts one type's values between the installed schema and Steady's.
+type servedType struct {
+	*schemaDiff
+	// unprotected is set where the incumbent has no deletion_protection, and so deletes freely.
+	unprotected bool
+	// sharesIdentity is set where the engine expects the resource identity that Steady gives.
+	sharesIdentity bool
+}
+
+// newServedType fails, with the reason, if Steady can serve no resource of the type.
+func (r *router) newServedType(t *catalog.Type) (servedType, error) {
+	schema, err := r.Schema()
+	if err != nil {
+		return servedType{}, err
+	}
+	installed := schema.Types[t.Name]
+	if installed.Version > t.Version {
+		return servedType{}, fmt.Errorf("its state is of version %d, and Steady knows up to %d", installed.Version, t.Version)
+	}
+	if installed.Members == nil {
+		return servedType{}, errors.New("its schema does not have the type")
+	}
+	b, err := newSchemaDiff(t.Fields, installed.Members, "")
+	if err != nil {
+		return servedType{}, err
+	}
+	if t.Fields.Named("lifecycle_rule") != nil && r.Release.Major() < 6 {
+		// 5.x sends an age of zero unless told not to, which changes what gets deleted.
+		b = cmp.Or(b, &schemaDiff{})
+		b.incompatible = []string{"lifecycle_rule"}
+	}
+	return servedType{
+		schemaDiff:     b,
+		unprotected:    b != nil && slices.Contains(b.missing, "deletion_protection"),
+		sharesIdentity: t.Identity && slices.Equal(installed.Identity, []string{"location", "name", "project"}),
+	}, nil
+}
+
+// toSteady switches deletion_protection off where the installed release has no such argument.
+func (s servedType) toSteady(object *tfprotov5.DynamicValue) *tfprotov5.DynamicValue {
+	if !s.unprotected {
+		return object
+	}
+	return withFalse(object, "deletion_protection")
+}
+
+// identity returns Steady's where the engine expects it, and else the one that the engine sent.
+func (s servedType) identity(own, sent *tfprotov5.ResourceIdentityData) *tfprotov5.ResourceIdentityData {
+	if s.sharesIdentity {
+		return own
+	}
+	return sent
+}
