@@ -206,3 +206,31 @@ resource "google_cloud_run_v2_job" "it" {
 		t.Errorf("Steady should refuse: %+v", outcome)
 	}
 }
+
+func TestOverlayKeepsWhatAnEmulatorNeverHeld(t *testing.T) {
+	t.Parallel()
+	plain, overlaid := withIncumbent(t)
+	const object = "google_storage_bucket_object.it"
+	overlaid.Apply(`
+resource "google_storage_bucket" "it" {
+  name     = "data"
+  location = "US"
+}
+resource "google_storage_bucket_object" "it" {
+  bucket  = google_storage_bucket.it.name
+  name    = "notes/first"
+  content = "text"
+}`, map[string]string{"google_storage_bucket.it": "create", object: "create"})
+	// Steady serves the bucket, so the object is left as the only resource.
+	plain.MustRun("state", "rm", "google_storage_bucket.it")
+	plain.Must(plain.Write("main.tf", ""))
+
+	elsewhere := through(overlaid, overlaid.Engine...)
+	elsewhere.Env = append(elsewhere.Env, emulatortest.Start(t).Environment()...)
+	for _, flag := range []string{"-refresh-only", "-refresh=false"} {
+		if said := elsewhere.Report("apply", "-auto-approve", flag).Errors; !strings.Contains(said, "never held") || !strings.Contains(contentOf(plain, "terraform.tfstate"), "notes/first") {
+			t.Errorf("with %s, the object must stay in state: %q", flag, said)
+		}
+	}
+	overlaid.Apply("", map[string]string{object: "delete"})
+}

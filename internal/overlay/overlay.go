@@ -3,8 +3,8 @@
 //
 // Package launch starts the engine with a dev_overrides entry that points at this very program.
 // When the engine starts it under the provider's name, package proxy serves the plugin protocol and
-// runs the incumbent. Package route decides which of the two serves each call. This package holds
-// what they share.
+// runs the incumbent. Package route decides which of the two serves each call, and package guard
+// keeps the incumbent from dropping real resources on an emulator. This package holds what they share.
 package overlay
 
 import (

@@ -27,6 +27,7 @@ import (
 
 	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/overlay/guard"
 	"steady.local/steady/internal/overlay/route"
 	"steady.local/steady/internal/provider/lifecycle"
 )
@@ -84,7 +85,8 @@ func Serve(host lifecycle.Host) error {
 		p.incumbent.close()
 		os.Exit(1) // The engine was killed, so it will never tell this process to end.
 	}()
-	router := route.New(terraform.NewServer(host), p.incumbent, route.Options{Release: release, Schema: p.savedSchema, Getenv: host.Getenv, Say: say})
+	router := route.New(terraform.NewServer(host), guard.New(p.incumbent, os.Environ()),
+		route.Options{Release: release, Schema: p.savedSchema, Getenv: host.Getenv, Say: say})
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: handshake,
 		Plugins: plugin.PluginSet{"provider": &tf5server.GRPCProviderPlugin{
