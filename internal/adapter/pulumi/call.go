@@ -14,7 +14,7 @@ import (
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
-// call decodes one request's parts, and words all that there is to say about it.
+// call is the context of one request: its type, its provider and the secrets that it has seen.
 type call struct {
 	*kind
 	server   *Server
@@ -26,18 +26,18 @@ type call struct {
 
 // serve runs a handler for a resource's URN or a function's token, under a context that Cancel
 // ends. A panic becomes an error, so that the engine keeps this resource's state and finishes the others.
-func serve[Response any](ctx context.Context, s *Server, subject string, handle func(context.Context, *call) (*Response, error)) (_ *Response, err error) {
+func serve[Response any](ctx context.Context, s *Server, urnOrToken string, handle func(context.Context, *call) (*Response, error)) (_ *Response, err error) {
 	configured := s.configured.Load()
 	if configured == nil {
 		return nil, errors.New("the engine called the provider before it was configured")
 	}
 	c := &call{server: s, provider: configured.provider, encoder: configured.encoder}
 	c.encoder.texts = maps.Clone(c.encoder.texts)
-	if urn := pulumiresource.URN(subject); urn.IsValid() {
-		c.urn, subject = urn, urn.Type().String()
+	if urn := pulumiresource.URN(urnOrToken); urn.IsValid() {
+		c.urn, urnOrToken = urn, urn.Type().String()
 	}
-	if c.kind = kinds()[subject]; c.kind == nil || (c.resource == nil) != (c.urn == "") {
-		return nil, fmt.Errorf("the provider has no resource type or function %q", subject)
+	if c.kind = kinds()[urnOrToken]; c.kind == nil || (c.resource == nil) != (c.urn == "") {
+		return nil, fmt.Errorf("the provider has no resource type or function %q", urnOrToken)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -51,15 +51,15 @@ func serve[Response any](ctx context.Context, s *Server, subject string, handle 
 }
 
 // decode reads inputs or outputs, and notes their secrets.
-func (c *call) decode(object *structpb.Struct, stored bool) (marked, []misfit) {
+func (c *call) decode(object *structpb.Struct, stored bool) (marked, []violation) {
 	d := decoder{stored: stored}
 	decoded := d.object(c.properties, object, nil)
 	c.encoder.texts.collect(c.properties, decoded)
-	return decoded, d.misfits
+	return decoded, d.violations
 }
 
-// inputs reads what has been through Check. A refresh passes old inputs as the new ones, so they
-// may be pulumi-gcp's.
+// inputs decodes inputs that have passed Check. It accepts pulumi-gcp's shapes too, because a refresh passes the old inputs
+// as the new ones.
 func (c *call) inputs(object *structpb.Struct) marked {
 	inputs, _ := c.decode(object, true)
 	return inputs
@@ -91,13 +91,12 @@ func (c *call) failure(diagnostics lifecycle.Diagnostics) error {
 	return errors.Join(failures...)
 }
 
-// refusals gives the faults of some inputs as Check reports them, and shows the warnings. What
-// validation finds is held back until the inputs fit, since a misfit would also count as missing.
-// The path goes into the reason: given a Property, the engine prints its value, even a secret.
-func (c *call) refusals(ctx context.Context, misfits []misfit, diagnostics lifecycle.Diagnostics) []*pulumirpc.CheckFailure {
-	var failures []*pulumirpc.CheckFailure
-	for _, m := range misfits {
-		failures = append(failures, &pulumirpc.CheckFailure{Reason: c.place(m.path) + ": " + m.reason})
+// checkFailures turns violations and errors into Check's failures, and shows the warnings. Violations are reported alone,
+// since a value of the wrong type would also be reported as missing. The path goes into Reason, because the engine prints
+// the value of a failure's Property, even a secret.
+func (c *call) checkFailures(ctx context.Context, violations []violation, diagnostics lifecycle.Diagnostics) (failures []*pulumirpc.CheckFailure) {
+	for _, v := range violations {
+		failures = append(failures, &pulumirpc.CheckFailure{Reason: c.formatPath(v.path) + ": " + v.reason})
 	}
 	if len(failures) > 0 {
 		return failures

@@ -20,7 +20,7 @@ func (s *Server) Check(ctx context.Context, r *pulumirpc.CheckRequest) (*pulumir
 	return serve(ctx, s, r.Urn, func(ctx context.Context, c *call) (*pulumirpc.CheckResponse, error) {
 		inputs := &structpb.Struct{Fields: map[string]*structpb.Value{}}
 		maps.Copy(inputs.Fields, r.News.GetFields())
-		// Ignoring changes to everything makes the engine copy these from the old inputs.
+		// With ignoreChanges: ["*"], the engine copies this marker from the old inputs.
 		delete(inputs.Fields, importedKey)
 		if c.autoNamed() && isNull(inputs.Fields[nameKey]) {
 			name, err := autoName(c.urn.Name(), r)
@@ -29,8 +29,8 @@ func (s *Server) Check(ctx context.Context, r *pulumirpc.CheckRequest) (*pulumir
 			}
 			inputs.Fields[nameKey], inputs.Fields[defaultsKey] = name, listOf(structpb.NewStringValue(nameKey))
 		}
-		config, misfits := c.decode(inputs, false)
-		return &pulumirpc.CheckResponse{Inputs: inputs, Failures: c.refusals(ctx, misfits, lifecycle.Validate(c.resource, config.plain))}, nil
+		config, violations := c.decode(inputs, false)
+		return &pulumirpc.CheckResponse{Inputs: inputs, Failures: c.checkFailures(ctx, violations, lifecycle.Validate(c.resource, config.plain))}, nil
 	})
 }
 

@@ -46,7 +46,7 @@ func TestRewordingLeavesTheUsersTextAlone(t *testing.T) {
 		`"launch_stage" is not one of`:                                         `"launch_stage" is not one of`,
 		`from [{"container_port":80,"name":"a\"min_instance_count"}]`:          `from [{"containerPort":80,"name":"a\"min_instance_count"}]`,
 	} {
-		if got := reword(text); got != want {
+		if got := inPulumiTerms(text); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

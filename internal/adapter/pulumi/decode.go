@@ -26,21 +26,21 @@ var unknownsOnWire = []string{
 // defaultsKey lists the inputs beside it that a provider, and not the program, put there.
 const defaultsKey = "__defaults"
 
-// misfit is a value that the rows have no place for. Its reason never quotes the value.
-type misfit struct {
+// violation is an unknown property or a value of the wrong type. Its reason never quotes the value.
+type violation struct {
 	path   pulumiresource.PropertyPath
 	reason string
 }
 
 // decoder takes Pulumi's values into the rows' shape, and leaves out what does not fit.
 type decoder struct {
-	// stored values may be in the shapes of an older pulumi-gcp.
-	stored  bool
-	misfits []misfit
+	// stored is set for values from state, which may hold outputs and the shapes of an older pulumi-gcp.
+	stored     bool
+	violations []violation
 }
 
 func (d *decoder) refuse(path pulumiresource.PropertyPath, reason string) marked {
-	d.misfits = append(d.misfits, misfit{path, reason})
+	d.violations = append(d.violations, violation{path, reason})
 	return marked{}
 }
 
@@ -48,13 +48,13 @@ func below[Key string | int](path pulumiresource.PropertyPath, key Key) pulumire
 	return append(slices.Clip(path), key)
 }
 
-// reveal takes a value out of its secret, if it is one.
-func reveal(wire *structpb.Value) (plain *structpb.Value, secret bool) {
+// unwrapSecret returns the value inside a secret, or the value itself if it is not one.
+func unwrapSecret(wire *structpb.Value) (plain *structpb.Value, secret bool) {
 	fields := wire.GetStructValue().GetFields()
 	if fields[pulumiresource.SigKey].GetStringValue() != pulumiresource.SecretSig {
 		return wire, false
 	}
-	plain, _ = reveal(fields["value"])
+	plain, _ = unwrapSecret(fields["value"])
 	return plain, true
 }
 
@@ -68,10 +68,10 @@ func wasDefaulted(object *structpb.Struct, name string) bool {
 		func(listed *structpb.Value) bool { return listed.GetStringValue() == name })
 }
 
-// unwrapped handles what any value may be, a secret, null or unknown, and leaves the rest to known.
-func unwrapped(wire *structpb.Value, known func(*structpb.Value) marked) marked {
+// decodeCommon handles the secrets, nulls and unknowns that any value may be, and passes other values to known.
+func decodeCommon(wire *structpb.Value, known func(*structpb.Value) marked) marked {
 	var decoded marked
-	wire, secret := reveal(wire)
+	wire, secret := unwrapSecret(wire)
 	if slices.Contains(unknownsOnWire, wire.GetStringValue()) {
 		decoded.plain = value.Unknown
 	} else if !isNull(wire) {
@@ -90,13 +90,13 @@ func (d *decoder) object(all properties, object *structpb.Struct, path pulumires
 		switch {
 		case strings.HasPrefix(name, "__") || isNull(wire):
 		case d.stored && wasDefaulted(object, name) && (len(path) > 0 || name != nameKey):
-			// Of pulumi-gcp's defaults, only a generated name is meant.
+			// pulumi-gcp filled this default in, so the program does not own it. A generated name is kept.
 		case p == nil:
 			d.refuse(below(path, name), unknownProperty(all, name))
 		case p.output && !d.stored:
 			d.refuse(below(path, name), "it is an output, and cannot be set")
 		default:
-			member := unwrapped(wire, func(wire *structpb.Value) marked { return d.property(p, wire, below(path, name)) })
+			member := decodeCommon(wire, func(wire *structpb.Value) marked { return d.property(p, wire, below(path, name)) })
 			plain.Put(p.Name, member.plain)
 			secrets.Put(p.Name, member.secrets)
 		}
@@ -129,8 +129,8 @@ func (d *decoder) list(p *property, wire *structpb.Value, path pulumiresource.Pr
 	}
 	var plain, secrets []value.Value
 	for i, wire := range wire.GetListValue().GetValues() {
-		item := unwrapped(wire, func(wire *structpb.Value) marked { return d.element(p, wire, below(path, i)) })
-		if revealed, _ := reveal(wire); isNull(revealed) && !d.stored {
+		item := decodeCommon(wire, func(wire *structpb.Value) marked { return d.element(p, wire, below(path, i)) })
+		if revealed, _ := unwrapSecret(wire); isNull(revealed) && !d.stored {
 			d.refuse(below(path, i), "a list's item cannot be null")
 		}
 		if p.Type == schema.Strings {
@@ -143,7 +143,7 @@ func (d *decoder) list(p *property, wire *structpb.Value, path pulumiresource.Pr
 		list.secrets = value.List(secrets...)
 	}
 	if p.Type != schema.Strings && slices.ContainsFunc(plain, value.Value.IsUnknown) {
-		list.plain = value.Unknown // Nobody can say which item it is.
+		list.plain = value.Unknown // An unknown item has no name to pair it by, so the whole list is unknown.
 	}
 	return list
 }
@@ -157,7 +157,7 @@ func (d *decoder) entries(wire *structpb.Value, path pulumiresource.PropertyPath
 		if key == defaultsKey && wire.GetListValue() != nil {
 			continue
 		}
-		entry := unwrapped(wire, func(wire *structpb.Value) marked { return d.text(wire, below(path, key)) })
+		entry := decodeCommon(wire, func(wire *structpb.Value) marked { return d.text(wire, below(path, key)) })
 		plain.Put(key, entry.plain)
 		secrets.Put(key, entry.secrets)
 	}

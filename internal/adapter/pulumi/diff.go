@@ -24,7 +24,7 @@ func (s *Server) Diff(ctx context.Context, r *pulumirpc.DiffRequest) (*pulumirpc
 			return nil, err
 		}
 		inputs := c.inputs(r.News)
-		config, idle := c.properties.ignoring(r.IgnoreChanges, inputs.plain, prior.State)
+		config, unmatched := c.properties.ignoring(r.IgnoreChanges, inputs.plain, prior.State)
 		planned, diagnostics := c.provider.Plan(ctx, c.resource, prior.Instance, config)
 		response := c.describe(prior, marked{config, inputs.secrets}, planned, diagnostics)
 		if refreshing {
@@ -33,17 +33,17 @@ func (s *Server) Diff(ctx context.Context, r *pulumirpc.DiffRequest) (*pulumirpc
 		if err := c.properties.checkIgnored(r.IgnoreChanges, inputs.plain, prior); err != nil {
 			return nil, err
 		}
-		if !planned.State.Equal(prior.State) || prior.Private.Unfinished != 0 || c.exposes(prior, inputs) || c.wouldClaimImported(prior, inputs.plain, r.IgnoreChanges) {
+		if !planned.State.Equal(prior.State) || prior.Private.Unfinished != 0 || c.hasNewSecret(prior, inputs) || c.wouldClaimImported(prior, inputs.plain, r.IgnoreChanges) {
 			response.Changes = pulumirpc.DiffResponse_DIFF_SOME
 		} else {
 			// An earlier run may have left the delete of a replacement pending, which this run will carry out.
 			c.provider.KeepGrant(c.resource, prior.State)
 		}
-		for _, path := range idle {
+		for _, path := range unmatched {
 			c.warn(ctx, fmt.Sprintf("ignoreChanges: %q names no property, so it ignores nothing.", path))
 		}
 		for _, m := range prior.unsupported {
-			c.warn(ctx, c.place(m.path)+": Steady does not manage it, so it stays in Google Cloud as it is.")
+			c.warn(ctx, c.formatPath(m.path)+": Steady does not manage it, so it stays in Google Cloud as it is.")
 		}
 		if err := c.report(ctx, diagnostics); err != nil {
 			return nil, err
@@ -57,15 +57,16 @@ func (s *Server) Diff(ctx context.Context, r *pulumirpc.DiffRequest) (*pulumirpc
 	})
 }
 
-// exposes reports whether state holds in the clear what has become a secret. Only an update saves outputs.
-func (c *call) exposes(prior stored, inputs marked) bool {
+// hasNewSecret reports whether state holds in plain text a value that has become secret. That needs an update, since the
+// engine saves outputs only after one.
+func (c *call) hasNewSecret(prior stored, inputs marked) bool {
 	now := encoder{secretDefaults: c.encoder.secretDefaults}
 	return (inputs.hasSecret() || now.secretDefaults) &&
 		!proto.Equal(encoder{}.object(c.properties, prior.State, prior.outputs), now.object(c.properties, prior.State, prior.outputs, inputs))
 }
 
-// collides reports whether a replacement would be the same thing in the cloud as what it replaces.
-// It is asked with no replacement planned too, since the replaceOnChanges option can force one.
+// collides reports whether a replacement would have the same address in the cloud as the resource that it replaces. It also
+// answers for a plan with no replacement, since the replaceOnChanges option can force one.
 func collides(t *catalog.Type, planned lifecycle.Planned, prior value.Value) bool {
 	if t.Grant != "" {
 		return len(planned.Replace) == 0
@@ -91,11 +92,12 @@ type differ struct {
 type change struct {
 	path pulumiresource.PropertyPath
 	kind pulumirpc.PropertyDiff_Kind
-	// inNoInputs keeps the engine from comparing an output with the inputs, and showing it as deleted.
+	// inNoInputs marks a change to an output. Without it the engine looks for the new value in the inputs, and shows it as
+	// deleted.
 	inNoInputs bool
 }
 
-// sides are one place in the three values that a diff looks at.
+// sides holds the old, the configured and the planned value at one path.
 type sides struct {
 	old, config marked
 	planned     value.Value
@@ -123,14 +125,14 @@ func (c *call) describe(prior stored, config marked, planned lifecycle.Planned, 
 	d := differ{secretDefaults: c.encoder.secretDefaults}
 	for _, diagnostic := range diagnostics {
 		if len(diagnostic.Path) > 0 {
-			d.explained = append(d.explained, c.properties.spell(diagnostic.Path))
+			d.explained = append(d.explained, c.properties.propertyPath(diagnostic.Path))
 		}
 	}
 	d.object(c.properties, nil, sides{marked{prior.State, prior.outputs.secrets}, config, planned.State})
 	var replaced []pulumiresource.PropertyPath
 	for _, path := range planned.Replace {
-		spelled := c.properties.spell(path)
-		replaced, response.Replaces = append(replaced, spelled), append(response.Replaces, spelled[:1].String())
+		converted := c.properties.propertyPath(path)
+		replaced, response.Replaces = append(replaced, converted), append(response.Replaces, converted[:1].String())
 	}
 	for _, change := range d.changes {
 		if slices.ContainsFunc(replaced, overlap(change.path)) {
@@ -147,13 +149,13 @@ func (d *differ) object(all properties, path pulumiresource.PropertyPath, at sid
 	for _, p := range all {
 		if !p.output {
 			d.property(p, below(path, p.name), at.get(p.Name))
-		} else if keyed := all.keyedBehind(p); keyed != nil && keyed.Merged == p.Name {
+		} else if keyed := all.keyedSource(p); keyed != nil && keyed.Merged == p.Name {
 			d.inherited(below(path, p.name), at.get(p.Name), at.get(keyed.Name))
 		}
 	}
 }
 
-// inherited notes the merged labels that change for a reason other than the resource's own.
+// inherited adds the changes to the merged labels that come from the provider's default labels.
 func (d *differ) inherited(path pulumiresource.PropertyPath, merged, own sides) {
 	for _, key := range merged.keys() {
 		entry := merged.get(key)
@@ -204,7 +206,7 @@ func (d *differ) whole(f *schema.Field, path pulumiresource.PropertyPath, at sid
 	case !at.differ():
 		return
 	case unconfigured && (at.planned.IsUnknown() || f.Kind == schema.Retained) && !slices.ContainsFunc(d.explained, overlap(path)):
-		return // The server derives it again. That follows from a change, and is none of its own.
+		return // The server derives it again after another change, which the diff already shows.
 	case at.old.plain.IsNull():
 		kind = pulumirpc.PropertyDiff_ADD
 	case unconfigured:

@@ -10,16 +10,16 @@ import (
 	"steady.local/steady/internal/core/value"
 )
 
-// encoder takes values in the rows' shape into Pulumi's. A value comes out secret if it is so at
-// the same place in one of the models, or if it repeats a secret text.
+// encoder converts values to Pulumi's. Its methods take models: decoded inputs or outputs, which say what is secret. A value
+// comes out secret if it is so at the same path in a model, or if it repeats a secret text.
 type encoder struct {
 	texts secretTexts
 	// secretDefaults is set when a default label is secret.
 	secretDefaults bool
 }
 
-func conceal(wire *structpb.Value) *structpb.Value {
-	wire, _ = reveal(wire)
+func wrapSecret(wire *structpb.Value) *structpb.Value {
+	wire, _ = unwrapSecret(wire)
 	return structpb.NewStructValue(&structpb.Struct{Fields: map[string]*structpb.Value{
 		pulumiresource.SigKey: structpb.NewStringValue(pulumiresource.SecretSig), "value": wire,
 	}})
@@ -43,7 +43,7 @@ func (e encoder) object(all properties, object value.Value, models ...marked) *s
 			continue
 		}
 		inner := inEach(models, func(model marked) marked { return model.get(p.Name) })
-		if keyed := all.keyedBehind(p); keyed != nil && (e.secretDefaults && keyed.Merged != "" ||
+		if keyed := all.keyedSource(p); keyed != nil && (e.secretDefaults && keyed.Merged != "" ||
 			slices.ContainsFunc(models, func(model marked) bool { return model.get(keyed.Name).hasSecret() })) {
 			inner = []marked{{secrets: value.Bool(true)}}
 		}
@@ -54,7 +54,7 @@ func (e encoder) object(all properties, object value.Value, models ...marked) *s
 
 func (e encoder) value(p *property, v value.Value, models []marked) *structpb.Value {
 	if slices.ContainsFunc(models, marked.isSecret) {
-		return conceal(encoder{}.value(p, v, nil))
+		return wrapSecret(encoder{}.value(p, v, nil))
 	}
 	switch v.Kind() {
 	case value.UnknownKind:
@@ -65,7 +65,7 @@ func (e encoder) value(p *property, v value.Value, models []marked) *structpb.Va
 		return structpb.NewNumberValue(float64(v.Int()))
 	case value.StringKind:
 		if e.texts[v.Text()] || p.output && e.texts.within(v.Text()) {
-			return conceal(structpb.NewStringValue(v.Text()))
+			return wrapSecret(structpb.NewStringValue(v.Text()))
 		}
 		return structpb.NewStringValue(v.Text())
 	case value.ListKind:
@@ -73,7 +73,7 @@ func (e encoder) value(p *property, v value.Value, models []marked) *structpb.Va
 	case value.ObjectKind:
 		return e.members(p, v, models)
 	default:
-		return listOf() // Of all nulls, only a listed block's is encoded.
+		return listOf() // The only null that gets here is an absent output block, which is an empty list.
 	}
 }
 

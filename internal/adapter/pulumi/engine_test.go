@@ -125,7 +125,7 @@ func (e *engine) apply(s step) error {
 	case "update":
 		response, err := e.update(s.inputs, false)
 		if err != nil {
-			e.keepHalfDone(err, e.inputs)
+			e.keepPartial(err, e.inputs)
 			return err
 		}
 		e.inputs, e.outputs, e.initFailed = s.inputs, response.Properties, false
@@ -139,14 +139,14 @@ func (e *engine) apply(s step) error {
 	old := *e
 	response, err := e.server.Create(context.Background(), &pulumirpc.CreateRequest{Urn: e.urn, Properties: s.inputs, Timeout: e.timeout})
 	if err != nil {
-		e.keepHalfDone(err, s.inputs)
+		e.keepPartial(err, s.inputs)
 		return err
 	}
 	e.id, e.inputs, e.outputs, e.initFailed = response.Id, s.inputs, response.Properties, false
 	return old.destroy()
 }
 
-func (e *engine) keepHalfDone(err error, inputs *structpb.Struct) {
+func (e *engine) keepPartial(err error, inputs *structpb.Struct) {
 	for _, detail := range status.Convert(err).Details() {
 		if half, ok := detail.(*pulumirpc.ErrorResourceInitFailed); ok {
 			e.id, e.inputs, e.outputs, e.initFailed = half.Id, inputs, half.Properties, true
@@ -188,7 +188,7 @@ func (e *engine) warned() string { return strings.Join(e.warnings, "\n") }
 func inTheClear(object *structpb.Struct) string {
 	var hide func(*structpb.Value)
 	hide = func(wire *structpb.Value) {
-		if _, secret := reveal(wire); secret {
+		if _, secret := unwrapSecret(wire); secret {
 			wire.Kind = &structpb.Value_StringValue{StringValue: "[secret]"}
 		}
 		for _, member := range wire.GetStructValue().GetFields() {

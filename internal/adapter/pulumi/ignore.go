@@ -15,16 +15,16 @@ import (
 const wildcard = "*"
 
 // ignoring returns the configuration with the prior value at each path, and the paths that name nothing.
-func (all properties) ignoring(paths []string, config, prior value.Value) (_ value.Value, idle []string) {
+func (all properties) ignoring(paths []string, config, prior value.Value) (_ value.Value, unmatched []string) {
 	for _, text := range paths {
 		path, err := pulumiresource.ParsePropertyPath(text)
 		if err != nil || len(path) == 0 || !all.has(path) {
-			idle = append(idle, text)
+			unmatched = append(unmatched, text)
 			continue
 		}
 		config = all.ignore(path, config, prior)
 	}
-	return config, idle
+	return config, unmatched
 }
 
 func (all properties) has(path pulumiresource.PropertyPath) bool {
@@ -65,13 +65,13 @@ func (p *property) ignore(path pulumiresource.PropertyPath, config, prior value.
 	case p.isList():
 		return p.ignoreInItems(path, config, prior)
 	case p.Type == schema.Block && prior.Exists() && (config.Exists() || p.Kind == schema.Group):
-		// A block is never made up for a member's sake, since having one means something.
+		// An absent block is not created to hold an ignored member, since its presence can change behaviour.
 		return p.members.ignore(path, config, prior)
 	}
 	return config
 }
 
-// ignoreInItems takes an index as the program's, and finds that item in state by its name.
+// ignoreInItems reads an index as a position in the program's list, and restores values from that item's partner in state.
 func (p *property) ignoreInItems(path pulumiresource.PropertyPath, config, prior value.Value) value.Value {
 	if config.IsNull() {
 		return config

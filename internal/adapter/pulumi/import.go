@@ -27,7 +27,7 @@ func (c *call) imported(ctx context.Context, id string, given marked) (*pulumirp
 	return &pulumirpc.ReadResponse{Id: found.State.Get("id").Text(), Inputs: inputs, Properties: c.outputs(found, false, given)}, nil
 }
 
-// programFor returns the least configuration that describes a state, for an import to print.
+// programFor returns the smallest configuration that describes a state, for an import to print.
 func programFor(fields schema.Fields, state value.Value, scope schema.Scope) value.Value {
 	scope = scope.Enter(fields, state)
 	members := value.Members{}
@@ -42,18 +42,18 @@ func programFor(fields schema.Fields, state value.Value, scope schema.Scope) val
 			v = v.Map(func(item value.Value) value.Value { return programFor(f.Fields, item, scope) })
 		case f.Kind == schema.Group:
 			for key, entry := range v.Members() {
-				if goesWithoutSaying(f.Entry(key), entry, scope) {
+				if isImplied(f.Entry(key), entry, scope) {
 					v = v.Set(value.Null, key)
 				}
 			}
 		}
-		if !goesWithoutSaying(f, state.Get(f.Name), scope) && !goesWithoutSaying(f, v, scope) {
+		if !isImplied(f, state.Get(f.Name), scope) && !isImplied(f, v, scope) {
 			members[f.Name] = v
 		}
 	}
 	return value.Object(members)
 }
 
-func goesWithoutSaying(f *schema.Field, v value.Value, scope schema.Scope) bool {
+func isImplied(f *schema.Field, v value.Value, scope schema.Scope) bool {
 	return f.Presence != schema.Required && (f.Kind == schema.Retained && f.Type == schema.String || f.Same(f.DefaultIn(scope), v, nil))
 }

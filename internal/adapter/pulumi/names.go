@@ -52,11 +52,6 @@ func (all properties) named(name string) *property {
 	return all.find(func(p *property) bool { return p.name == name })
 }
 
-// row finds a property by the table's name.
-func (all properties) row(name string) *property {
-	return all.find(func(p *property) bool { return p.Name == name })
-}
-
 func (all properties) find(matches func(*property) bool) *property {
 	if i := slices.IndexFunc(all, matches); i >= 0 {
 		return all[i]
@@ -76,24 +71,24 @@ func (all properties) inputs() properties {
 	return inputs
 }
 
-// keyedBehind returns the Keyed map whose keys an output repeats, or nil.
-func (all properties) keyedBehind(output *property) *property {
+// keyedSource returns the input map whose keys an output repeats, such as labels for effectiveLabels, or nil.
+func (all properties) keyedSource(output *property) *property {
 	return all.find(func(p *property) bool { return p.Merged == output.Name || p.All == output.Name })
 }
 
-// spell gives a path in Pulumi's names.
-func (all properties) spell(path schema.Path) pulumiresource.PropertyPath {
-	var spelled pulumiresource.PropertyPath
+// propertyPath converts a path to Pulumi's names.
+func (all properties) propertyPath(path schema.Path) pulumiresource.PropertyPath {
+	var converted pulumiresource.PropertyPath
 	for _, step := range path {
-		p := all.row(step.Field.Name)
+		p := all.find(func(p *property) bool { return p.Name == step.Field.Name })
 		if p == nil {
-			return append(spelled, step.Field.Name) // It is a map's key.
+			return append(converted, step.Field.Name) // It is a map's key.
 		}
-		if spelled, all = append(spelled, p.name), p.members; step.Index != schema.Whole && p.isList() {
-			spelled = append(spelled, step.Index)
+		if converted, all = append(converted, p.name), p.members; step.Index != schema.Whole && p.isList() {
+			converted = append(converted, step.Index)
 		}
 	}
-	return spelled
+	return converted
 }
 
 func camelCase(name string) string {

@@ -28,7 +28,7 @@ func (s *Server) Create(ctx context.Context, r *pulumirpc.CreateRequest) (*pulum
 		id, outputs := made.State.Get("id").Text(), c.outputs(made, false, inputs)
 		err := c.report(ctx, diagnostics)
 		if err != nil && made.State.Exists() {
-			err = halfDone(err, id, outputs, r.Properties)
+			err = partialFailure(err, id, outputs, r.Properties)
 		}
 		return &pulumirpc.CreateResponse{Id: id, Properties: outputs}, err
 	})
@@ -49,21 +49,21 @@ func (s *Server) Update(ctx context.Context, r *pulumirpc.UpdateRequest) (*pulum
 			return &pulumirpc.UpdateResponse{Properties: c.encoder.object(c.properties, planned.State, inputs, prior.outputs)}, err
 		}
 		if len(planned.Replace) > 0 {
-			return nil, fmt.Errorf("%s: it cannot be changed in place; preview again", c.place(c.properties.spell(planned.Replace[0])))
+			return nil, fmt.Errorf("%s: it cannot be changed in place; preview again", c.formatPath(c.properties.propertyPath(planned.Replace[0])))
 		}
 		unowned := prior.stillUnowned(r.IgnoreChanges)
 		next, diagnostics := c.provider.Apply(ctx, c.resource, prior.Instance, withTimeout(planned.State, "update", r.Timeout), c.properties.without(unowned, inputs.plain))
 		err = c.report(ctx, diagnostics)
 		outputs := withUnowned(c.outputs(next, err != nil, inputs, prior.outputs), unowned)
 		if err != nil && (next.Private != prior.Private || !next.State.Equal(prior.State)) {
-			err = halfDone(err, r.Id, outputs, r.News)
+			err = partialFailure(err, r.Id, outputs, r.News)
 		}
 		return &pulumirpc.UpdateResponse{Properties: outputs}, err
 	})
 }
 
-// halfDone is an error after which the engine still stores the outputs.
-func halfDone(cause error, id string, outputs, inputs *structpb.Struct) error {
+// partialFailure returns an error after which the engine still stores the outputs.
+func partialFailure(cause error, id string, outputs, inputs *structpb.Struct) error {
 	detailed, err := status.New(codes.Unknown, cause.Error()).WithDetails(&pulumirpc.ErrorResourceInitFailed{
 		Id: id, Properties: outputs, Inputs: inputs, Reasons: []string{cause.Error()},
 	})

@@ -90,7 +90,7 @@ func packageSchema() ([]byte, error) {
 			continue
 		}
 		spec.Functions[token] = functionSpec{
-			Description: reword(k.source.Doc),
+			Description: inPulumiTerms(k.source.Doc),
 			Inputs:      spec.object(k.module, k.name, k.properties, isInput, isRequired),
 			Outputs:     spec.object(k.module, k.name, k.properties, always, isFilled),
 		}
@@ -107,7 +107,7 @@ func (spec *packageSpec) resource(k *kind) resourceSpec {
 	inputs := spec.object(k.module, k.name, k.properties, isInput, func(p *property) bool { return isRequired(p) && (p.name != nameKey || !k.autoNamed()) })
 	outputs := spec.object(k.module, k.name, k.properties, always, isFilled)
 	state := objectSpec{Type: "object", Properties: outputs.Properties}
-	outputs.Description = reword(k.resource.Doc)
+	outputs.Description = inPulumiTerms(k.resource.Doc)
 	return resourceSpec{
 		objectSpec: outputs, InputProperties: inputs.Properties, RequiredInputs: inputs.Required, StateInputs: &state,
 		Aliases: []aliasSpec{{Type: token("gcp", k.module, k.name)}},
@@ -122,7 +122,7 @@ func (spec *packageSpec) object(module, name string, all properties, included, r
 			continue
 		}
 		described := spec.typeOf(module, name+p.typeName(), p)
-		described.Description, described.Deprecation, described.Secret = reword(p.Doc), p.Deprecated, p.Sensitive
+		described.Description, described.Deprecation, described.Secret = inPulumiTerms(p.Doc), p.Deprecated, p.Sensitive
 		object.Properties[p.name] = described
 		if required(p) {
 			object.Required = append(object.Required, p.name)

@@ -46,10 +46,11 @@ func (m marked) at(index int) marked {
 // secretTexts are the secrets of one call, for finding them again in outputs and messages.
 type secretTexts map[string]bool
 
-// distinctive is the length from which a text is taken for a secret even inside a longer word.
-const distinctive = 4
+// minSubstringSecret is the length from which a secret is also recognised inside a longer word.
+const minSubstringSecret = 4
 
-// collect passes over outputs: they only repeat inputs, and pulumi-gcp hides all labels in them.
+// collect notes the secret texts in an object's inputs. It skips outputs, which only repeat inputs, and in which pulumi-gcp
+// marks every label as secret.
 func (texts secretTexts) collect(all properties, object marked) {
 	for _, p := range all {
 		if member := object.get(p.Name); member.hasSecret() && !p.output {
@@ -78,7 +79,7 @@ func (texts secretTexts) collectValue(p *property, v marked) {
 
 func (texts secretTexts) within(text string) bool {
 	for secret := range texts {
-		if len(secret) >= distinctive && strings.Contains(text, secret) {
+		if len(secret) >= minSubstringSecret && strings.Contains(text, secret) {
 			return true
 		}
 	}
@@ -97,7 +98,7 @@ func (texts secretTexts) redact(message string) string {
 	for _, secret := range slices.SortedFunc(maps.Keys(texts), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
 		for _, quoted := range []string{value.String(secret).String(), strconv.Quote(secret), `"` + secret + `"`} {
 			pattern := regexp.QuoteMeta(strings.ToValidUTF8(quoted[1:len(quoted)-1], "\uFFFD"))
-			if len(secret) < distinctive && wholeWord.MatchString(secret) {
+			if len(secret) < minSubstringSecret && wholeWord.MatchString(secret) {
 				pattern = `\b` + pattern + `\b`
 			}
 			patterns = append(patterns, pattern)

@@ -1,5 +1,5 @@
-// Package pulumi serves the life cycle over Pulumi's provider protocol, under pulumi-gcp's names.
-// Each handler decodes, calls package resource, and encodes.
+// Package pulumi serves the life cycle over Pulumi's provider protocol, under pulumi-gcp's names. Each handler decodes,
+// calls package lifecycle, and encodes.
 package pulumi
 
 import (
@@ -61,8 +61,8 @@ func (s *Server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error)
 // Invoke reads a data source.
 func (s *Server) Invoke(ctx context.Context, r *pulumirpc.InvokeRequest) (*pulumirpc.InvokeResponse, error) {
 	return serve(ctx, s, r.Tok, func(ctx context.Context, c *call) (*pulumirpc.InvokeResponse, error) {
-		arguments, misfits := c.decode(r.Args, false)
-		if failures := c.refusals(ctx, misfits, lifecycle.ValidateLookup(c.source, arguments.plain)); len(failures) > 0 || arguments.plain.HasUnknown() {
+		arguments, violations := c.decode(r.Args, false)
+		if failures := c.checkFailures(ctx, violations, lifecycle.ValidateLookup(c.source, arguments.plain)); len(failures) > 0 || arguments.plain.HasUnknown() {
 			return &pulumirpc.InvokeResponse{Failures: failures}, nil
 		}
 		found, diagnostics := c.provider.Lookup(ctx, c.source, arguments.plain)

@@ -29,42 +29,42 @@ func withSecretCredentials(given *structpb.Struct) *structpb.Struct {
 	fields := maps.Clone(given.GetFields())
 	for name, wire := range fields {
 		if p := settings().named(name); p != nil && (p.Sensitive || p.members.find(func(m *property) bool { return m.Sensitive }) != nil) {
-			fields[name] = conceal(wire)
+			fields[name] = wrapSecret(wire)
 		}
 	}
 	return &structpb.Struct{Fields: fields}
 }
 
 // settings reads the provider's arguments. Stack settings and most SDKs give all but strings as JSON text.
-func (c *call) settings(given *structpb.Struct) (marked, []misfit) {
+func (c *call) settings(given *structpb.Struct) (marked, []violation) {
 	object := withSecretCredentials(given)
 	delete(object.Fields, "version")
 	delete(object.Fields, "pluginDownloadURL")
 	for name, wire := range object.Fields {
-		text, secret := reveal(wire)
+		text, secret := unwrapSecret(wire)
 		parsed := &structpb.Value{}
 		if p := settings().named(name); p == nil || p.Type == schema.String || parsed.UnmarshalJSON([]byte(text.GetStringValue())) != nil {
 			continue
 		}
 		if object.Fields[name] = parsed; secret {
-			object.Fields[name] = conceal(parsed)
+			object.Fields[name] = wrapSecret(parsed)
 		}
 	}
-	decoded, misfits := c.decode(object, false)
+	decoded, violations := c.decode(object, false)
 	for _, p := range settings() {
 		if block := decoded.plain.Get(p.Name); p.Type == schema.Block && block.Exists() {
 			decoded.plain = decoded.plain.Set(value.List(block), p.Name)
 		}
 	}
-	return decoded, misfits
+	return decoded, violations
 }
 
 // CheckConfig checks names and types. The engine does not say here which settings are secret, so
 // the checks that quote a value wait for Configure.
 func (s *Server) CheckConfig(ctx context.Context, r *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
 	c := s.settingsCall()
-	_, misfits := c.settings(r.News)
-	return &pulumirpc.CheckResponse{Inputs: withSecretCredentials(r.News), Failures: c.refusals(ctx, misfits, nil)}, nil
+	_, violations := c.settings(r.News)
+	return &pulumirpc.CheckResponse{Inputs: withSecretCredentials(r.News), Failures: c.checkFailures(ctx, violations, nil)}, nil
 }
 
 // DiffConfig leaves the comparison to the engine, which then replaces nothing: resources stay
@@ -76,9 +76,9 @@ func (*Server) DiffConfig(context.Context, *pulumirpc.DiffRequest) (*pulumirpc.D
 // Configure implements pulumirpc.ResourceProviderServer.
 func (s *Server) Configure(ctx context.Context, r *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
 	c := s.settingsCall()
-	given, misfits := c.settings(r.Args)
-	if len(misfits) > 0 {
-		return nil, fmt.Errorf("%s: %s", c.place(misfits[0].path), misfits[0].reason)
+	given, violations := c.settings(r.Args)
+	if len(violations) > 0 {
+		return nil, fmt.Errorf("%s: %s", c.formatPath(violations[0].path), violations[0].reason)
 	}
 	provider, diagnostics := lifecycle.Configure(given.plain, s.host)
 	if !diagnostics.Failed() {

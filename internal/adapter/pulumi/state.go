@@ -31,13 +31,13 @@ type stored struct {
 	unowned       []string
 	aheadOfInputs bool
 	// unsupported are old inputs that only pulumi-gcp has.
-	unsupported []misfit
+	unsupported []violation
 }
 
-// open reads a resource that Steady or pulumi-gcp stored. Its old inputs say what the program owns:
-// the engine saves them at every run, and outputs only after a change.
+// open decodes a resource that Steady or pulumi-gcp stored. Ownership comes from its old inputs, because the engine saves
+// inputs at every run, and outputs only after a change.
 func (c *call) open(id string, outputs, inputs *structpb.Struct) (stored, error) {
-	private, _ := reveal(outputs.GetFields()[privateKey])
+	private, _ := unwrapSecret(outputs.GetFields()[privateKey])
 	parsed, err := lifecycle.ParsePrivate([]byte(private.GetStringValue()))
 	s := stored{aheadOfInputs: outputs.GetFields()[aheadKey].GetBoolValue()}
 	s.outputs, _ = c.decode(outputs, true)
@@ -85,13 +85,13 @@ func withUnowned(outputs *structpb.Struct, paths []string) *structpb.Struct {
 	return outputs
 }
 
-// outputs encodes what the engine is to store. What is secret in a model stays so.
+// outputs encodes the outputs that the engine is to store. A value that is secret in one of the models stays secret.
 func (c *call) outputs(instance lifecycle.Instance, aheadOfInputs bool, models ...marked) *structpb.Struct {
 	outputs := c.encoder.object(c.properties, instance.State, models...)
 	private := structpb.NewStringValue(string(instance.Private.Bytes()))
 	for _, model := range models {
 		if model.hasSecret() {
-			private = conceal(private) // It holds keys, items' names and derived values.
+			private = wrapSecret(private) // It holds keys, items' names and derived values.
 		}
 	}
 	if outputs.Fields[privateKey] = private; aheadOfInputs {

@@ -133,7 +133,7 @@ func (p Policy) Add(other Policy) Policy {
 	return p
 }
 
-// Within returns what of the policy another has too.
+// Within returns the grants that both policies have.
 func (p Policy) Within(other Policy) Policy {
 	for _, role := range p.Roles() {
 		p = p.With(role, slices.DeleteFunc(p.Members(role), func(member string) bool { return !Holds(other.Members(role), member) }))

@@ -47,8 +47,7 @@ type Config struct {
 // Client is safe for concurrent use.
 type Client struct {
 	config Config
-	http   *http.Client
-	tokens func() (tokenSource, error)
+	http   func() (*http.Client, error)
 
 	quotas   registry[string, quota]
 	listings registry[string, listing]
@@ -65,14 +64,14 @@ func New(config Config) *Client {
 		transport.MaxIdleConnsPerHost = 32 // The engine runs ten calls at once.
 		config.Transport = transport
 	}
-	c := &Client{config: config, http: &http.Client{Transport: config.Transport, Timeout: config.RequestTimeout}}
-	c.tokens = sync.OnceValues(func() (tokenSource, error) { return config.Login.tokenSource(c.http) })
-	return c
+	return &Client{config: config, http: sync.OnceValues(func() (*http.Client, error) {
+		return config.Login.client(http.Client{Transport: config.Transport, Timeout: config.RequestTimeout})
+	})}
 }
 
 // CheckLogin reports whether credentials can be found. It does not use them.
 func (c *Client) CheckLogin() error {
-	_, err := c.tokens()
+	_, err := c.http()
 	return err
 }
 
@@ -115,17 +114,18 @@ func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
 	}
 	if r.method != http.MethodGet {
 		// A write that is under way gets a moment to end after an interrupt, so that its outcome is known.
-		patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		graceful, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		defer cancel()
 		defer context.AfterFunc(ctx, func() { time.AfterFunc(3*c.config.Second, cancel) })()
-		ctx = patient
+		ctx = graceful
 	}
+	client, loginErr := c.http()
 	outgoing, err := c.prepare(ctx, r)
-	if err != nil {
+	if err = cmp.Or(loginErr, err); err != nil {
 		return nil, err
 	}
 	var dialing atomic.Bool
-	response, err := c.http.Do(outgoing.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+	response, err := client.Do(outgoing.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) { dialing.Store(true) },
 		GotConn: func(httptrace.GotConnInfo) { dialing.Store(false) },
 	})))
@@ -158,11 +158,6 @@ func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) 
 	if err != nil {
 		return nil, err
 	}
-	token, err := c.token(ctx)
-	if err != nil {
-		return nil, err
-	}
-	outgoing.Header.Set("Authorization", "Bearer "+token)
 	outgoing.Header.Set("Content-Type", "application/json")
 	outgoing.Header.Set("User-Agent", c.config.UserAgent)
 	if c.config.RequestReason != "" {
@@ -202,8 +197,8 @@ func (c *Client) call(ctx context.Context, r request) (value.Value, error) {
 	return document, nil
 }
 
-// insist repeats a request that is safe to repeat until it gets an answer that will not change.
-func (c *Client) insist(ctx context.Context, r request) (value.Value, error) {
+// callWithRetry retries a request that is safe to repeat.
+func (c *Client) callWithRetry(ctx context.Context, r request) (value.Value, error) {
 	return retry(ctx, c, func() (value.Value, error) { return c.call(ctx, r) })
 }
 

@@ -20,15 +20,15 @@ type dialect interface {
 
 	// created is told of each object that this client has made.
 	created(Ref)
-	// finish sees a write through. The reply is null if it was lost.
+	// finish waits until a write is in force, and returns the object. The write's reply is null if it was lost.
 	finish(ctx context.Context, ref Ref, desired, reply value.Value) (value.Value, error)
 	awaitRemoval(ctx context.Context, ref Ref, reply value.Value) error
-	// belongs reports whether an object is in the project that the reference names.
-	belongs(ctx context.Context, ref Ref, document value.Value) (bool, error)
+	// isInProject reports whether an object is in the project that the reference names.
+	isInProject(ctx context.Context, ref Ref, document value.Value) (bool, error)
 	status(ref Ref, document value.Value) Status
 }
 
-// Status is where an object stands.
+// Status is an object's identity and the progress of its rollout.
 type Status struct {
 	UID     string
 	Created time.Time
@@ -48,27 +48,27 @@ type Status struct {
 type Collection struct {
 	client  *Client
 	dialect dialect
-	// rollsOut marks writes that take time: even a deleted object's name can stay taken for a while.
+	// rollsOut is set where writes take time. The name of a deleted object can then stay taken for a while.
 	rollsOut bool
 }
 
-// Status reads an object's standing from its document.
+// Status reads an object's status from its document.
 func (c Collection) Status(ref Ref, document value.Value) Status {
 	return c.dialect.status(ref, document)
 }
 
 // Get reads an object.
 func (c Collection) Get(ctx context.Context, ref Ref) (value.Value, error) {
-	return c.client.insist(ctx, c.dialect.get(ref))
+	return c.client.callWithRetry(ctx, c.dialect.get(ref))
 }
 
 // Update is a change to an object.
 type Update struct {
-	// Edit returns the document to send, or null if the live one needs no change. If an earlier
-	// attempt may have landed, fields that are left to the server count as done.
+	// Edit returns the document to send, or null if the live one needs no change. mayHaveLanded says that an earlier attempt got
+	// no clear answer and the object has changed since, perhaps through that attempt.
 	Edit func(live value.Value, mayHaveLanded bool) (value.Value, error)
-	// Retry follows a write that did not become ready. It makes a new revision if the newest has
-	// failed, even of an unchanged template, and succeeds only once the object is ready.
+	// Retry is set when the previous write did not become ready. The update then forces a new revision if the newest has failed,
+	// and succeeds only once the object is ready.
 	Retry bool
 	// KeepRevisionName is set when the configuration names the revision.
 	KeepRevisionName bool
@@ -76,15 +76,15 @@ type Update struct {
 
 // Update changes a fresh read of an object under its etag, and waits until it is ready.
 func (c Collection) Update(ctx context.Context, ref Ref, update Update) (value.Value, error) {
-	c.outdate(ref)
+	c.invalidate(ref)
 	var live, sent value.Value
-	var unclearSince *Status
+	var unconfirmedSince *Status
 	reply, err := retry(ctx, c.client, func() (reply value.Value, err error) {
 		if live, err = c.Get(ctx, ref); err != nil {
 			return value.Null, err
 		}
 		status := c.Status(ref, live)
-		mayHaveLanded := unclearSince != nil && status.Generation != unclearSince.Generation
+		mayHaveLanded := unconfirmedSince != nil && status.Generation != unconfirmedSince.Generation
 		desired, err := update.Edit(live, mayHaveLanded)
 		if err != nil || desired.IsNull() {
 			return value.Null, err
@@ -100,14 +100,14 @@ func (c Collection) Update(ctx context.Context, ref Ref, update Update) (value.V
 			sent = desired.Set(value.Null, "template", "revision")
 			reply, err = c.client.call(ctx, c.dialect.update(ref, live, sent, false))
 		}
-		if isTransient(err) && unclearSince == nil {
-			unclearSince = &status
+		if isTransient(err) && unconfirmedSince == nil {
+			unconfirmedSince = &status
 		}
 		return reply, err
 	})
 	switch {
-	case err != nil && ctx.Err() != nil && unclearSince != nil:
-		if found := c.client.finalRead(ctx, c.dialect.get(ref)); found.Exists() && c.Status(ref, found).Generation != unclearSince.Generation {
+	case err != nil && ctx.Err() != nil && unconfirmedSince != nil:
+		if found := c.client.finalRead(ctx, c.dialect.get(ref)); found.Exists() && c.Status(ref, found).Generation != unconfirmedSince.Generation {
 			return found, err
 		}
 		return value.Null, err
@@ -128,7 +128,7 @@ func (c Collection) finish(ctx context.Context, ref Ref, desired, reply value.Va
 	if _, failed := errors.AsType[*RolloutError](err); err == nil || failed && document.Exists() {
 		return document, err
 	}
-	// Losing sight of a rollout is no failure if it has ended well.
+	// The wait failed, but the rollout itself may have succeeded, so read the object once more.
 	last := c.client.finalRead(ctx, c.dialect.get(ref))
 	if status := c.Status(ref, last); c.rollsOut && last.Exists() && status.Settled && status.Failure == nil &&
 		status.Generation >= reply.Get("metadata", "generation").Int() {
@@ -137,14 +137,14 @@ func (c Collection) finish(ctx context.Context, ref Ref, desired, reply value.Va
 	return last.Or(document).Or(desired), err
 }
 
-// briefly returns a context for the last few calls after an interrupt or a timeout.
-func briefly(ctx context.Context) (context.Context, context.CancelFunc) {
+// cleanupContext returns a context for the last few calls after an interrupt or a timeout.
+func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 }
 
 // finalRead reads once more, even after an interrupt. It returns null if that fails.
 func (c *Client) finalRead(ctx context.Context, get request) value.Value {
-	ctx, cancel := briefly(ctx)
+	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	document, _ := c.call(ctx, get)
 	return document
@@ -158,8 +158,8 @@ func timeOf(timestamp value.Value) time.Time {
 
 // Delete removes an object and waits until it is gone. One that is gone already is no error.
 func (c Collection) Delete(ctx context.Context, ref Ref) error {
-	c.outdate(ref)
-	reply, err := c.client.insist(ctx, c.dialect.remove(ref))
+	c.invalidate(ref)
+	reply, err := c.client.callWithRetry(ctx, c.dialect.remove(ref))
 	if err != nil {
 		return UnlessDeleted(err)
 	}
@@ -170,7 +170,7 @@ func (c Collection) Delete(ctx context.Context, ref Ref) error {
 func (c *Client) watch(ctx context.Context, d dialect, ref Ref, generation int64) (document value.Value, err error) {
 	var status Status
 	err = c.poll(ctx, func() (bool, error) {
-		read, err := c.insist(ctx, d.get(ref))
+		read, err := c.callWithRetry(ctx, d.get(ref))
 		if err != nil {
 			return false, err
 		}
@@ -185,7 +185,7 @@ func (c *Client) watch(ctx context.Context, d dialect, ref Ref, generation int64
 
 func (c *Client) watchRemoval(ctx context.Context, d dialect, ref Ref) error {
 	err := c.poll(ctx, func() (bool, error) {
-		_, err := c.insist(ctx, d.get(ref))
+		_, err := c.callWithRetry(ctx, d.get(ref))
 		return false, err
 	})
 	if IsNotFound(err) {

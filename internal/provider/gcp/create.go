@@ -15,7 +15,7 @@ import (
 // Create makes an object and waits until it is ready. It never takes over one that someone else made:
 // see creation.made for what it accepts after an attempt that got no clear answer.
 func (c Collection) Create(ctx context.Context, ref Ref, document value.Value, matches func(value.Value) bool) (value.Value, error) {
-	c.outdate(ref)
+	c.invalidate(ref)
 	_, check := c.Get(ctx, ref)
 	switch {
 	case check == nil:
@@ -36,7 +36,7 @@ func (c Collection) Create(ctx context.Context, ref Ref, document value.Value, m
 		return reply, err
 	})
 	if err != nil && ctx.Err() != nil && len(creation.unconfirmed) > 0 {
-		ctx, cancel := briefly(ctx)
+		ctx, cancel := cleanupContext(ctx)
 		defer cancel()
 		if found := c.client.finalRead(ctx, c.dialect.get(ref)); found.Exists() && creation.made(ctx, found) {
 			return found, err
@@ -78,7 +78,7 @@ func (c *creation) made(ctx context.Context, found value.Value) bool {
 	if !slices.ContainsFunc(c.unconfirmed, during) || !c.matches(found) {
 		return false
 	}
-	inProject, err := c.dialect.belongs(ctx, c.ref, found)
+	inProject, err := c.dialect.isInProject(ctx, c.ref, found)
 	return err == nil && inProject
 }
 

@@ -85,7 +85,7 @@ func (d storage) disableCaches(ctx context.Context, ref Ref, refusal error) erro
 			if state := strings.ToLower(cache.Get("state").Text()); state != "running" && state != "paused" {
 				continue
 			}
-			if _, err := d.insist(ctx, d.request(http.MethodPost, ref, "anywhereCaches", cache.Get("anywhereCacheId").Text(), "disable")); err != nil {
+			if _, err := d.callWithRetry(ctx, d.request(http.MethodPost, ref, "anywhereCaches", cache.Get("anywhereCacheId").Text(), "disable")); err != nil {
 				return err
 			}
 		}
@@ -111,7 +111,7 @@ func (d storage) deleteObjects(ctx context.Context, ref Ref) (int, error) {
 	return found, listed
 }
 
-// deleteFolders passes over a kind of folder that cannot be listed: most buckets have neither.
+// deleteFolders deletes managed folders and hierarchical ones. It ignores a failed list, since most buckets have neither.
 func (d storage) deleteFolders(ctx context.Context, ref Ref) (int, error) {
 	found := 0
 	for _, kind := range []string{"managedFolders", "folders"} {
@@ -129,7 +129,7 @@ func (d storage) deleteFolders(ctx context.Context, ref Ref) (int, error) {
 }
 
 func (d storage) deleteIfThere(ctx context.Context, r request) error {
-	if _, err := d.insist(ctx, r); !IsNotFound(err) {
+	if _, err := d.callWithRetry(ctx, r); !IsNotFound(err) {
 		return err
 	}
 	return nil

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"cloud.google.com/go/auth"
 )
 
 // The statuses that tell Cloud Run's 409s apart.
@@ -109,12 +111,19 @@ type connectionError struct {
 
 func (e *connectionError) Unwrap() error { return e.error }
 
-// networkError classifies a failure of the transport. A retry does not mend a bad certificate.
+// networkError classifies a request that got no response. A retry mends neither a bad certificate nor refused credentials.
 func networkError(err error, dialFailed bool) error {
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
+	op, isOp := errors.AsType[*net.OpError](err)
+	_, lookupFailed := errors.AsType[*net.DNSError](err)
+	unreachable := dialFailed || lookupFailed || isOp && (op.Op == "dial" || op.Op == "proxyconnect" || op.Op == "remote error")
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	refusal, answered := errors.AsType[*auth.Error](err)
+	if noToken, ok := errors.AsType[tokenError](err); ok && !unreachable && (!answered || !refusal.Temporary()) {
+		return noToken
+	} else if untrusted || errors.Is(err, http.ErrSchemeMismatch) {
 		return err
 	}
-	return &connectionError{err, dialFailed || neverConnected(err)}
+	return &connectionError{err, unreachable}
 }
 
 // isTransient reports whether the same request may succeed later. It may also have taken effect.
@@ -125,12 +134,6 @@ func isTransient(err error) bool {
 	}
 	_, broken := errors.AsType[*connectionError](err)
 	return broken
-}
-
-func neverConnected(err error) bool {
-	e, ok := errors.AsType[*net.OpError](err)
-	_, lookupFailed := errors.AsType[*net.DNSError](err)
-	return lookupFailed || ok && (e.Op == "dial" || e.Op == "proxyconnect" || e.Op == "remote error")
 }
 
 // ErrExists is a create that found its name taken.

@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// getsBeforeListing is one round of the engine's ten parallel reads. Only a refresh that goes
-	// on past it is large enough to be worth a list.
+	// getsBeforeListing is how many objects are read one by one before a list is used. The engine reads ten in parallel, so a
+	// list would not make a smaller refresh faster.
 	getsBeforeListing = 10
 	pageSize          = "500"
-	// listingLife bounds how old a listed object may be when it is served.
-	listingLife = time.Minute
+	// maxListingAge bounds how old a listed object may be when it is served.
+	maxListingAge = time.Minute
 )
 
 func pageQuery(sizeName, tokenName, token string) url.Values {
@@ -42,7 +42,7 @@ type listing struct {
 	next     string
 	started  time.Time
 	finished bool
-	// off is for good: the list was refused, or this process writes to the collection.
+	// off is set for the rest of the run once the list is refused, or this process writes to the collection.
 	off bool
 }
 
@@ -51,16 +51,16 @@ func (c Collection) listing(ref Ref) *listing {
 	return c.client.listings.at(r.url + "?" + r.query.Get("project"))
 }
 
-// outdate stops refreshes from being served from lists once a write begins.
-func (c Collection) outdate(ref Ref) {
+// invalidate stops serving refreshes from the list, which a write is about to make out of date.
+func (c Collection) invalidate(ref Ref) {
 	l := c.listing(ref)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.off, l.objects = true, nil
 }
 
-// Refresh reads an object, from a list if many are being read. A list may be partial or behind, so
-// a get reads whatever it lacks, and whatever is not the very version that the caller knows.
+// Refresh reads an object that is in state, from a list if many are being read. A list may be partial or stale, so a listed
+// object is used only if known accepts it as the version in state. Otherwise it falls back to a get.
 func (c Collection) Refresh(ctx context.Context, ref Ref, known func(value.Value) bool) (value.Value, error) {
 	if document, err := value.Parse(c.listed(ctx, ref)); err == nil && known(document) {
 		return document, nil
@@ -73,7 +73,7 @@ func (c Collection) listed(ctx context.Context, ref Ref) json.RawMessage {
 	l := c.listing(ref)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.pages > 0 && time.Since(l.started) > listingLife {
+	if l.pages > 0 && time.Since(l.started) > maxListingAge {
 		l.pages, l.reads, l.objects, l.next, l.finished = 0, 0, nil, "", false
 	}
 	l.reads++
@@ -85,14 +85,13 @@ func (c Collection) listed(ctx context.Context, ref Ref) json.RawMessage {
 	return object
 }
 
-// fetchPage makes one attempt, since gets can always stand in.
+// fetchPage does not retry, since gets can take the place of a list that fails.
 func (c Collection) fetchPage(ctx context.Context, ref Ref, l *listing) error {
 	if l.pages == 0 {
 		l.started, l.objects = time.Now(), map[string]json.RawMessage{}
 	}
 	l.pages++
-	r := c.dialect.list(ref, l.next)
-	body, err := c.client.send(ctx, r)
+	body, err := c.client.send(ctx, c.dialect.list(ref, l.next))
 	if err != nil {
 		return err
 	}
@@ -138,7 +137,7 @@ func (c *Client) eachItem(ctx context.Context, r request, items string, visit fu
 	maps.Copy(query, r.query)
 	r.method, r.query = http.MethodGet, query
 	for {
-		page, err := c.insist(ctx, r)
+		page, err := c.callWithRetry(ctx, r)
 		for _, item := range page.Get(items).Items() {
 			visit(item)
 		}

@@ -13,6 +13,7 @@ import (
 	"cloud.google.com/go/auth/credentials"
 	"cloud.google.com/go/auth/credentials/externalaccount"
 	"cloud.google.com/go/auth/credentials/impersonate"
+	"cloud.google.com/go/auth/httptransport"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -42,39 +43,53 @@ func (e *ExternalLogin) SubjectToken(context.Context, *externalaccount.RequestOp
 	return e.IdentityToken, nil
 }
 
-type tokenSource = auth.TokenProvider
-
 type fixedToken string
 
 func (t fixedToken) Token(context.Context) (*auth.Token, error) {
 	return &auth.Token{Value: string(t)}, nil
 }
 
-func (c *Client) token(ctx context.Context) (string, error) {
-	source, err := c.tokens()
+// tokenError is a failure to get an access token.
+type tokenError struct{ error }
+
+func (e tokenError) Unwrap() error { return e.error }
+
+// tokenSource marks a provider's errors, to tell them from those of the request that needed the token.
+type tokenSource struct{ auth.TokenProvider }
+
+func (s tokenSource) Token(ctx context.Context) (*auth.Token, error) {
+	token, err := s.TokenProvider.Token(ctx)
 	if err != nil {
-		return "", err
+		return nil, tokenError{fmt.Errorf("cannot get an access token: %w", err)}
 	}
-	token, err := source.Token(ctx)
-	if err == nil {
-		return token.Value, nil
-	}
-	err = fmt.Errorf("cannot get an access token: %w", err)
-	if refusal, ok := errors.AsType[*auth.Error](err); ok && refusal.Temporary() || neverConnected(err) {
-		return "", networkError(err, false)
-	}
-	return "", err
+	return token, nil
 }
 
-func (l Login) tokenSource(client *http.Client) (tokenSource, error) {
-	base, err := l.base(client)
-	if err != nil || l.Impersonate == "" {
-		return base, err
+// client returns a copy of an HTTP client that signs its requests as this identity.
+func (l Login) client(plain http.Client) (*http.Client, error) {
+	found, err := l.base(&plain)
+	if err != nil {
+		return nil, err
 	}
-	return impersonate.NewCredentials(&impersonate.CredentialsOptions{
-		TargetPrincipal: l.Impersonate, Delegates: l.Delegates, Scopes: l.Scopes, UniverseDomain: l.UniverseDomain,
-		Credentials: base, Client: &http.Client{Timeout: client.Timeout, Transport: &signedIn{base, client.Transport}},
-	})
+	signed, err := signedAs(found, plain)
+	if err != nil || l.Impersonate == "" {
+		return signed, err
+	}
+	if found, err = impersonate.NewCredentials(&impersonate.CredentialsOptions{
+		TargetPrincipal: l.Impersonate, Delegates: l.Delegates, Scopes: l.Scopes, UniverseDomain: l.UniverseDomain, Credentials: found, Client: signed,
+	}); err != nil {
+		return nil, err
+	}
+	return signedAs(found, plain)
+}
+
+func signedAs(tokens auth.TokenProvider, client http.Client) (*http.Client, error) {
+	// The library would send the token to wherever a redirect points.
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	// The library compares the credentials' universe with this variable, whereas Steady's endpoints come from its settings.
+	universe := auth.CredentialsPropertyFunc(func(context.Context) (string, error) { return os.Getenv("GOOGLE_CLOUD_UNIVERSE_DOMAIN"), nil })
+	return &client, httptransport.AddAuthorizationMiddleware(&client,
+		auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: tokenSource{tokens}, UniverseDomainProvider: universe}))
 }
 
 func (l Login) base(client *http.Client) (*auth.Credentials, error) {
@@ -152,20 +167,4 @@ func fromKey(setting, pathOrJSON string, options *credentials.DetectOptions) (*a
 		return nil, fmt.Errorf("the key in %s cannot be used: %w", setting, err)
 	}
 	return found, nil
-}
-
-// signedIn is a transport that speaks as the base identity, to ask for another's token.
-type signedIn struct {
-	tokens tokenSource
-	next   http.RoundTripper
-}
-
-func (s *signedIn) RoundTrip(r *http.Request) (*http.Response, error) {
-	token, err := s.tokens.Token(r.Context())
-	if err != nil {
-		return nil, err
-	}
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+token.Value)
-	return s.next.RoundTrip(r)
 }

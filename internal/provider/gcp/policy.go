@@ -13,7 +13,7 @@ import (
 // Policy reads an object's IAM policy, with its conditions.
 func (c Collection) Policy(ctx context.Context, ref Ref) (iam.Policy, error) {
 	get, _ := c.dialect.policy(ref)
-	document, err := c.client.insist(ctx, get)
+	document, err := c.client.callWithRetry(ctx, get)
 	return iam.Policy{Document: document}, err
 }
 

@@ -71,10 +71,10 @@ func retry[T any](ctx context.Context, c *Client, attempt func() (T, error)) (T,
 	return result, err
 }
 
-// poll looks until done. It looks often at first, so that a quick operation ends quickly.
-func (c *Client) poll(ctx context.Context, look func() (done bool, err error)) error {
+// poll calls check until it is done. The pauses start short, so that a quick operation ends quickly.
+func (c *Client) poll(ctx context.Context, check func() (done bool, err error)) error {
 	for pause := c.config.Second / 20; ; pause += pause / 2 {
-		if done, err := look(); done || err != nil {
+		if done, err := check(); done || err != nil {
 			return err
 		}
 		pause = min(pause, c.config.PollPause)

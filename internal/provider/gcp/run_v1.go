@@ -66,8 +66,8 @@ func (d runV1) awaitRemoval(ctx context.Context, ref Ref, _ value.Value) error {
 	return d.watchRemoval(ctx, d, ref)
 }
 
-// status believes the conditions only once the generation is observed: until then they are the
-// previous one's. A mapping is done when its records are known, since its certificate waits on DNS.
+// status ignores the conditions until the generation is observed, since they describe the previous one until then. A domain
+// mapping counts as settled once its DNS records are known, since its certificate waits for the user to set them.
 func (d runV1) status(ref Ref, document value.Value) Status {
 	reported, ready := document.Get("status"), value.Null
 	for _, condition := range reported.Get("conditions").Items() {

@@ -37,8 +37,8 @@ func (r run) policyAt(ref Ref, object string) (request, func(value.Value) reques
 
 func (run) created(Ref) {}
 
-// belongs always holds, since the project is part of a Cloud Run object's address.
-func (run) belongs(context.Context, Ref, value.Value) (bool, error) { return true, nil }
+// isInProject is always true, since the project is part of a Cloud Run object's address.
+func (run) isInProject(context.Context, Ref, value.Value) (bool, error) { return true, nil }
 
 func rolloutError(ref Ref, document value.Value, message, revision string) *RolloutError {
 	configured := value.Object(value.Members{"template": document.Get("template"), "spec": document.Get("spec")})
@@ -78,8 +78,8 @@ func (d runV2) create(ref Ref, document value.Value) request {
 	return d.write(ref, http.MethodPost, d.address(ref), url.Values{strings.TrimSuffix(d.plural, "s") + "Id": {ref.Name}}, document)
 }
 
-// update replaces the object if its template changes. Otherwise a mask keeps the template out,
-// since one written through v1 may not survive the round trip. Jobs take no mask.
+// update sends the whole object if its template changes. Otherwise an update mask leaves the template out, since one that v1
+// wrote may look changed to v2 and make a revision. Jobs take no mask.
 func (d runV2) update(ref Ref, live, desired value.Value, newRevision bool) request {
 	query := url.Values{}
 	switch {
@@ -108,7 +108,7 @@ func (d runV2) finish(ctx context.Context, ref Ref, _, reply value.Value) (value
 	case operation.IsNull():
 		return d.watch(ctx, d, ref, reply.Get("metadata", "generation").Int())
 	}
-	document, err := d.insist(ctx, d.get(ref))
+	document, err := d.callWithRetry(ctx, d.get(ref))
 	if failure := operation.Get("error"); failure.Exists() {
 		return document, rolloutError(ref, document, failure.Get("message").Text(), failedRevision(document))
 	}
@@ -135,16 +135,16 @@ func (d runV2) awaitRemoval(ctx context.Context, ref Ref, reply value.Value) err
 	return nil
 }
 
-// awaitOperation returns the finished operation, or null if it cannot be followed: rights on a
-// service alone allow a write but not the poll.
+// awaitOperation returns the finished operation, or null if it cannot be read. Rights on one service allow a write but not
+// reading its operation, and the caller then watches the object itself.
 func (d runV2) awaitOperation(ctx context.Context, ref Ref, operation value.Value) (value.Value, error) {
 	name := operation.Get("name").Text()
 	if name == "" || operation.Get("done").True() {
 		return operation, nil
 	}
-	look := request{method: http.MethodGet, url: address(d.config.Endpoints.RunV2, strings.Split(name, "/")...), project: ref.Project}
+	check := request{method: http.MethodGet, url: address(d.config.Endpoints.RunV2, strings.Split(name, "/")...), project: ref.Project}
 	err := d.poll(ctx, func() (done bool, err error) {
-		operation, err = d.insist(ctx, look)
+		operation, err = d.callWithRetry(ctx, check)
 		return operation.Get("done").True(), err
 	})
 	if HasCode(err, http.StatusForbidden) || IsNotFound(err) {

@@ -70,7 +70,8 @@ func (d storage) update(ref Ref, live, desired value.Value, _ bool) request {
 	live, desired = live.Set(value.Null, "retentionPolicy", "isLocked"), desired.Set(value.Null, "retentionPolicy", "isLocked")
 	patch := value.Members{}
 	for _, name := range changedMembers(live, desired) {
-		// A setting is sent whole, since Google may require its parts together. These two hold several.
+		// A setting is sent whole, since Google may require its parts together. labels and iamConfiguration hold independent
+		// settings, of which only the changed ones are sent.
 		patch[name] = mergePatch(live.Get(name), desired.Get(name), name != "labels" && name != "iamConfiguration")
 	}
 	if len(patch) == 0 {
@@ -79,7 +80,7 @@ func (d storage) update(ref Ref, live, desired value.Value, _ bool) request {
 	return d.change(http.MethodPatch, ref, ifUnchanged(live), value.Object(patch))
 }
 
-// mergePatch returns what turns live into desired where objects merge and null deletes.
+// mergePatch returns the JSON merge patch from live to desired. With whole, it repeats unchanged members too.
 func mergePatch(live, desired value.Value, whole bool) value.Value {
 	if desired.Kind() != value.ObjectKind {
 		return desired
@@ -109,8 +110,8 @@ func (d storage) policy(ref Ref) (request, func(value.Value) request) {
 	return get, func(policy value.Value) request { return d.change(http.MethodPut, ref, nil, policy, "iam") }
 }
 
-// finish locks the retention policy if that was asked for, and only while its period is the one
-// that was sent: a lock is for good.
+// finish locks the retention policy if that was asked for. A lock is permanent, so it is made only while the period is the
+// one that was sent.
 func (d storage) finish(ctx context.Context, ref Ref, desired, reply value.Value) (value.Value, error) {
 	wanted := desired.Get("retentionPolicy")
 	return retry(ctx, d.Client, func() (bucket value.Value, err error) {
@@ -132,7 +133,7 @@ func (d storage) finish(ctx context.Context, ref Ref, desired, reply value.Value
 
 func (storage) awaitRemoval(context.Context, Ref, value.Value) error { return nil }
 
-func (d storage) belongs(ctx context.Context, ref Ref, bucket value.Value) (bool, error) {
+func (d storage) isInProject(ctx context.Context, ref Ref, bucket value.Value) (bool, error) {
 	number := bucket.Get("projectNumber").Text()
 	if number == ref.Project {
 		return true, nil
@@ -154,5 +155,5 @@ func (storage) status(_ Ref, bucket value.Value) Status {
 
 // BucketIsIn reports whether a bucket is in the project that the reference names.
 func (c *Client) BucketIsIn(ctx context.Context, ref Ref, number value.Value) (bool, error) {
-	return storage{c}.belongs(ctx, ref, value.Null.Set(number, "projectNumber"))
+	return storage{c}.isInProject(ctx, ref, value.Null.Set(number, "projectNumber"))
 }

@@ -32,7 +32,7 @@ func (g grants) read(ctx context.Context, state value.Value) (value.Value, error
 
 func (g grants) share(policy iam.Policy, state value.Value) value.Value {
 	role, known := iam.RoleOf(state), state.Get("members").Texts()
-	// A deleted principal is nobody's to remove, so it is in state only if it was configured.
+	// Steady never removes a deleted principal, so one goes into state only if it is configured.
 	members := slices.DeleteFunc(policy.Members(role), func(member string) bool { return iam.IsDeleted(member) && !iam.Holds(known, member) })
 	return role.Binding(members).Set(state.Get("member"), "member").
 		Set(policy.Document.Get("etag"), "etag").Set(value.String(policy.Data()), "policyData")
@@ -62,8 +62,8 @@ func (p *Provider) KeepGrant(t *catalog.Type, state value.Value) {
 	}
 }
 
-// remove spares what this run has granted. A grant that passes from one resource to another is
-// created and destroyed in either order.
+// remove revokes a grant, except for what this run has also granted. When a grant moves from one resource to another, the
+// engine may create the new one before it destroys the old one.
 func (g grants) remove(ctx context.Context, state value.Value) error {
 	var undecided error
 	_, err := g.collection.EditPolicy(ctx, g.ref, func(policy iam.Policy) iam.Policy {
@@ -120,7 +120,7 @@ func (g grants) wanted(state value.Value) (iam.Policy, error) {
 	return iam.Policy{}.With(iam.RoleOf(state), members), nil
 }
 
-// edit puts what is wanted in the place of all that a state owns.
+// edit returns the policy with the grants that a state owns replaced by the wanted ones.
 func (g grants) edit(policy iam.Policy, state value.Value, wanted iam.Policy) iam.Policy {
 	if g.Grant == catalog.Policy {
 		return policy.Replace(wanted)

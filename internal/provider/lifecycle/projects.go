@@ -13,8 +13,8 @@ import (
 
 // This file finds out which ids and numbers mean one project.
 
-// learnProjects looks up each project number that may be why a planned value differs from the
-// prior one. It reports whether the facts grew.
+// learnProjects looks up the project numbers in values that differ between plan and prior state, since an id and a number
+// may mean one project. It adds them to the facts, and reports whether it added any.
 func (s target) learnProjects(ctx context.Context, fields schema.Fields, next, prior value.Value) (grew bool, err error) {
 	for _, f := range fields {
 		a, b := next.Get(f.Name), prior.Get(f.Name)
@@ -39,7 +39,8 @@ func (s target) learnProjects(ctx context.Context, fields schema.Fields, next, p
 	return grew, err
 }
 
-// learnProject fails only where a wrong guess would replace the resource.
+// learnProject looks up the project numbers in the new and the old text of one field. A failed lookup is an error only if
+// the field would otherwise force a replacement.
 func (s target) learnProject(ctx context.Context, f *schema.Field, texts ...string) (grew bool, err error) {
 	for _, text := range texts {
 		number, inName := strings.CutPrefix(text, "projects/")

@@ -81,8 +81,8 @@ func (p *Provider) CheckLogin() Diagnostics {
 	return failure("Cannot sign in to Google Cloud", p.client.CheckLogin())
 }
 
-// connectable is false in a plan where it is not known yet who the provider is or whom it calls.
-// Falling back to the defaults then would act as someone else.
+// connectable reports whether the provider's credentials and endpoints are known, which in a plan they may not be. Falling
+// back to the defaults would act as someone else.
 func (p *Provider) connectable() bool {
 	for name, setting := range p.settings.Members() {
 		decidesConnection := strings.HasSuffix(name, "credentials") || strings.HasPrefix(name, "impersonate_") ||

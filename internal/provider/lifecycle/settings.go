@@ -41,7 +41,7 @@ func ValidateSettings(settings value.Value) Diagnostics {
 func withVariables(settings value.Value, getenv func(string) string) (value.Value, Diagnostics) {
 	diagnostics := ValidateSettings(settings)
 	members := settings.Copy()
-	// A way of signing in that is configured shuts out the others' variables.
+	// Credentials or a token in the configuration take precedence over the variables for both.
 	signedIn := !settings.Get("credentials").IsZero() || !settings.Get("access_token").IsZero()
 	for _, f := range release.Settings() {
 		for _, variable := range Variables[f.Name] {
@@ -83,7 +83,7 @@ func login(settings value.Value, domain string) gcp.Login {
 	return login
 }
 
-// span reads a length of time that validation has passed. Zero is none.
+// span parses a duration that has been validated, and returns the fallback for none or zero.
 func span(text value.Value, fallback time.Duration) time.Duration {
 	given, _ := time.ParseDuration(text.Text())
 	return cmp.Or(given, fallback)

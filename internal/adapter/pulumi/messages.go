@@ -14,15 +14,15 @@ import (
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
-// message words a diagnostic in Pulumi's terms, with no secret in it.
+// message formats a diagnostic in Pulumi's terms, with no secret in it.
 func (c *call) message(d lifecycle.Diagnostic) string {
 	text := d.Summary
 	if d.Detail != "" {
 		text += ". " + d.Detail
 	}
-	text = reword(c.encoder.texts.redact(text))
+	text = inPulumiTerms(c.encoder.texts.redact(text))
 	if len(d.Path) > 0 {
-		text = c.place(c.properties.spell(d.Path)) + ": " + text
+		text = c.formatPath(c.properties.propertyPath(d.Path)) + ": " + text
 	}
 	if d.ImportID != "" && c.urn != "" {
 		text += fmt.Sprintf("\n\n  pulumi import %s %s %s", c.token(), lifecycle.ShellQuoted(c.urn.Name()), lifecycle.ShellQuoted(c.encoder.texts.redact(d.ImportID)))
@@ -30,16 +30,16 @@ func (c *call) message(d lifecycle.Diagnostic) string {
 	return text
 }
 
-// place words a path. Only a map's key can be a secret in it.
-func (c *call) place(path pulumiresource.PropertyPath) string {
+// formatPath formats a path, and leaves out a final map key that is secret.
+func (c *call) formatPath(path pulumiresource.PropertyPath) string {
 	if key, ok := path[len(path)-1].(string); ok && len(path) > 1 && c.encoder.texts[key] {
 		path = path[:len(path)-1]
 	}
 	return path.String()
 }
 
-// rowNameOrQuoted finds what may be a row's name: a word in snake case, or a member of a JSON object.
-// It takes in any other quoted text whole, since that is the user's.
+// rowNameOrQuoted matches what may be a field's name: a word in snake case, or a key of a JSON object. It also matches other
+// quoted text, whole, so that words inside the user's text are not renamed.
 var rowNameOrQuoted = regexp.MustCompile(`\b[a-z][a-z0-9]*(_[a-z0-9]+)+\b|"(\\.|[^"\\])*":?`)
 
 var pulumiNames = sync.OnceValue(func() map[string]string {
@@ -62,8 +62,8 @@ var pulumiNames = sync.OnceValue(func() map[string]string {
 
 var terraformWords = strings.NewReplacer(" -target ", " --target ", "`"+catalog.AttributionLabel+"`", "`"+attributionLabel+"`")
 
-// reword puts a description or a message into Pulumi's terms.
-func reword(text string) string {
+// inPulumiTerms replaces Terraform's names in a description or a message with Pulumi's.
+func inPulumiTerms(text string) string {
 	return rowNameOrQuoted.ReplaceAllStringFunc(terraformWords.Replace(text), func(found string) string {
 		name := found
 		if member, isMember := strings.CutSuffix(found, `":`); isMember && strings.Contains(member, "_") {
