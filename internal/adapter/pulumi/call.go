@@ -1,16 +1,20 @@
 package pulumi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"runtime/debug"
+	"strings"
 
+	"github.com/hashicorp/terraform-plugin-log/tflogtest"
 	pulumiresource "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -39,7 +43,8 @@ func serve[Response any](ctx context.Context, s *Server, urnOrToken string, hand
 	if c.kind = kinds()[urnOrToken]; c.kind == nil || (c.resource == nil) != (c.urn == "") {
 		return nil, fmt.Errorf("the provider has no resource type or function %q", urnOrToken)
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	// Despite its package, RootLogger is the library's one way to log to something other than standard error.
+	ctx, cancel := context.WithCancel(tflogtest.RootLogger(ctx, debugLog{c}))
 	defer cancel()
 	defer context.AfterFunc(s.running, cancel)()
 	defer func() {
@@ -68,6 +73,21 @@ func (c *call) inputs(object *structpb.Struct) marked {
 // warn shows a warning beside the resource. One that cannot be delivered must not fail a write.
 func (c *call) warn(ctx context.Context, message string) {
 	_, _ = c.server.engine.Log(context.WithoutCancel(ctx), &pulumirpc.LogRequest{Severity: pulumirpc.LogSeverity_WARNING, Urn: string(c.urn), Message: message})
+}
+
+// debugLog passes the lines of terraform-plugin-log to the engine, which shows them under --debug and in its verbose log.
+type debugLog struct{ *call }
+
+func (l debugLog) Write(line []byte) (int, error) {
+	entry, _ := value.Parse(line)
+	message := "steady: " + entry.Get("@message").Text()
+	for _, name := range entry.Names() {
+		if !strings.HasPrefix(name, "@") {
+			message += " " + name + "=" + cmp.Or(entry.Get(name).Text(), entry.Get(name).String())
+		}
+	}
+	_, _ = l.server.engine.Log(context.Background(), &pulumirpc.LogRequest{Severity: pulumirpc.LogSeverity_DEBUG, Urn: string(l.urn), Message: l.encoder.texts.redact(message)})
+	return len(line), nil
 }
 
 // report shows the warnings, and returns the errors as one.

@@ -33,7 +33,9 @@ type engine struct {
 func urnOf(token string) string { return "urn:pulumi:test::test::" + token + "::My App" }
 
 func (e *engine) Log(_ context.Context, r *pulumirpc.LogRequest, _ ...grpc.CallOption) (*emptypb.Empty, error) {
-	e.warnings = append(e.warnings, r.Message)
+	if r.Severity != pulumirpc.LogSeverity_DEBUG {
+		e.warnings = append(e.warnings, r.Message)
+	}
 	return &emptypb.Empty{}, nil
 }
 

@@ -15,7 +15,7 @@ import (
 	"steady.local/steady/internal/version"
 )
 
-// Logger is the part of Pulumi's engine that shows warnings.
+// Logger is the part of Pulumi's engine that shows warnings and debug lines.
 type Logger interface {
 	Log(context.Context, *pulumirpc.LogRequest, ...grpc.CallOption) (*emptypb.Empty, error)
 }

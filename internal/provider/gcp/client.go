@@ -125,10 +125,12 @@ func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
 		return nil, err
 	}
 	var dialing atomic.Bool
+	start := time.Now()
 	response, err := client.Do(outgoing.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) { dialing.Store(true) },
 		GotConn: func(httptrace.GotConnInfo) { dialing.Store(false) },
 	})))
+	logRequest(outgoing, response, start)
 	if err != nil {
 		return nil, networkError(err, dialing.Load())
 	}
@@ -199,7 +201,7 @@ func (c *Client) call(ctx context.Context, r request) (value.Value, error) {
 
 // callWithRetry retries a request that is safe to repeat.
 func (c *Client) callWithRetry(ctx context.Context, r request) (value.Value, error) {
-	return retry(ctx, c, func() (value.Value, error) { return c.call(ctx, r) })
+	return retry(ctx, c, func(ctx context.Context) (value.Value, error) { return c.call(ctx, r) })
 }
 
 // registry holds one lazily made V for each key.

@@ -79,7 +79,7 @@ func (c Collection) Update(ctx context.Context, ref Ref, update Update) (value.V
 	c.invalidate(ref)
 	var live, sent value.Value
 	var unconfirmedSince *Status
-	reply, err := retry(ctx, c.client, func() (reply value.Value, err error) {
+	reply, err := retry(ctx, c.client, func(ctx context.Context) (reply value.Value, err error) {
 		if live, err = c.Get(ctx, ref); err != nil {
 			return value.Null, err
 		}

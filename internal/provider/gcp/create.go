@@ -24,7 +24,7 @@ func (c Collection) Create(ctx context.Context, ref Ref, document value.Value, m
 		return value.Null, check
 	}
 	creation := &creation{Collection: c, ref: ref, matches: matches}
-	reply, err := retry(ctx, c.client, func() (value.Value, error) {
+	reply, err := retry(ctx, c.client, func(ctx context.Context) (value.Value, error) {
 		sent := time.Now()
 		reply, err := c.client.call(ctx, c.dialect.create(ref, document))
 		if isTransient(err) && IsNotFound(check) {

@@ -97,7 +97,7 @@ func (c Collection) writeBatch(ctx context.Context, ref Ref, queue *policyQueue,
 		return nil
 	}
 	merge := c.client.config.MergeGrants && sleep(ctx, c.client.config.GrantPause) == nil
-	_, err := retry(ctx, c.client, func() (none struct{}, err error) {
+	_, err := retry(ctx, c.client, func(ctx context.Context) (none struct{}, err error) {
 		live, err := c.Policy(ctx, ref)
 		if err != nil {
 			return none, err

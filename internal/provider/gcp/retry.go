@@ -44,13 +44,14 @@ func (b *retryBudget) allows(err error) bool {
 }
 
 // retry repeats an attempt after transient errors and lost races, until the context ends.
-func retry[T any](ctx context.Context, c *Client, attempt func() (T, error)) (T, error) {
+func retry[T any](ctx context.Context, c *Client, attempt func(context.Context) (T, error)) (T, error) {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = c.config.Second/4, 20*c.config.Second
 	var last error
-	budget := retryBudget{conflicts: map[string]int{}}
+	budget, retries := retryBudget{conflicts: map[string]int{}}, 0
 	result, err := backoff.Retry(ctx, func() (T, error) {
-		result, err := attempt()
+		result, err := attempt(context.WithValue(ctx, retriesKey{}, retries))
+		retries++
 		if _, final := errors.AsType[*backoff.PermanentError](err); final || err == nil || ctx.Err() != nil {
 			return result, err
 		}

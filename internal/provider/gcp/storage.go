@@ -114,7 +114,7 @@ func (d storage) policy(ref Ref) (request, func(value.Value) request) {
 // one that was sent.
 func (d storage) finish(ctx context.Context, ref Ref, desired, reply value.Value) (value.Value, error) {
 	wanted := desired.Get("retentionPolicy")
-	return retry(ctx, d.Client, func() (bucket value.Value, err error) {
+	return retry(ctx, d.Client, func(ctx context.Context) (bucket value.Value, err error) {
 		if bucket, reply = reply, value.Null; bucket.IsNull() {
 			if bucket, err = d.call(ctx, d.get(ref)); err != nil {
 				return value.Null, err

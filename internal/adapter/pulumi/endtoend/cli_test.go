@@ -250,3 +250,24 @@ resources:
 	s.contains(s.bucket("steady-data/iam").String(), "allUsers")
 	s.settled()
 }
+
+func TestTheVerboseLogShowsRequestsAndNoValue(t *testing.T) {
+	s := yamlStack(t, `
+name: log
+runtime: yaml
+resources:
+  data:
+    type: steady:storage:Bucket
+    properties: {name: steady-data, location: US, labels: {team: hunter2}}
+`)
+	requests := 0
+	for line := range strings.Lines(s.show("up", "--yes", "--skip-preview", "--logtostderr", "-v=3")) {
+		if strings.Contains(line, "steady: ") && strings.Contains(line, "hunter2") {
+			t.Errorf("a value was logged: %s", line)
+		}
+		requests += strings.Count(line, "attempt=1 method=POST path=/storage/v1/b status=200")
+	}
+	if requests == 0 {
+		t.Error("the create is not in the log")
+	}
+}
