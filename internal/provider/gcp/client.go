@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"cloud.google.com/go/auth/credentials"
 	"golang.org/x/net/http/httpguts"
 
 	"steady.local/steady/internal/core/value"
@@ -30,9 +32,11 @@ type Endpoints struct {
 type Config struct {
 	Endpoints Endpoints
 	Login     Login
-	// With UserProjectOverride, requests count against BillingProject or else their own project.
-	UserProjectOverride       bool
-	BillingProject            string
+	// Requests count against QuotaProject. With none, UserProjectOverride makes Cloud Run's count against their own project.
+	UserProjectOverride bool
+	QuotaProject        string
+	// ClientCertificate, if set, is offered for mutual TLS.
+	ClientCertificate         ClientCertificate
 	UserAgent, RequestReason  string
 	RequestTimeout, PollPause time.Duration
 	// MergeGrants lets changes to one IAM policy wait GrantPause for each other.
@@ -53,20 +57,30 @@ type Client struct {
 	listings registry[string, listing]
 	policies registry[string, policyQueue]
 	projects registry[string, projectLookup]
+	// durations holds, for each kind of write, how long the last one took to roll out.
+	durations registry[string, atomic.Int64]
 	// newBuckets holds, for each bucket that this client has made, until when a 404 for it is retried.
 	newBuckets sync.Map
 }
 
 // New returns a client. It does no I/O.
 func New(config Config) *Client {
-	if config.Transport == nil {
+	plain := &http.Client{Transport: config.Transport, Timeout: config.RequestTimeout}
+	if plain.Transport == nil {
 		transport := http.DefaultTransport.(*http.Transport).Clone()
 		transport.MaxIdleConnsPerHost = 32 // The engine runs ten calls at once.
-		config.Transport = transport
+		transport.TLSClientConfig = &tls.Config{GetClientCertificate: config.ClientCertificate}
+		plain.Transport = transport
 	}
-	return &Client{config: config, http: sync.OnceValues(func() (*http.Client, error) {
-		return config.Login.client(http.Client{Transport: config.Transport, Timeout: config.RequestTimeout})
-	})}
+	// Left to itself, the library makes the client that the credentials need, such as one with X.509 federation's certificate.
+	options := &credentials.DetectOptions{Scopes: config.Login.Scopes, UniverseDomain: config.Login.UniverseDomain}
+	if config.Transport != nil {
+		options.Client = plain
+	}
+	if config.ClientCertificate != nil {
+		options.Client, options.TokenURL = plain, credentials.GoogleMTLSTokenURL
+	}
+	return &Client{config: config, http: sync.OnceValues(func() (*http.Client, error) { return config.Login.client(*plain, options) })}
 }
 
 // CheckLogin reports whether credentials can be found. It does not use them.
@@ -84,7 +98,8 @@ type request struct {
 	method, url string
 	query       url.Values
 	body        value.Value
-	// project is the one that the request is about, if that is known.
+	// project pays under UserProjectOverride. Cloud Storage's requests have none, as with hashicorp/google,
+	// since rights on buckets do not include the right to use a project's quota.
 	project string
 	// quota is what a write counts against.
 	quota *quota
@@ -161,12 +176,13 @@ func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) 
 		return nil, err
 	}
 	outgoing.Header.Set("Content-Type", "application/json")
-	outgoing.Header.Set("User-Agent", c.config.UserAgent)
+	added, _ := ctx.Value(userAgentKey{}).(string)
+	outgoing.Header.Set("User-Agent", strings.Join(strings.Fields(c.config.UserAgent+" "+added), " "))
 	if c.config.RequestReason != "" {
 		outgoing.Header.Set("X-Goog-Request-Reason", c.config.RequestReason)
 	}
-	if project := c.quotaProject(r.project); project != "" {
-		outgoing.Header.Set("X-Goog-User-Project", project)
+	if c.config.QuotaProject != "" || c.config.UserProjectOverride && r.project != "" {
+		outgoing.Header.Set("X-Goog-User-Project", cmp.Or(c.config.QuotaProject, r.project))
 	}
 	for name, values := range outgoing.Header {
 		if !httpguts.ValidHeaderFieldValue(values[0]) {
@@ -176,14 +192,11 @@ func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) 
 	return outgoing, nil
 }
 
-func (c *Client) quotaProject(own string) string {
-	switch {
-	case !c.config.UserProjectOverride:
-		return ""
-	case c.config.BillingProject != "":
-		return c.config.BillingProject
-	}
-	return own
+type userAgentKey struct{}
+
+// WithUserAgent returns a context whose requests add some words to their User-Agent.
+func WithUserAgent(ctx context.Context, words string) context.Context {
+	return context.WithValue(ctx, userAgentKey{}, words)
 }
 
 // call makes one attempt, and reads the reply as a document.

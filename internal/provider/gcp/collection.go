@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"steady.local/steady/internal/core/value"
@@ -166,10 +167,18 @@ func (c Collection) Delete(ctx context.Context, ref Ref) error {
 	return c.dialect.awaitRemoval(ctx, ref, reply)
 }
 
+// removal stands for the generation of a delete.
+const removal = -1
+
+// rolloutKind groups the writes that take about equally long: one collection's creates, its updates, and its deletes.
+func rolloutKind(d dialect, ref Ref, generation int64) string {
+	return fmt.Sprint(d.list(ref, "").url, " ", min(generation, 2))
+}
+
 // watch reads an object until it has settled at that generation or a later one.
 func (c *Client) watch(ctx context.Context, d dialect, ref Ref, generation int64) (document value.Value, err error) {
 	var status Status
-	err = c.poll(ctx, func() (bool, error) {
+	err = c.poll(ctx, rolloutKind(d, ref, generation), func() (bool, error) {
 		read, err := c.callWithRetry(ctx, d.get(ref))
 		if err != nil {
 			return false, err
@@ -184,11 +193,12 @@ func (c *Client) watch(ctx context.Context, d dialect, ref Ref, generation int64
 }
 
 func (c *Client) watchRemoval(ctx context.Context, d dialect, ref Ref) error {
-	err := c.poll(ctx, func() (bool, error) {
+	err := c.poll(ctx, rolloutKind(d, ref, removal), func() (bool, error) {
 		_, err := c.callWithRetry(ctx, d.get(ref))
 		return false, err
 	})
-	if IsNotFound(err) {
+	// Rights that were granted on the object itself end with it, and Google then answers 403.
+	if IsNotFound(err) || HasCode(err, http.StatusForbidden) {
 		return nil
 	}
 	return errors.Join(errors.New("the deletion was accepted, but not seen to end"), err)

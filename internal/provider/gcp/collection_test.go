@@ -2,6 +2,8 @@ package gcp_test
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"log"
@@ -17,6 +19,7 @@ import (
 	"steady.local/steady/emulator"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/gcp"
+	"steady.local/steady/internal/provider/lifecycle"
 )
 
 func TestACreateClaimsOnlyWhatWasMadeDuringItsAttempt(t *testing.T) {
@@ -138,7 +141,7 @@ func TestWhatNoRetryMendsFailsSoon(t *testing.T) {
 		"not a token":           func(c *gcp.Config) { c.Login.AccessToken = "hush\nhush" },
 		"X-Goog-Request-Reason": func(c *gcp.Config) { c.RequestReason = "hush\nhush" },
 	} {
-		config := configOn(&http.Transport{})
+		config := configOn(&http.Transport{TLSClientConfig: &tls.Config{RootCAs: x509.NewCertPool()}})
 		config.Endpoints.Storage, config.Second = untrusted.URL, time.Millisecond
 		change(&config)
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
@@ -196,4 +199,31 @@ func TestDestroyDisablesCachesAndWaitsForThem(t *testing.T) {
 		f.cloud.SetWeather(emulator.Weather{Deny: []string{"storage.anywhereCaches.list"}})
 		f.must(f.DestroyBucket(f.Context(), bucketRef))
 	})
+}
+
+func TestRightsThatEndWithAServiceEndTheWaitForItsDeletion(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, emulator.Options{})
+		f.create(f.RunV2("services"), serviceRef, service)
+		f.once(http.MethodGet, func(*http.Request) (*http.Response, error) { return reply(http.StatusForbidden, "") })
+		f.must(f.ServicesV1().Delete(t.Context(), serviceRef))
+	})
+}
+
+func TestARequestNamesItsModuleAndItsProject(t *testing.T) {
+	f := newFixture(t, emulator.Options{})
+	config := configOn(f)
+	config.UserAgent, config.UserProjectOverride = "steady/1", true
+	var header http.Header
+	f.intercept = func(r *http.Request) (*http.Response, error) {
+		header = r.Header
+		return reply(http.StatusOK, "{}")
+	}
+	services := gcp.New(config).RunV2("services")
+	for ctx, want := range map[context.Context]string{lifecycle.WithModuleName(t.Context(), "blueprints/run\n"): "steady/1 blueprints/run", t.Context(): "steady/1"} {
+		_, err := services.Get(ctx, serviceRef)
+		if f.must(err); header.Get("User-Agent") != want || header.Get("X-Goog-User-Project") != "demo" {
+			t.Errorf("the headers are %v", header)
+		}
+	}
 }

@@ -28,6 +28,7 @@ type Login struct {
 	// Credentials is a file's path, or its JSON.
 	Credentials string
 
+	// Impersonate has no effect beside External, which names its own service account, as with hashicorp/google.
 	Impersonate       string
 	Delegates, Scopes []string
 	UniverseDomain    string
@@ -66,13 +67,13 @@ func (s tokenSource) Token(ctx context.Context) (*auth.Token, error) {
 }
 
 // client returns a copy of an HTTP client that signs its requests as this identity.
-func (l Login) client(plain http.Client) (*http.Client, error) {
-	found, err := l.base(&plain)
+func (l Login) client(plain http.Client, options *credentials.DetectOptions) (*http.Client, error) {
+	found, err := l.base(options)
 	if err != nil {
 		return nil, err
 	}
 	signed, err := signedAs(found, plain)
-	if err != nil || l.Impersonate == "" {
+	if err != nil || l.Impersonate == "" || l.External != nil {
 		return signed, err
 	}
 	if found, err = impersonate.NewCredentials(&impersonate.CredentialsOptions{
@@ -92,15 +93,14 @@ func signedAs(tokens auth.TokenProvider, client http.Client) (*http.Client, erro
 		auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: tokenSource{tokens}, UniverseDomainProvider: universe}))
 }
 
-func (l Login) base(client *http.Client) (*auth.Credentials, error) {
-	options := &credentials.DetectOptions{Scopes: l.Scopes, Client: client, UniverseDomain: l.UniverseDomain}
+func (l Login) base(options *credentials.DetectOptions) (*auth.Credentials, error) {
 	switch {
 	case l.External != nil:
 		return externalaccount.NewCredentials(&externalaccount.Options{
 			Audience: l.External.Audience, SubjectTokenType: "urn:ietf:params:oauth:token-type:jwt", SubjectTokenProvider: l.External,
 			ServiceAccountImpersonationURL: address("https://iamcredentials."+l.UniverseDomain+"/v1/projects/-/serviceAccounts",
 				l.External.ServiceAccount) + ":generateAccessToken",
-			Scopes: l.Scopes, UniverseDomain: l.UniverseDomain, Client: client,
+			Scopes: l.Scopes, UniverseDomain: l.UniverseDomain, Client: options.Client,
 		})
 	case l.AccessToken != "":
 		return fromToken(l.AccessToken)
@@ -115,6 +115,17 @@ func (l Login) base(client *http.Client) (*auth.Credentials, error) {
 			"access_token, or set GOOGLE_APPLICATION_CREDENTIALS, GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN (%w)", err)
 	}
 	return found, nil
+}
+
+// ClientCertificate supplies the certificate for mutual TLS.
+type ClientCertificate = httptransport.ClientCertProvider
+
+// DefaultClientCertificate returns this machine's certificate for mutual TLS, or nil if it has none.
+func DefaultClientCertificate() (ClientCertificate, error) {
+	// The library has no call for the search alone, and leaves what it finds in the options.
+	options := &httptransport.Options{DisableAuthentication: true, DisableTelemetry: true}
+	_, err := httptransport.NewClient(options)
+	return options.ClientCertProvider, err
 }
 
 // defaultKeyVariable is read here and not by the library, whose errors would quote a key that was pasted into it.

@@ -130,8 +130,18 @@ func TestLogin(t *testing.T) {
 			map[string]string{"GOOGLE_OAUTH_ACCESS_TOKEN": "fixed"},
 			[]string{"sts.googleapis.com/v1/token", "subject_token=jwt", "ci@demo.test:generateAccessToken as=sts-1", bucket + "as=impersonated"},
 		},
-		"the resource's project pays": {`{"access_token": "t"}`, map[string]string{"USER_PROJECT_OVERRIDE": "true"}, []string{"billed=own"}},
-		"the billing project pays":    {`{"access_token": "t", "user_project_override": true, "billing_project": "payer"}`, nil, []string{"billed=payer"}},
+		"external credentials shut out impersonation": {
+			`{"external_credentials": [{"audience": "pool", "identity_token": "jwt", "service_account_email": "ci@demo.test"}]}`,
+			map[string]string{"GOOGLE_IMPERSONATE_SERVICE_ACCOUNT": "admin@demo.test"}, []string{bucket + "as=impersonated"},
+		},
+		"a bucket's project does not pay": {`{"access_token": "t"}`, map[string]string{"USER_PROJECT_OVERRIDE": "true"}, []string{"billed= "}},
+		"the quota project pays":          {`{"access_token": "t", "billing_project": "payer"}`, map[string]string{"GOOGLE_CLOUD_QUOTA_PROJECT": "quota"}, []string{"billed=quota"}},
+		"unless the billing project does": {
+			`{"access_token": "t", "user_project_override": true, "billing_project": "payer"}`, map[string]string{"GOOGLE_CLOUD_QUOTA_PROJECT": "quota"}, []string{"billed=payer"},
+		},
+		"the hosts for mutual TLS":   {`{"access_token": "t"}`, map[string]string{"GOOGLE_API_USE_MTLS_ENDPOINT": "always"}, []string{"storage.mtls.googleapis.com/"}},
+		"a preference moves nothing": {`{"access_token": "t", "prefer_regional_endpoints": true}`, nil, []string{bucket}},
+		"the billing project pays":   {`{"access_token": "t", "user_project_override": true, "billing_project": "payer"}`, nil, []string{"billed=payer"}},
 		"but only on request": {
 			`{"access_token": "t", "user_project_override": false, "billing_project": "payer"}`, map[string]string{"USER_PROJECT_OVERRIDE": "true"}, []string{"billed= "},
 		},
@@ -143,6 +153,9 @@ func TestLogin(t *testing.T) {
 			t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", path)
 			if diagnostics := readBucket(t, g.provider(t, c.settings, c.variables)); diagnostics.Failed() {
 				t.Fatal(diagnostics)
+			}
+			if seen := strings.Join(g.seen, "\n"); strings.Contains(seen, "admin@") {
+				t.Errorf("it acted as another identity:\n%s", seen)
 			}
 			for _, want := range c.want {
 				if seen := strings.Join(g.seen, "\n"); !strings.Contains(seen, want) {

@@ -101,12 +101,13 @@ func (d runV2) policy(ref Ref) (request, func(value.Value) request) {
 }
 
 func (d runV2) finish(ctx context.Context, ref Ref, _, reply value.Value) (value.Value, error) {
-	operation, err := d.awaitOperation(ctx, ref, reply)
+	generation := reply.Get("metadata", "generation").Int()
+	operation, err := d.awaitOperation(ctx, ref, reply, generation)
 	switch {
 	case err != nil:
 		return value.Null, err
 	case operation.IsNull():
-		return d.watch(ctx, d, ref, reply.Get("metadata", "generation").Int())
+		return d.watch(ctx, d, ref, generation)
 	}
 	document, err := d.callWithRetry(ctx, d.get(ref))
 	if failure := operation.Get("error"); failure.Exists() {
@@ -123,7 +124,7 @@ func failedRevision(document value.Value) string {
 }
 
 func (d runV2) awaitRemoval(ctx context.Context, ref Ref, reply value.Value) error {
-	operation, err := d.awaitOperation(ctx, ref, reply)
+	operation, err := d.awaitOperation(ctx, ref, reply, removal)
 	switch {
 	case err != nil:
 		return err
@@ -137,13 +138,13 @@ func (d runV2) awaitRemoval(ctx context.Context, ref Ref, reply value.Value) err
 
 // awaitOperation returns the finished operation, or null if it cannot be read. Rights on one service allow a write but not
 // reading its operation, and the caller then watches the object itself.
-func (d runV2) awaitOperation(ctx context.Context, ref Ref, operation value.Value) (value.Value, error) {
+func (d runV2) awaitOperation(ctx context.Context, ref Ref, operation value.Value, generation int64) (value.Value, error) {
 	name := operation.Get("name").Text()
 	if name == "" || operation.Get("done").True() {
 		return operation, nil
 	}
 	check := request{method: http.MethodGet, url: address(d.config.Endpoints.RunV2, strings.Split(name, "/")...), project: ref.Project}
-	err := d.poll(ctx, func() (done bool, err error) {
+	err := d.poll(ctx, rolloutKind(d, ref, generation), func() (done bool, err error) {
 		operation, err = d.callWithRetry(ctx, check)
 		return operation.Get("done").True(), err
 	})

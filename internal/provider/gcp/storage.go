@@ -22,7 +22,7 @@ func (c *Client) Buckets() Collection { return Collection{client: c, dialect: st
 type storage struct{ *Client }
 
 func (d storage) request(method string, ref Ref, below ...string) request {
-	r := request{method: method, url: address(d.config.Endpoints.Storage, append([]string{"b", ref.Name}, below...)...), project: ref.Project}
+	r := request{method: method, url: address(d.config.Endpoints.Storage, append([]string{"b", ref.Name}, below...)...)}
 	if until, isNew := d.newBuckets.Load(ref.Name); isNew {
 		r.expectedUntil = until.(time.Time)
 	}
@@ -46,7 +46,7 @@ func (d storage) get(ref Ref) request { return d.request(http.MethodGet, ref) }
 func (d storage) list(ref Ref, token string) request {
 	query := pageQuery("maxResults", "pageToken", token)
 	query.Set("project", ref.Project)
-	return request{method: http.MethodGet, url: address(d.config.Endpoints.Storage, "b"), query: query, project: ref.Project}
+	return request{method: http.MethodGet, url: address(d.config.Endpoints.Storage, "b"), query: query}
 }
 
 func (d storage) create(ref Ref, document value.Value) request {
@@ -55,7 +55,7 @@ func (d storage) create(ref Ref, document value.Value) request {
 		query.Set("enableObjectRetention", "true")
 	}
 	return request{
-		method: http.MethodPost, url: address(d.config.Endpoints.Storage, "b"), query: query, project: ref.Project,
+		method: http.MethodPost, url: address(d.config.Endpoints.Storage, "b"), query: query,
 		body:  document.Set(value.Null, "objectRetention").Set(value.Null, "retentionPolicy", "isLocked"),
 		quota: d.quota("buckets/"+ref.Project, bucketCreatesPerMinute),
 	}

@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 func TestImportIDs(t *testing.T) {
-	service, member := catalog.Named("google_cloud_run_v2_service"), catalog.Named("google_cloud_run_v2_service_iam_member")
+	service, member := release.Named("google_cloud_run_v2_service"), release.Named("google_cloud_run_v2_service_iam_member")
 	for _, id := range []string{"", "us-central1/s:getIamPolicy", "us-central1/s extra", "a/b/c/d", "us-central1/"} {
 		if given, _, err := parseImportID(service, id); err == nil {
 			t.Errorf("%q was taken as %s", id, given)
@@ -26,7 +26,7 @@ func FuzzImportID(f *testing.F) {
 		f.Add(id)
 	}
 	f.Fuzz(func(t *testing.T, id string) {
-		for _, resourceType := range catalog.Types() {
+		for _, resourceType := range release.Types() {
 			given, title, err := parseImportID(resourceType, id)
 			if err != nil {
 				continue

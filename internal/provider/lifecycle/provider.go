@@ -4,6 +4,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"strings"
 	"time"
@@ -39,7 +40,7 @@ type Host struct {
 	Second    time.Duration
 }
 
-// Configure makes a provider from its arguments, by the rows of release.Settings. It does no I/O.
+// Configure makes a provider from its arguments, by the rows of release.Settings. It makes no request.
 func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
 	settings, diagnostics := withVariables(settings, host.Getenv)
 	if diagnostics.Failed() {
@@ -47,18 +48,27 @@ func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
 	}
 	text := func(name string) string { return settings.Get(name).Text() }
 	domain := cmp.Or(text("universe_domain"), "googleapis.com")
+	certificate, hosts, err := mutualTLS(host.Getenv, domain)
+	if err != nil {
+		return nil, failure("Cannot load the client certificate", err)
+	}
+	if settings.Get("external_credentials").Len() > 0 && text("impersonate_service_account") != "" {
+		diagnostics = append(diagnostics, Diagnostic{Warning: true, Summary: "impersonate_service_account has no effect",
+			Detail: "With external_credentials the provider acts as their service_account_email, as hashicorp/google does."})
+	}
 	batching := settings.Get("batching").At(0)
 	config := gcp.Config{
 		Endpoints: gcp.Endpoints{
-			RunV1:           cmp.Or(text("cloud_run_custom_endpoint"), "https://{{location}}-run."+domain+"/"),
-			RunV2:           cmp.Or(text("cloud_run_v2_custom_endpoint"), "https://run."+domain+"/v2/"),
-			Storage:         cmp.Or(text("storage_custom_endpoint"), "https://storage."+domain+"/storage/v1/"),
-			ResourceManager: cmp.Or(text("resource_manager_custom_endpoint"), "https://cloudresourcemanager."+domain+"/v1/"),
+			RunV1:           cmp.Or(text("cloud_run_custom_endpoint"), "https://{{location}}-run."+hosts+"/"),
+			RunV2:           cmp.Or(text("cloud_run_v2_custom_endpoint"), "https://run."+hosts+"/v2/"),
+			Storage:         cmp.Or(text("storage_custom_endpoint"), "https://storage."+hosts+"/storage/v1/"),
+			ResourceManager: cmp.Or(text("resource_manager_custom_endpoint"), "https://cloudresourcemanager."+hosts+"/v1/"),
 		},
 		Login:               login(settings, domain),
 		UserProjectOverride: settings.Get("user_project_override").True(),
-		BillingProject:      text("billing_project"),
-		UserAgent:           strings.Join(strings.Fields("steady/"+version.Number+" "+host.Engine+" "+host.Getenv("GOOGLE_TERRAFORM_USERAGENT_EXTENSION")), " "),
+		QuotaProject:        quotaProject(settings, host.Getenv),
+		ClientCertificate:   certificate,
+		UserAgent:           "steady/" + version.Number + " " + host.Engine + " " + host.Getenv("GOOGLE_TERRAFORM_USERAGENT_EXTENSION"),
 		RequestReason:       text("request_reason"),
 		RequestTimeout:      span(settings.Get("request_timeout"), 2*time.Minute),
 		PollPause:           span(settings.Get("poll_interval"), 2*time.Second),
@@ -71,6 +81,11 @@ func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
 		settings: settings, client: gcp.New(config), attribution: cmp.Or(host.AttributionLabel, catalog.AttributionLabel),
 		granted: ledger{policies: map[parent]map[string]iam.Policy{}}, onPlan: host.OnPlan,
 	}, diagnostics
+}
+
+// WithModuleName returns a context whose requests name a module in their User-Agent, as provider_meta asks.
+func WithModuleName(ctx context.Context, name string) context.Context {
+	return gcp.WithUserAgent(ctx, name)
 }
 
 // CheckLogin fails if the provider has no credentials, without waiting for a request to need them.

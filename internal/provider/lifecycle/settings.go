@@ -83,6 +83,27 @@ func login(settings value.Value, domain string) gcp.Login {
 	return login
 }
 
+// quotaProject is the project that all requests count against, if there is one.
+func quotaProject(settings value.Value, getenv func(string) string) string {
+	if billing := settings.Get("billing_project").Text(); billing != "" && settings.Get("user_project_override").True() {
+		return billing
+	}
+	return getenv("GOOGLE_CLOUD_QUOTA_PROJECT")
+}
+
+// mutualTLS returns the client certificate that Google's variables ask for, and the domain of the default
+// endpoints, which have other hosts for mutual TLS. The rules are those of google.aip.dev/auth/4114.
+func mutualTLS(getenv func(string) string, domain string) (certificate gcp.ClientCertificate, _ string, err error) {
+	if strings.EqualFold(getenv("GOOGLE_API_USE_CLIENT_CERTIFICATE"), "true") {
+		certificate, err = gcp.DefaultClientCertificate()
+	}
+	mode := strings.ToLower(cmp.Or(getenv("GOOGLE_API_USE_MTLS_ENDPOINT"), getenv("GOOGLE_API_USE_MTLS"), "auto"))
+	if mode == "always" || mode == "auto" && certificate != nil {
+		domain = "mtls." + domain
+	}
+	return certificate, domain, err
+}
+
 // span parses a duration that has been validated, and returns the fallback for none or zero.
 func span(text value.Value, fallback time.Duration) time.Duration {
 	given, _ := time.ParseDuration(text.Text())

@@ -33,7 +33,7 @@ var Settings = sync.OnceValue(func() schema.Fields {
 		Text("impersonate_service_account", "A service account to act as, by way of the credentials."),
 		Texts("impersonate_service_account_delegates", "The chain of service accounts that leads to it."),
 		Texts("scopes", "The OAuth scopes to ask for. Defaults to `cloud-platform` and `userinfo.email`."),
-		Flag("user_project_override", "Whether requests count against `billing_project`, or else the resource's project.", ZeroIsValue),
+		Flag("user_project_override", "Whether requests count against `billing_project`, or else, for Cloud Run, the resource's project.", ZeroIsValue),
 		Text("billing_project", "The project for quota and billing under `user_project_override`."),
 		Text("universe_domain", "The domain of Google's APIs. Defaults to `googleapis.com`."),
 
@@ -44,6 +44,9 @@ var Settings = sync.OnceValue(func() schema.Fields {
 			Flag("enable_batching", "Whether they are merged. Defaults to true.", ZeroIsValue),
 			Text("send_after", "How long a change waits for others. Defaults to `100ms`.", TimeSpan),
 		}),
+		Flag("prefer_global_endpoints", "Whether to prefer an API's global endpoint. It moves no endpoint of Steady's types.",
+			Excludes("prefer_regional_endpoints")),
+		Flag("prefer_regional_endpoints", "Whether to prefer an API's regional endpoint. It moves no endpoint of Steady's types."),
 		Text("cloud_run_custom_endpoint", "The base URL of the Cloud Run v1 API. It may hold `{{location}}`.", endpoint),
 		Text("cloud_run_v2_custom_endpoint", "The base URL of the Cloud Run v2 API.", endpoint),
 		Text("storage_custom_endpoint", "The base URL of the Cloud Storage JSON API.", endpoint),
