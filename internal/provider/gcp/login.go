@@ -106,10 +106,14 @@ func (l Login) base(options *credentials.DetectOptions) (*auth.Credentials, erro
 		return fromToken(l.AccessToken)
 	case l.Credentials != "":
 		return fromKey("credentials", l.Credentials, options)
-	case os.Getenv(defaultKeyVariable) != "":
-		return fromKey(defaultKeyVariable, os.Getenv(defaultKeyVariable), options)
 	}
-	found, err := credentials.DetectDefault(options)
+	var found *auth.Credentials
+	var err error
+	if key := os.Getenv(defaultKeyVariable); key == "" {
+		found, err = credentials.DetectDefault(options)
+	} else if found, err = fromKey(defaultKeyVariable, key, options); !errors.Is(err, os.ErrNotExist) {
+		return found, err
+	}
 	if err != nil {
 		return nil, fmt.Errorf("no credentials: run `gcloud auth application-default login`, set the provider's credentials or "+
 			"access_token, or set GOOGLE_APPLICATION_CREDENTIALS, GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN (%w)", err)
