@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,7 @@ import (
 )
 
 func compareCommand() *cobra.Command {
-	options, asJSON := compare.Options{Dir: ".", Say: say}, false
+	options, asJSON := compare.Options{Say: say}, false
 	command := &cobra.Command{
 		Use:   "compare [DIR] [-- PLAN_ARGUMENT...]",
 		Short: "Plan with hashicorp/google and with Steady, and show how they differ",
@@ -32,9 +33,7 @@ func compareCommand() *cobra.Command {
 			if len(arguments) > 1 {
 				return errors.New("compare takes one directory; put the plan's arguments after --")
 			}
-			if len(arguments) == 1 {
-				options.Dir = arguments[0]
-			}
+			options.Dir = append(slices.Clip(arguments), ".")[0]
 			return nil
 		},
 		ValidArgsFunction: completeFolder,

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,10 +40,8 @@ func uninstallCommand() *cobra.Command {
 
 func installBesideSelf(host install.Host) (install.Report, error) {
 	self, err := os.Executable()
-	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
-	}
-	if err != nil {
+	self, linkErr := filepath.EvalSymlinks(self)
+	if err := cmp.Or(err, linkErr); err != nil {
 		return install.Report{}, fmt.Errorf("cannot find this program's folder: %w", err)
 	}
 	return host.Install(filepath.Dir(self))

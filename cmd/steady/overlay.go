@@ -29,7 +29,7 @@ func overlayCommand(name, title string) *cobra.Command {
 			}
 			run := engine.Command(name, arguments...)
 			run.Stdin, run.Stdout, run.Stderr = os.Stdin, os.Stdout, os.Stderr
-			return passedOn(launch.Runner(say)(run))
+			return passedOn(launch.Run(run, say))
 		},
 	}
 }

@@ -33,7 +33,7 @@ func ReadArguments(arguments []string, getenv func(string) string) CommandLine {
 		case !strings.HasPrefix(argument, "-"):
 			// The engine uses the same library, and reports what it cannot split.
 			added, _ := shellwords.Parse(getenv("TF_CLI_ARGS_"+argument) + " " + getenv("TF_CLI_ARGS"))
-			line.Command, line.Arguments = argument, append(added, arguments[i+1:]...)
+			line.Command, line.Arguments = argument, slices.Concat(added, arguments[i+1:])
 		}
 	}
 	return line

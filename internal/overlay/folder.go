@@ -52,12 +52,11 @@ func RelayNotes(folder string, say func(string)) (stop func()) {
 			}
 		}
 	}
-	stopping, ticks := make(chan struct{}), time.Tick(50*time.Millisecond)
+	stopping := make(chan struct{})
 	go func() {
-		for {
+		for ticks := time.Tick(50 * time.Millisecond); ; relay() {
 			select {
 			case <-ticks:
-				relay()
 			case <-stopping:
 				return
 			}

@@ -54,18 +54,6 @@ var (
 	runs    = flag.Int("runs", 5, "plans to take the median of")
 )
 
-// front counts and delays the requests to an emulator.
-type front struct {
-	cloud           http.Handler
-	requests, delay atomic.Int64
-}
-
-func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	f.requests.Add(1)
-	time.Sleep(time.Duration(f.delay.Load()))
-	f.cloud.ServeHTTP(w, r)
-}
-
 type contender struct {
 	name string
 	*sandbox.Workspace
@@ -81,7 +69,7 @@ func main() {
 	for size := range strings.SplitSeq(*sizes, ",") {
 		services, err := strconv.Atoi(size)
 		if err == nil {
-			err = compare(services)
+			err = sandbox.WithEmulator(func(cloud *emulator.Emulator, dir string) error { return compare(cloud, dir, services) })
 		}
 		if err != nil {
 			log.Fatal(err)
@@ -89,20 +77,13 @@ func main() {
 	}
 }
 
-func compare(services int) error {
-	cloud, err := emulator.Start(emulator.Options{Listen: "127.0.0.1:0"})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = cloud.Close() }()
-	f := &front{cloud: cloud}
-	server := httptest.NewServer(f)
+func compare(cloud *emulator.Emulator, dir string, services int) error {
+	var requests atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		cloud.ServeHTTP(w, r)
+	}))
 	defer server.Close()
-	dir, err := os.MkdirTemp("", "steady-bench")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
 	environment := cloud.Environment()
 	for i, variable := range environment {
 		if strings.HasPrefix(variable, "GOOGLE_") {
@@ -113,15 +94,15 @@ func compare(services int) error {
 	if err != nil {
 		return err
 	}
-	f.delay.Store(int64(*latency))
+	cloud.SetWeather(emulator.Weather{Latency: *latency})
 	for range *runs {
 		for _, c := range contenders {
-			f.requests.Store(0)
+			requests.Store(0)
 			start := time.Now()
 			if _, err := c.Run("plan", "-detailed-exitcode"); err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
-			c.seconds, c.requests = append(c.seconds, time.Since(start).Seconds()), append(c.requests, float64(f.requests.Load()))
+			c.seconds, c.requests = append(c.seconds, time.Since(start).Seconds()), append(c.requests, float64(requests.Load()))
 		}
 	}
 	fmt.Printf("\n%d services, %s a request, median of %d\n%-18s%10s%10s%10s\n", services, *latency, *runs, "", "seconds", "requests", "speed")
@@ -134,13 +115,10 @@ func compare(services int) error {
 // prepare lets hashicorp/google make the services, and gives Steady a copy of its state.
 func prepare(dir string, environment []string, services int) ([]*contender, error) {
 	programs, err := filepath.Abs(*bin)
-	if err != nil {
-		return nil, err
-	}
 	theirs, theirErr := sandbox.New(filepath.Join(dir, "google"), *engine, environment)
 	ours, ourErr := sandbox.New(filepath.Join(dir, "steady"), *engine, environment)
 	text := fmt.Sprintf(config, services)
-	if err := errors.Join(theirErr, ourErr, theirs.Write("main.tf", text), ours.Write("main.tf", text), theirs.Use(sandbox.Google("7.33.0", *google))); err != nil {
+	if err := errors.Join(err, theirErr, ourErr, theirs.Write("main.tf", text), ours.Write("main.tf", text), theirs.Use(sandbox.Google("7.33.0", *google))); err != nil {
 		return nil, err
 	}
 	if _, err := theirs.Run("apply", "-auto-approve"); err != nil {

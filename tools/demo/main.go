@@ -5,16 +5,17 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"log"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"steady.local/steady/emulator"
 	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/engine"
 	"steady.local/steady/internal/engine/sandbox"
 )
 
@@ -67,63 +68,51 @@ var examples = []example{
 	},
 }
 
-type demo struct {
-	engine, provider, examples string
-	out                        *log.Logger
-}
+var (
+	program  = flag.String("engine", engine.Default(), "Terraform or OpenTofu")
+	provider = flag.String("provider", "bin/terraform-provider-steady", "the provider's binary")
+	folder   = flag.String("examples", "examples", "the folder of examples")
+)
 
 func main() {
-	d := demo{out: log.New(os.Stdout, "", 0)}
-	flag.StringVar(&d.engine, "engine", "terraform", "Terraform or OpenTofu")
-	flag.StringVar(&d.provider, "provider", "bin/terraform-provider-steady", "the provider's binary")
-	flag.StringVar(&d.examples, "examples", "examples", "the folder of examples")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := d.run(); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func (d demo) run() error {
-	cloud, err := emulator.Start(emulator.Options{})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = cloud.Close() }()
 	for _, e := range examples {
-		if err := d.show(cloud, e); err != nil {
-			return fmt.Errorf("%s: %w", e.name, err)
+		if err := sandbox.WithEmulator(e.show); err != nil {
+			log.Fatalf("%s: %v", e.name, err)
 		}
 	}
-	d.out.Printf("\nAll %d examples came out right.", len(examples))
-	return nil
+	fmt.Printf("\nAll %d examples came out right.\n", len(examples))
 }
 
-func (d demo) show(cloud *emulator.Emulator, e example) error {
-	dir, err := os.MkdirTemp("", "steady-demo")
-	if err != nil {
+func (e example) show(cloud *emulator.Emulator, dir string) error {
+	config, readErr := os.ReadFile(filepath.Join(*folder, e.name, "main.tf"))
+	w, err := sandbox.New(dir, *program, cloud.Environment())
+	if err := errors.Join(readErr, err, w.Write("main.tf", string(config)), w.Use(sandbox.Steady(*provider))); err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	config, readErr := os.ReadFile(filepath.Join(d.examples, e.name, "main.tf"))
-	w, err := sandbox.New(dir, d.engine, cloud.Environment())
-	if err := errors.Join(readErr, err, w.Write("main.tf", string(config)), w.Use(sandbox.Steady(d.provider))); err != nil {
+	fmt.Printf("\n==== %s ====\n\n%s", e.name, config)
+	if err := apply(w); err != nil {
 		return err
 	}
-	d.out.Printf("\n==== %s ====\n\n%s", e.name, config)
-	if err := d.apply(w); err != nil {
-		return err
-	}
-	d.out.Printf("\nThe change: %s.", e.change)
+	fmt.Printf("\nThe change: %s.\n", e.change)
 	if outcome := w.Report("plan", "-var=changed=true"); outcome.Errors != "" || !maps.Equal(outcome.Actions, e.actions) {
 		return fmt.Errorf("the plan is %v, not %v\n%s", outcome.Actions, e.actions, outcome.Errors)
 	}
 	shown, err := w.Run("plan", "-var=changed=true", "-no-color")
-	d.out.Println(planOnly(shown))
-	if err := errors.Join(err, d.apply(w, "-var=changed=true")); err != nil {
+	fmt.Print(planOnly(shown))
+	if err := errors.Join(err, apply(w, "-var=changed=true")); err != nil {
 		return err
 	}
-	return d.check(cloud, e)
+	request, response := httptest.NewRequest(http.MethodGet, e.object, nil), httptest.NewRecorder()
+	request.Header.Set("Authorization", "Bearer demo")
+	cloud.ServeHTTP(response, request)
+	object, err := value.Parse(response.Body.Bytes())
+	if held := e.holds(object).String(); held != e.want {
+		return errors.Join(err, fmt.Errorf("the cloud holds %s, not %s", held, e.want))
+	}
+	fmt.Printf("The cloud holds %s.\n", e.want)
+	return nil
 }
 
 // planOnly leaves out what the engine says around every plan.
@@ -137,40 +126,17 @@ func planOnly(shown string) string {
 	return shown
 }
 
-func (d demo) apply(w *sandbox.Workspace, arguments ...string) error {
+func apply(w *sandbox.Workspace, arguments ...string) error {
 	applied := w.Report("apply", append(arguments, "-auto-approve")...)
 	if applied.Errors != "" {
 		return errors.New(applied.Errors)
 	}
 	for address, action := range applied.Actions {
-		d.out.Printf("Applied: %s %s.", action, address)
+		fmt.Printf("Applied: %s %s.\n", action, address)
 	}
 	if next := w.Report("plan", arguments...); next.Errors != "" || len(next.Actions) > 0 {
 		return fmt.Errorf("the next plan is not empty: %v\n%s", next.Actions, next.Errors)
 	}
-	d.out.Println("The next plan is empty.")
-	return nil
-}
-
-func (d demo) check(cloud *emulator.Emulator, e example) error {
-	request, err := http.NewRequest(http.MethodGet, e.object, nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer demo")
-	response, err := cloud.RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-	body, readErr := io.ReadAll(response.Body)
-	object, err := value.Parse(body)
-	if err := errors.Join(readErr, err); err != nil {
-		return err
-	}
-	if held := e.holds(object).String(); held != e.want {
-		return fmt.Errorf("the cloud holds %s, not %s", held, e.want)
-	}
-	d.out.Printf("The cloud holds %s.", e.want)
+	fmt.Println("The next plan is empty.")
 	return nil
 }

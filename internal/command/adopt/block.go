@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/engine/tfmodule"
@@ -67,7 +68,7 @@ func (b *block) text(name string) string {
 	return ""
 }
 
-// member returns one member of an object expression, or nil.
+// member returns one member of an object expression, or a null.
 func member(object hcl.Expression, name string) hcl.Expression {
 	pairs, _ := hcl.ExprMap(object)
 	for _, pair := range pairs {
@@ -75,7 +76,7 @@ func member(object hcl.Expression, name string) hcl.Expression {
 			return pair.Value
 		}
 	}
-	return nil
+	return hcl.StaticExpr(cty.NullVal(cty.String), object.Range())
 }
 
 // unknownArguments returns the arguments and blocks of a body that have no row, as sorted dotted paths.

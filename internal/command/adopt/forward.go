@@ -100,20 +100,18 @@ func (t *tree) adoptResource(m *module, resource *block) error {
 
 // providerName returns the local name of a resource's provider, without any alias.
 func providerName(resource *block) string {
-	if provider := resource.attribute("provider"); provider != nil {
-		name, _, _ := strings.Cut(strings.Trim(resource.file.at(provider.Expr.Range()), `"`), ".")
-		return name
-	}
-	return "google"
+	return cmp.Or(resource.sourceUpTo("provider", "."), "google")
 }
 
 // target returns the address of the resource that an import is for, without any instance key.
-func target(b *block) string {
-	if to := b.attribute("to"); to != nil {
-		address, _, _ := strings.Cut(strings.Trim(b.file.at(to.Expr.Range()), `"`), "[")
-		return strings.TrimSpace(address)
+func target(b *block) string { return b.sourceUpTo("to", "[") }
+
+// sourceUpTo returns an attribute's code up to a separator, without quotes, or else nothing.
+func (b *block) sourceUpTo(name, separator string) (code string) {
+	if attribute := b.attribute(name); attribute != nil {
+		code, _, _ = strings.Cut(strings.Trim(b.file.at(attribute.Expr.Range()), `"`), separator)
 	}
-	return ""
+	return strings.TrimSpace(code)
 }
 
 func (m *module) pointAtSteady(b *block, c config) {
@@ -233,18 +231,13 @@ func requirement(versions string, aliases []string) string {
 // addAliases rewrites an entry of required_providers if it lacks one of the aliases.
 func (f *file) addAliases(entry hcl.Expression, aliases []string) {
 	var listed []string
-	if list := member(entry, "configuration_aliases"); list != nil {
-		items, _ := hcl.ExprList(list)
-		for _, item := range items {
-			listed = append(listed, f.at(item.Range()))
-		}
+	items, _ := hcl.ExprList(member(entry, "configuration_aliases"))
+	for _, item := range items {
+		listed = append(listed, f.at(item.Range()))
 	}
 	if !slices.ContainsFunc(aliases, func(alias string) bool { return !slices.Contains(listed, alias) }) {
 		return
 	}
-	versions, span := "", entry.Range()
-	if given := member(entry, "version"); given != nil {
-		versions = tfmodule.Constant(given)
-	}
+	versions, span := tfmodule.Constant(member(entry, "version")), entry.Range()
 	f.replace(span.Start.Byte, span.End.Byte, f.lines(requirement(versions, append(listed, aliases...)), f.indentAt(span.Start.Byte)))
 }

@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -143,9 +144,7 @@ func (m *module) add(f *file) {
 
 // sourceOf returns the address that an entry of required_providers names, without a public registry's host.
 func sourceOf(name string, requirement hcl.Expression) string {
-	if given := member(requirement, "source"); given != nil {
-		name = tfmodule.Constant(given)
-	}
+	name = cmp.Or(tfmodule.Constant(member(requirement, "source")), name)
 	address, err := tfaddr.ParseProviderSource(strings.TrimPrefix(strings.ToLower(name), "registry.opentofu.org/"))
 	if err != nil {
 		return name

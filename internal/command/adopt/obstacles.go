@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // This file finds why a resource cannot change its provider. Each function returns the reason, or
@@ -60,7 +61,8 @@ func (m *module) whyNoTwin(c config) string {
 		if why = cmp.Or(why, original.whyUneditable()); why != "" {
 			return why
 		}
-		if names := unknownSettings(original); len(names) > 0 {
+		exempt := func(name string) bool { return name == "alias" || isIrrelevant(name) }
+		if names := unknownArguments(original.syntax.Body, release.Settings(), exempt); len(names) > 0 {
 			return fmt.Sprintf("its provider (%s) sets %s, which Steady lacks", original.place(), strings.Join(names, ", "))
 		}
 	}

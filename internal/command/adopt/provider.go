@@ -18,10 +18,6 @@ func isIrrelevant(name string) bool {
 	return name == "version" || strings.HasSuffix(name, "_custom_endpoint") && release.Settings().Named(name) == nil
 }
 
-func unknownSettings(provider *block) []string {
-	return unknownArguments(provider.syntax.Body, release.Settings(), func(name string) bool { return name == "alias" || isIrrelevant(name) })
-}
-
 // copyProvider returns a copy of a provider block, comments and all, that configures Steady.
 func copyProvider(provider *block, c config) (string, error) {
 	// The edits go to a scratch copy of the file, from which the block is then cut.

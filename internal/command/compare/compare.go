@@ -3,11 +3,13 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -79,24 +81,18 @@ type Setting struct {
 
 // Run makes both plans and compares them.
 func Run(ctx context.Context, options Options) (Report, error) {
-	if err := options.check(); err != nil {
-		return Report{}, err
-	}
 	candidates, err := findCandidates(options.Dir)
-	if err != nil {
+	if err := cmp.Or(options.check(), err); err != nil {
 		return Report{}, err
-	}
-	entries := map[string]entry{}
-	for _, c := range candidates {
-		entries[c.key()] = c.entry
 	}
 	folder, err := engine.TempDir()
 	if err != nil {
 		return Report{}, err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
+	overlaid := func(command *exec.Cmd) (int, error) { return launch.Run(command, options.Say) }
 	// Steady's goes first, since the overlay gives the clearer error for a broken installation.
-	ours, err := options.plan(ctx, side{"Steady", launch.Runner(options.Say), "steady "}, folder, entries)
+	ours, err := options.plan(ctx, side{"Steady", overlaid, "steady "}, folder, candidates)
 	if err != nil {
 		return Report{}, err
 	}
@@ -148,33 +144,27 @@ func diffPlans(theirs, ours plannedRun) Report {
 }
 
 func diffResource(theirs, ours planned, leftAlone []string, hidden secrets) Resource {
-	resource := Resource{
-		IncumbentAction: theirs.action(), SteadyAction: ours.action(), Both: []Change{}, LeftAlone: []Setting{},
-	}
 	theirLeaves, ourLeaves := theirs.leaves(), ours.leaves()
 	hidden = hidden.with(theirLeaves).with(ourLeaves)
 	theirChanges, ourChanges := theirs.changes(theirLeaves), ours.changes(ourLeaves)
-	var theirOwn, ourOwn []leaf
-	for _, l := range ourChanges {
-		if !slices.ContainsFunc(theirChanges, l.agrees) {
-			ourOwn = append(ourOwn, l)
-		} else if !l.isIncidental() {
-			resource.Both = append(resource.Both, hidden.change(l))
-		}
+	shared, ourOwn := splitBy(ourChanges, theirChanges)
+	_, theirOwn := splitBy(theirChanges, ourChanges)
+	resource := Resource{
+		IncumbentAction: theirs.action(), SteadyAction: ours.action(), Both: hidden.changes(significant(shared, false)), LeftAlone: []Setting{},
+		Noise: hidden.changes(significant(theirOwn, ours.action() == none)), Resets: hidden.changes(significant(ourOwn, theirs.action() == none)),
 	}
-	for _, l := range theirChanges {
-		if !slices.ContainsFunc(ourChanges, l.agrees) {
-			theirOwn = append(theirOwn, l)
-		}
-	}
-	resource.Noise = hidden.changes(significant(theirOwn, resource.SteadyAction == none))
-	resource.Resets = hidden.changes(significant(ourOwn, resource.IncumbentAction == none))
 	for _, l := range ourLeaves {
 		if slices.ContainsFunc(leftAlone, func(path string) bool { return overlap(path, l.path) }) && !l.output && !isBlank(l.before) {
 			resource.LeftAlone = append(resource.LeftAlone, Setting{hidden.path(l), hidden.show(l, l.before)})
 		}
 	}
 	return resource
+}
+
+// splitBy parts one plan's changes into those that the other plan makes too, and the rest.
+func splitBy(changes, others []leaf) (shared, own []leaf) {
+	isShared := func(l leaf) bool { return slices.ContainsFunc(others, l.agrees) }
+	return slices.DeleteFunc(slices.Clone(changes), func(l leaf) bool { return !isShared(l) }), slices.DeleteFunc(slices.Clone(changes), isShared)
 }
 
 // significant leaves out incidental changes, unless nothing else explains why only one side acts.

@@ -34,8 +34,6 @@ func (n node) item(before, after int) node {
 
 func (n node) is(kind value.Kind) bool { return n.before.Kind() == kind || n.after.Kind() == kind }
 
-func (n node) isSensitive() bool { return n.beforeMarks.True() || n.afterMarks.True() }
-
 // hasMark reports whether any part of a value is sensitive, such as one item of a list.
 func hasMark(marks value.Value) bool {
 	return marks.True() || slices.ContainsFunc(marks.Items(), hasMark) || slices.ContainsFunc(slices.Collect(maps.Values(marks.Members())), hasMark)
@@ -77,7 +75,7 @@ func withUnknowns(known, marks value.Value) value.Value {
 
 // flatten returns the leaves below a node. It goes by the field where Steady has one, and else by the value's shape.
 func flatten(at leaf, f *schema.Field, n node) []leaf {
-	at.output, at.sensitive = at.output || f.Kind == schema.Output, n.isSensitive()
+	at.output, at.sensitive = at.output || f.Kind == schema.Output, n.beforeMarks.True() || n.afterMarks.True()
 	holdsObjects := n.before.At(0).Kind() == value.ObjectKind || n.after.At(0).Kind() == value.ObjectKind
 	switch {
 	case at.sensitive || n.after.IsUnknown() && (at.output || f.Type != schema.Block):

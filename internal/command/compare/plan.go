@@ -75,11 +75,14 @@ type side struct {
 	prefix string
 }
 
-func (o Options) plan(ctx context.Context, s side, folder string, entries map[string]entry) (plannedRun, error) {
+func (o Options) plan(ctx context.Context, s side, folder string, candidates []candidate) (plannedRun, error) {
 	if o.Planning != nil {
 		o.Planning(s.provider)
 	}
-	saved, asked := filepath.Join(folder, "plan"), inquiry{filepath.Join(folder, "findings"), entries}
+	saved, asked := filepath.Join(folder, "plan"), inquiry{filepath.Join(folder, "findings"), map[string]entry{}}
+	for _, c := range candidates {
+		asked.Entries[c.key()] = c.entry
+	}
 	encoded, _ := json.Marshal(asked) // It holds only text.
 	var output []byte
 	// With no lock, a backend is not written to at all.

@@ -72,14 +72,10 @@ func (s secrets) path(l leaf) string {
 	})
 }
 
-func (s secrets) change(l leaf) Change {
-	return Change{s.path(l), s.show(l, l.before), s.show(l, l.after)}
-}
-
 func (s secrets) changes(leaves []leaf) []Change {
 	changes := make([]Change, len(leaves))
 	for i, l := range leaves {
-		changes[i] = s.change(l)
+		changes[i] = Change{s.path(l), s.show(l, l.before), s.show(l, l.after)}
 	}
 	return changes
 }

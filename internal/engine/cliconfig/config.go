@@ -107,12 +107,9 @@ func (c *Config) Hides(folder string) bool {
 
 // Overrides reports whether a provider, such as hashicorp/google, has a dev_overrides entry.
 func (c *Config) Overrides(source string) bool {
-	for address := range c.devOverrides {
-		if strings.HasSuffix("/"+strings.ToLower(address), "/"+source) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(slices.Collect(maps.Keys(c.devOverrides)), func(address string) bool {
+		return strings.HasSuffix("/"+strings.ToLower(address), "/"+source)
+	})
 }
 
 // Override adds a dev_overrides entry.

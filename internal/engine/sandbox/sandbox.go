@@ -15,7 +15,9 @@ import (
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
+	tfaddr "github.com/hashicorp/terraform-registry-address"
 
+	"steady.local/steady/emulator"
 	"steady.local/steady/internal/engine"
 	"steady.local/steady/internal/engine/child"
 	"steady.local/steady/internal/version"
@@ -40,6 +42,20 @@ type Workspace struct {
 	Env    []string
 }
 
+// WithEmulator calls a function with a fresh emulator and a scratch folder, and then removes both.
+func WithEmulator(use func(cloud *emulator.Emulator, dir string) error) error {
+	dir, err := engine.TempDir()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	cloud, err := emulator.Start(emulator.Options{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(cloud, dir), cloud.Close())
+}
+
 // New makes a workspace in an existing folder. The environment is an emulator's.
 func New(dir, program string, environment []string) (*Workspace, error) {
 	w := &Workspace{Dir: dir, Engine: []string{program}}
@@ -56,11 +72,8 @@ func (w *Workspace) Write(name, text string) error {
 
 // Offer puts a provider where init finds it.
 func (w *Workspace) Offer(p Provider) error {
-	addresses := []string{p.Source}
-	if strings.Count(p.Source, "/") == 1 {
-		addresses = []string{"registry.terraform.io/" + p.Source, "registry.opentofu.org/" + p.Source}
-	}
-	for _, address := range addresses {
+	for _, registry := range []string{"registry.terraform.io", "registry.opentofu.org"} {
+		address := strings.Replace(tfaddr.MustParseProviderSource(p.Source).String(), "registry.terraform.io", registry, 1)
 		folder := filepath.Join(w.Dir, ".mirror", address, p.Version, runtime.GOOS+"_"+runtime.GOARCH)
 		err := cmp.Or(os.MkdirAll(folder, 0o755), engine.PlaceProgram(p.Binary, filepath.Join(folder, "terraform-provider-"+path.Base(p.Source)+"_v"+p.Version)))
 		if err != nil && !errors.Is(err, os.ErrExist) {

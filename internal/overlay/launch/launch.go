@@ -27,19 +27,16 @@ import (
 // which is the incumbent's anyway, and init would not install an overridden provider.
 var overlaid = []string{"apply", "console", "destroy", "graph", "import", "plan", "query", "refresh", "test", "validate"}
 
-// Runner returns a runner that puts the overlay into each command. It tells say, once each, the
-// reasons why the incumbent serves something that Steady knows.
-func Runner(say func(note string)) engine.Runner {
-	return func(command *exec.Cmd) (int, error) { return run(command, say) }
-}
-
-func run(command *exec.Cmd, say func(string)) (int, error) {
+// Run runs an engine's command through the overlay, and returns its exit status. It tells say, once
+// each, the reasons why the incumbent serves something that Steady knows.
+func Run(command *exec.Cmd, say func(note string)) (int, error) {
 	line := engine.ReadArguments(command.Args[1:], os.Getenv)
 	saved := readSavedPlan(tfmodule.Within(line.Dir, line.PlanToRead()))
 	if line.Command == "apply" && saved.unsealed != nil && !saved.sealed {
 		say("this plan was saved without the overlay, so it is applied without it")
 		return child.Run(command)
 	}
+	// Only the overlay can unseal an encrypted plan for show.
 	if !slices.Contains(overlaid, line.Command) && (!saved.sealed || !isEncrypted(saved.unsealed)) {
 		return child.Run(command)
 	}

@@ -55,7 +55,7 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		if c.engine == "" {
 			c.engine = self
 		}
-		_, err := Runner(nil)(engine.Command(c.engine, "-chdir="+dir, "plan"))
+		_, err := Run(engine.Command(c.engine, "-chdir="+dir, "plan"), nil)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("want one line with %q, got %v", want, err)
 		}

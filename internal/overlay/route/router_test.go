@@ -163,7 +163,7 @@ func withMesh(m member) func(*Schema) {
 }
 
 func TestAnExtraArgumentGoesToTheIncumbentOnlyWhereItIsUsed(t *testing.T) {
-	b := newBench(t, "7.40.0", withMesh(member{Form: flagForm}), object{})
+	b := newBench(t, "7.40.0", withMesh(member{Form: schema.Bool}), object{})
 	state := b.create(serviceType, serviceWith(nil), serviceWith(nil))
 	if got := at(state.NewState, "template.mesh"); got != "null" || state.NewIdentity != nil || len(b.notes) > 0 {
 		t.Errorf("the extra argument is %s, the identity %v, the notes %q", got, state.NewIdentity, b.notes)
@@ -189,7 +189,7 @@ func TestAnExtraArgumentGoesToTheIncumbentOnlyWhereItIsUsed(t *testing.T) {
 }
 
 func TestAnApplyGoesToTheSideThatPlanned(t *testing.T) {
-	b := newBench(t, "7.40.0", withMesh(member{Form: objectsForm, Block: true}), object{})
+	b := newBench(t, "7.40.0", withMesh(member{Form: schema.Blocks, Block: true}), object{})
 	// Under ignore_changes the plan does not see what the apply does.
 	state := b.create(serviceType, serviceWith(nil), serviceWith([]object{{"name": "m"}}))
 	if _, marked := setPlannedBySteady(state.Private, false); marked || at(state.NewState, "template.mesh") != "[]" {
@@ -204,8 +204,8 @@ func TestAnApplyGoesToTheSideThatPlanned(t *testing.T) {
 
 func TestATypeThatCannotBeServedGoesToTheIncumbent(t *testing.T) {
 	for want, edit := range map[string]func(*Schema){
-		"it computes template.mesh":      withMesh(member{Form: textForm, Computed: true}),
-		"its ingress is of another type": func(s *Schema) { s.Types[serviceType].Members["ingress"] = member{Form: textsForm} },
+		"it computes template.mesh":      withMesh(member{Form: schema.String, Computed: true}),
+		"its ingress is of another type": func(s *Schema) { s.Types[serviceType].Members["ingress"] = member{Form: schema.Strings} },
 		"its state is of version 9":      func(s *Schema) { s.Types[serviceType] = typeSchema{Version: 9, Members: s.Types[serviceType].Members} },
 	} {
 		b := newBench(t, "7.40.0", edit, object{})
@@ -250,7 +250,7 @@ func TestVersion5KeepsItsDefaults(t *testing.T) {
 
 func TestSettingsThatSteadyWouldPassOver(t *testing.T) {
 	edit := func(s *Schema) {
-		s.Settings["new_login"], s.Settings["sql_custom_endpoint"] = member{Form: textForm}, member{Form: textForm}
+		s.Settings["new_login"], s.Settings["sql_custom_endpoint"] = member{Form: schema.String}, member{Form: schema.String}
 	}
 	for _, c := range []struct {
 		settings       object
@@ -271,7 +271,7 @@ func TestSettingsThatSteadyWouldPassOver(t *testing.T) {
 }
 
 func TestEachChoiceIsLoggedOnceWithNoConfiguredValue(t *testing.T) {
-	b := newBench(t, "7.40.0", withMesh(member{Form: textForm}), object{})
+	b := newBench(t, "7.40.0", withMesh(member{Form: schema.String}), object{})
 	refused := serviceWith(nil)
 	refused["ingress"] = "hush"
 	b.plan(serviceType, packed(nil), serviceWith(nil))

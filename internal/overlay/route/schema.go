@@ -1,11 +1,14 @@
 package route
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"steady.local/steady/internal/core/schema"
 )
 
 // Schema is what the router needs of the incumbent's schema.
@@ -23,26 +26,16 @@ type typeSchema struct {
 
 type members map[string]member
 
-// form is how a member is laid out in MessagePack, where lists and sets look alike.
-type form uint8
-
-const (
-	otherForm form = iota
-	textForm
-	numberForm
-	flagForm
-	textsForm
-	textMapForm
-	objectForm
-	objectsForm
-)
-
 // member is an attribute or a nested block.
 type member struct {
-	Form            form
+	// Form is the layout in MessagePack, where lists and sets look alike. A Block is a bare object.
+	Form            schema.Type
 	Block, Computed bool
 	Members         members
 }
+
+// otherForm is one that no field of Steady's has.
+const otherForm = ^schema.Type(0)
 
 // block is the protocol's Schema.Block.
 type block struct {
@@ -87,41 +80,33 @@ func ParseSchema(schemas, identities []byte) (Schema, error) {
 func (b block) members() members {
 	found := members{}
 	for _, attribute := range b.Attributes {
-		var m member
-		if t, err := ctyjson.UnmarshalType(attribute.Type); err == nil {
-			m = memberOf(t)
-		}
-		m.Computed = attribute.Computed
-		found[attribute.Name] = m
+		t, _ := ctyjson.UnmarshalType(attribute.Type) // The engine has read the same bytes.
+		found[attribute.Name] = memberOf(t, attribute.Computed)
 	}
 	for _, nested := range b.BlockTypes {
-		nesting := map[string]form{"SINGLE": objectForm, "LIST": objectsForm, "SET": objectsForm}[nested.Nesting]
-		found[nested.TypeName] = member{Form: nesting, Block: true, Members: nested.Block.members()}
+		form := cmp.Or(map[string]schema.Type{"SINGLE": schema.Block, "LIST": schema.Blocks, "SET": schema.Blocks}[nested.Nesting], otherForm)
+		found[nested.TypeName] = member{Form: form, Block: true, Members: nested.Block.members()}
 	}
 	return found
 }
 
-func memberOf(t cty.Type) member {
-	isList := t.IsListType() || t.IsSetType()
-	switch {
-	case t == cty.String:
-		return member{Form: textForm}
-	case t == cty.Number:
-		return member{Form: numberForm}
-	case t == cty.Bool:
-		return member{Form: flagForm}
-	case t.Equals(cty.Map(cty.String)):
-		return member{Form: textMapForm}
-	case isList && t.ElementType() == cty.String:
-		return member{Form: textsForm}
-	case isList && t.ElementType().IsObjectType():
-		m := member{Form: objectsForm, Members: members{}}
-		for name, inner := range t.ElementType().AttributeTypes() {
-			output := memberOf(inner)
-			output.Computed = true // The incumbent has attributes of objects only for outputs.
-			m.Members[name] = output
+var forms = map[cty.Type]schema.Type{
+	cty.String: schema.String, cty.Number: schema.Int, cty.Bool: schema.Bool,
+	cty.Map(cty.String): schema.Map, cty.List(cty.String): schema.Strings, cty.Set(cty.String): schema.Strings,
+}
+
+func memberOf(t cty.Type, computed bool) member {
+	m := member{Form: otherForm, Computed: computed, Members: members{}}
+	for known, form := range forms {
+		if known.Equals(t) {
+			m.Form = form
 		}
-		return m
 	}
-	return member{Form: otherForm}
+	if (t.IsListType() || t.IsSetType()) && t.ElementType().IsObjectType() {
+		m.Form = schema.Blocks
+		for name, inner := range t.ElementType().AttributeTypes() {
+			m.Members[name] = memberOf(inner, true) // The incumbent has attributes of objects only for outputs.
+		}
+	}
+	return m
 }

@@ -49,11 +49,11 @@ func newSchemaDiff(fields schema.Fields, installed members, prefix string) (*sch
 			return nil, fmt.Errorf("it computes %s, which Steady does not have", prefix+name)
 		case f == nil:
 			b.extra[name] = m
-		case m.Form == numberForm && f.Type == schema.String:
+		case m.Form == schema.Int && f.Type == schema.String:
 			// Steady and the engine each take digits in either form.
 		case m.Form != formOf(f):
 			return nil, fmt.Errorf("its %s is of another type than Steady's", prefix+name)
-		case m.Form == objectForm || m.Form == objectsForm:
+		case m.Form == schema.Block || m.Form == schema.Blocks:
 			inner, err := newSchemaDiff(f.Fields, m.Members, prefix+name+".")
 			if err != nil {
 				return nil, err
@@ -69,14 +69,11 @@ func newSchemaDiff(fields schema.Fields, installed members, prefix string) (*sch
 	return b, nil
 }
 
-func formOf(f *schema.Field) form {
-	if f.Bare {
-		return objectForm
+func formOf(f *schema.Field) schema.Type {
+	if f.Type == schema.Block && !f.Bare {
+		return schema.Blocks // It is a list of one.
 	}
-	return map[schema.Type]form{
-		schema.String: textForm, schema.Int: numberForm, schema.Bool: flagForm, schema.Strings: textsForm, schema.Map: textMapForm,
-		schema.Block: objectsForm, schema.Blocks: objectsForm,
-	}[f.Type]
+	return f.Type
 }
 
 // hasExtras reports whether a value could hold anything that Steady would not serve.
@@ -143,7 +140,7 @@ func (b *schemaDiff) reshape(raw, model msgpack.RawMessage) msgpack.RawMessage {
 	for name, m := range b.extra {
 		switch object[name] = models[name]; {
 		case len(object[name]) > 0:
-		case m.Block && m.Form == objectsForm:
+		case m.Block && m.Form == schema.Blocks:
 			object[name] = emptyList
 		default:
 			object[name] = null

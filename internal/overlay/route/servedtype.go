@@ -23,14 +23,13 @@ type servedType struct {
 // newServedType fails, with the reason, if Steady can serve no resource of the type.
 func (r *router) newServedType(t *catalog.Type) (servedType, error) {
 	schema, err := r.Schema()
-	if err != nil {
-		return servedType{}, err
-	}
 	installed := schema.Types[t.Name]
-	if installed.Version > t.Version {
+	switch {
+	case err != nil:
+		return servedType{}, err
+	case installed.Version > t.Version:
 		return servedType{}, fmt.Errorf("its state is of version %d, and Steady knows up to %d", installed.Version, t.Version)
-	}
-	if installed.Members == nil {
+	case installed.Members == nil:
 		return servedType{}, errors.New("its schema does not have the type")
 	}
 	b, err := newSchemaDiff(t.Fields, installed.Members, "")

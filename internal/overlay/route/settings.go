@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,11 +32,8 @@ func (r *router) configureSteady() error {
 		return errors.New("the engine has not configured the provider")
 	}
 	installed, err := r.Schema()
-	if err != nil {
-		return err
-	}
-	if name := r.unsupportedSetting(installed.Settings, request.Config); name != "" {
-		return fmt.Errorf("Steady does not implement %s", name) //nolint:staticcheck // It starts with a name.
+	if name := r.unsupportedSetting(installed.Settings, request.Config); name != "" || err != nil {
+		return cmp.Or(err, fmt.Errorf("Steady does not implement %s", name)) //nolint:staticcheck // It starts with a name.
 	}
 	own := *request
 	if r.Release.Major() < 6 {
