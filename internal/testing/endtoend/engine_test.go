@@ -151,7 +151,7 @@ func TestValidateNeedsNoCredentialsAndPlanAsksForThem(t *testing.T) {
 	}
 	w.Env = append(w.Env, "GOOGLE_OAUTH_ACCESS_TOKEN=", "GOOGLE_APPLICATION_CREDENTIALS="+filepath.Join(w.Dir, "missing.json"))
 	w.MustRun("validate")
-	if said := w.Report("plan").Errors; !strings.Contains(said, "application-default login") {
+	if said := w.Report("plan").Errors; !strings.Contains(said, "GOOGLE_APPLICATION_CREDENTIALS") {
 		t.Errorf("with no credentials it said %q", said)
 	}
 }
