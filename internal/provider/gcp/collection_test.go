@@ -227,3 +227,21 @@ func TestARequestNamesItsModuleAndItsProject(t *testing.T) {
 		}
 	}
 }
+
+func TestAListedBucketsIPFilterIsReadWhole(t *testing.T) {
+	f := newFixture(t, emulator.Options{})
+	f.intercept = func(r *http.Request) (*http.Response, error) {
+		if strings.HasSuffix(r.URL.Path, "/b") {
+			return reply(http.StatusOK, `{"items": [{"name": "data", "ipFilter": {"mode": "Enabled"}}]}`)
+		}
+		return reply(http.StatusOK, `{"name": "data", "ipFilter": {"mode": "Enabled", "publicNetworkSource": {}}}`)
+	}
+	for range 12 {
+		if found, err := f.Buckets().Refresh(t.Context(), bucketRef, always); err != nil || found.Get("ipFilter").Len() != 2 {
+			t.Fatalf("got %s, %v", found, err)
+		}
+	}
+	if f.count("GET https://storage.googleapis.com/storage/v1/b?") != 1 {
+		t.Error("the list was not used")
+	}
+}

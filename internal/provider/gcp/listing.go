@@ -62,7 +62,8 @@ func (c Collection) invalidate(ref Ref) {
 // Refresh reads an object that is in state, from a list if many are being read. A list may be partial or stale, so a listed
 // object is used only if known accepts it as the version in state. Otherwise it falls back to a get.
 func (c Collection) Refresh(ctx context.Context, ref Ref, known func(value.Value) bool) (value.Value, error) {
-	if document, err := value.Parse(c.listed(ctx, ref)); err == nil && known(document) {
+	// Cloud Storage lists only the mode of an IP filter, so a bucket that has one needs a get too.
+	if document, err := value.Parse(c.listed(ctx, ref)); err == nil && known(document) && document.Get("ipFilter").IsNull() {
 		return document, nil
 	}
 	document, err := c.Get(ctx, ref)
