@@ -1,6 +1,7 @@
 package pulumi
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,7 +11,9 @@ import (
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
 
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/lifecycle"
@@ -93,4 +96,30 @@ func (e *rowEngine) Import(id string) error {
 		}
 	}
 	return err
+}
+
+func (e *rowEngine) Warnings() string        { return e.warned() }
+func (*rowEngine) ClaimsWithoutUpdate() bool { return true }
+func (e *rowEngine) State() value.Value      { return e.rows(e.outputs).Set(value.String(e.id), "id") }
+func (e *rowEngine) Planned() value.Value    { return e.rows(e.last.previewed) }
+func (e *rowEngine) Interrupt()              { _, _ = e.server.Cancel(context.Background(), nil) }
+
+func (e *rowEngine) rows(outputs *structpb.Struct) value.Value {
+	decoded, _ := (&call{kind: e.kind}).decode(outputs, true)
+	return decoded.plain
+}
+
+func (e *rowEngine) Load(state value.Value) { e.outputs = encoder{}.object(e.properties, state) }
+
+func (e *rowEngine) Ignore(path schema.Path) {
+	if e.ignoreChanges = nil; path == nil {
+		return
+	}
+	path = slices.Clone(path)
+	for i, step := range path {
+		if step.Field.Type == schema.Blocks {
+			path[i].Index = 0
+		}
+	}
+	e.ignoreChanges = []string{e.properties.propertyPath(path).String()}
 }

@@ -52,7 +52,7 @@ func (c *call) open(id string, outputs, inputs *structpb.Struct) (stored, error)
 		s.unowned = append(s.unowned, path.GetStringValue())
 	}
 	if !s.aheadOfInputs && s.inputs.Len() > 0 && !s.imported {
-		s.Instance = lifecycle.Claim(c.resource, s.Instance, c.properties.without(s.unowned, s.inputs))
+		s.Instance = c.provider.Claim(c.resource, s.Instance, c.properties.without(s.unowned, s.inputs))
 	}
 	return s, err
 }
@@ -69,7 +69,7 @@ func (s stored) stillUnowned(ignored []string) []string {
 // value that it only ignores. An update prevents that, since only an update saves outputs.
 func (c *call) wouldClaimImported(prior stored, inputs value.Value, ignored []string) bool {
 	record := func(config value.Value) string {
-		return string(lifecycle.Claim(c.resource, prior.Instance, config).Private.Bytes())
+		return string(c.provider.Claim(c.resource, prior.Instance, config).Private.Bytes())
 	}
 	return prior.imported && record(inputs) != record(c.properties.without(ignored, inputs))
 }

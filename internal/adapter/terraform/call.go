@@ -96,6 +96,9 @@ func (c *call) report(into *[]*tfprotov5.Diagnostic) {
 			out.Detail += fmt.Sprintf("\n\n  terraform import %s.NAME %s\n\nUse the address that this error is shown with.",
 				c.typeName, lifecycle.ShellQuoted(d.ImportID))
 		}
+		if d.MayBeTainted {
+			out.Detail += "\n\nIf it is tainted, no update can reach it. Run `terraform untaint ADDRESS` first, which keeps it."
+		}
 		*into = append(*into, out)
 	}
 }

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
+	"steady.local/steady/internal/core/promise"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/catalog/release"
@@ -21,6 +24,7 @@ type engine struct {
 	server   *Server
 	settings *tfprotov5.DynamicValue
 	ctx      context.Context
+	cancel   context.CancelFunc
 	state    *tfprotov5.DynamicValue
 	private  []byte
 	tainted  bool
@@ -43,7 +47,35 @@ func open(t *catalog.Type, settings value.Value, host lifecycle.Host) providerte
 // runs configures the provider again for each run, as an engine does.
 type runs struct{ *engine }
 
+func (r runs) State() value.Value      { return r.value(r.state) }
+func (r runs) Planned() value.Value    { return r.value(r.planned.PlannedState) }
+func (r runs) Warnings() string        { return r.warnings }
+func (r runs) Interrupt()              { r.cancel() }
+func (runs) ClaimsWithoutUpdate() bool { return false }
+
+func (r runs) Load(state value.Value) { r.state, r.private = encode(r.Fields, state), nil }
+
+func (r runs) Ignore(path schema.Path) {
+	if r.ignore = nil; path != nil {
+		r.ignore = func(config, prior value.Value) value.Value { return withPriorAt(path, config, prior) }
+	}
+}
+
+func withPriorAt(path schema.Path, config, prior value.Value) value.Value {
+	if len(path) == 0 {
+		return prior
+	}
+	f := path[0].Field
+	if f.Type != schema.Blocks {
+		return config.Set(withPriorAt(path[1:], config.Get(f.Name), prior.Get(f.Name)), f.Name)
+	}
+	items := slices.Clone(config.Get(f.Name).Items())
+	items[0] = withPriorAt(path[1:], items[0], prior.Get(f.Name).At(0))
+	return config.Set(value.List(items...), f.Name)
+}
+
 func (r runs) Plan(config value.Value, refresh bool) (providertest.Action, error) {
+	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.configure()
 	return r.engine.Plan(config, refresh)
 }
@@ -157,36 +189,18 @@ func (e *engine) Apply() error {
 	if e.value(e.state).HasUnknown() {
 		return fmt.Errorf("unknown after the apply: %s", e.value(e.state))
 	}
-	return keepsPromises("", e.value(planned.PlannedState), e.value(e.state))
+	if e.ctx.Err() != nil {
+		return nil // An interrupted create succeeds with less than was planned.
+	}
+	return e.keptPlan(e.value(planned.PlannedState), e.value(e.state))
 }
 
-// keepsPromises requires that every known value of a plan is in a later plan, or in the result.
-func keepsPromises(path string, planned, later value.Value) error {
-	switch {
-	case planned.IsUnknown():
-		return nil
-	case planned.Kind() == value.ObjectKind && later.Kind() == value.ObjectKind:
-		for _, object := range []value.Value{planned, later} {
-			for name := range object.Members() {
-				if a, b := planned.Get(name), later.Get(name); !a.IsUnknown() && !a.Equal(b) {
-					if err := keepsPromises(path+"."+name, a, b); err != nil {
-						return err
-					}
-				}
-			}
-		}
-		return nil
-	case planned.Kind() == value.ListKind && later.Kind() == value.ListKind && planned.Len() == later.Len():
-		for i := range planned.Items() {
-			if err := keepsPromises(fmt.Sprintf("%s[%d]", path, i), planned.At(i), later.At(i)); err != nil {
-				return err
-			}
-		}
-		return nil
-	case !planned.Equal(later):
-		return fmt.Errorf("%s was planned as %s, and became %s", path, planned, later)
+// keptPlan requires that every known value of a plan is in a later plan, or in the result.
+func (e *engine) keptPlan(planned, later value.Value) (err error) {
+	for _, violation := range promise.CheckPlanKept(e.Fields, planned, later) {
+		err = errors.Join(err, fmt.Errorf("%w: %s", providertest.ErrNotAsPlanned, violation))
 	}
-	return nil
+	return err
 }
 
 func (e *engine) Import(id string) error {

@@ -21,7 +21,7 @@ func TestPlansSayWhatTheyWillDo(t *testing.T) {
 		warning string
 	}{
 		"an ordinary change is silent": {service, `{}`, container(`{"image": "example/app:2"}`), update, ``},
-		"a moving default":             {service, `{"template": {"service_account": "a@demo.iam.gserviceaccount.com"}}`, `{}`, update, `^template.service_account: .*"a@demo.*default compute account`},
+		"a moving default":             {service, `{"template": {"service_account": "a@demo.iam.gserviceaccount.com"}}`, `{}`, update, `^template.service_account: .*default compute account`},
 		"a constant default":           {service, `{"ingress": "INGRESS_TRAFFIC_INTERNAL_ONLY"}`, `{}`, update, `^ingress: .* to "INGRESS_TRAFFIC_ALL".*internet`},
 		"a default spelled out":        {service, `{"ingress": "INGRESS_TRAFFIC_ALL"}`, `{}`, nothing, ``},
 		"v1's ingress":                 {v1, `{"metadata": {"annotations": {"run.googleapis.com/ingress": "internal"}}}`, `{}`, update, `ingress"\]: .*internet`},
@@ -39,6 +39,9 @@ func TestPlansSayWhatTheyWillDo(t *testing.T) {
 		"volumes in another order":   {service, scratch("a", "b"), scratch("b", "a"), update, ``},
 		"Cloud SQL in another place": {service, scratch("a", "cloudsql"), scratch("cloudsql", "a"), nothing, ``},
 		"Cloud SQL at another path":  {service, `{}`, withCloudSQL(`{"volume_mounts": [{"name": "cloudsql", "mount_path": "/db"}]}`), update, `mount_path: .*under /cloudsql`},
+		"a class on a deletion": {
+			bucket, `{}`, `{"lifecycle_rule": [{"action": {"type": "Delete", "storage_class": "COLDLINE"}, "condition": {"age": 1}}]}`, update, `every class`,
+		},
 		"a dropped zero": {
 			bucket, `{}`, `{"lifecycle_rule": [{"action": {"type": "Delete"}, "condition": {"age": 0, "with_state": "ARCHIVED"}}]}`, update, `age: .*send_age_if_zero`,
 		},
@@ -110,6 +113,10 @@ func TestBadInputNamesTheAttribute(t *testing.T) {
 		{v1, `{"metadata": {"annotations": {"autoscaling.knative.dev/maxScale": "3"}}}`, `^metadata.annotations: .*belongs on the revision`},
 		{v1, `{"autogenerate_revision_name": true, "template": {"metadata": {"name": "app-1"}}}`, `named twice`},
 		{mapping, `{"metadata": {"namespace": "other"}}`, `^metadata.namespace: `},
+		{v1, `{"template": {"metadata": {"annotations": {"run.googleapis.com/ingress": "all"}}}}`, `^template.metadata.annotations: .*belongs on the service`},
+		{service, container(`{"volume_mounts": [{"name": "data", "mount_path": "/data"}]}`), `volume_mounts\[0\].name: no volume`},
+		{service, container(`{"depends_on": ["side"]}`), `depends_on: .*lacks`},
+		{bucket, `{"lifecycle_rule": [{"action": {"type": "SetStorageClass"}, "condition": {"age": 1}}]}`, `storage_class: .*names no class`},
 		{bucket, `{"name": "../x"}`, `^name: `},
 		{bucket, `{"soft_delete_policy": {"retention_duration_seconds": 60}}`, `retention_duration_seconds: .*7 days`},
 		{bucket, `{"lifecycle_rule": [{"action": {"type": "Delete"}, "condition": {"age": 0}}]}`, `age: .*no condition.*send_age_if_zero`},
@@ -139,7 +146,7 @@ func TestADeployAfterThePlanSurvives(t *testing.T) {
 	r.apply(e, `{}`)
 	r.plans(e, container(`{"args": ["fast"]}`), providertest.Update)
 	r.deploy(`{"template": {"revision": "app-theirs", "labels": {"commit": "a"}, "containers": [{"image": "example/app:2"}]}}`)
-	r.fails(e.Apply(), `planned as`) // State tells the truth, which is not what was planned.
+	r.fails(e.Apply(), `not as planned`) // State tells the truth, which is not what was planned.
 	template := r.live(serviceURL).Get("template")
 	r.equal(value.List(template.Get("revision"), template.Get("labels"), template.Get("containers").At(0).Get("image"), template.Get("containers").At(0).Get("args")),
 		`[null, {"commit": "a"}, "example/app:2", ["fast"]]`)

@@ -47,7 +47,11 @@ func (s *Server) PlanResourceChange(ctx context.Context, r *tfprotov5.PlanResour
 	}
 	defer c.report(&response.Diagnostics)
 	provider, prior, config := s.configured(c), c.instance(r.PriorState, r.PriorPrivate), c.value(r.Config)
-	if !c.ok() || config.IsNull() {
+	if !c.ok() {
+		return response, nil
+	}
+	if config.IsNull() {
+		c.say(provider.PlanDelete(c.Type, prior.State))
 		return response, nil
 	}
 	if prior.State.IsNull() {

@@ -60,6 +60,9 @@ type rig struct {
 	asked []string
 	// intercept may answer in the cloud's place, with a status other than 0.
 	intercept func(line string) int
+	// sent is the body of the last write, and rewrite alters each on its way.
+	sent    string
+	rewrite *strings.Replacer
 }
 
 func newRig(t *testing.T, options ...emulator.Options) *rig {
@@ -74,6 +77,14 @@ func (r *rig) RoundTrip(request *http.Request) (*http.Response, error) {
 	line := request.Method + " " + request.URL.String()
 	r.mutex.Lock()
 	r.asked = append(r.asked, line)
+	if request.Method != http.MethodGet && request.Body != nil {
+		body, _ := io.ReadAll(request.Body)
+		if r.sent = string(body); r.rewrite != nil {
+			r.sent = r.rewrite.Replace(r.sent)
+		}
+		request = request.Clone(request.Context())
+		request.Body, request.ContentLength = io.NopCloser(strings.NewReader(r.sent)), int64(len(r.sent))
+	}
 	r.mutex.Unlock()
 	if r.intercept != nil {
 		if status := r.intercept(line); status != 0 {
@@ -124,6 +135,13 @@ func (r *rig) plans(e *engine, changes string, want providertest.Action) {
 	r.Helper()
 	if action, err := e.Plan(configOf(e.Name, changes), true); err != nil || action != want {
 		r.Fatalf("the plan for %s is to %s, not %s (%v)", changes, action, want, err)
+	}
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
 	}
 }
 

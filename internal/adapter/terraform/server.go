@@ -1,5 +1,5 @@
 // Package terraform serves the life cycle over Terraform's plugin protocol 5. Each handler decodes,
-// calls package resource, and encodes.
+// calls package lifecycle, and encodes.
 package terraform
 
 import (
@@ -37,7 +37,7 @@ func TraceOnlyIfAsked() {
 	}
 }
 
-var capabilities = &tfprotov5.ServerCapabilities{GetProviderSchemaOptional: true, MoveResourceState: true}
+var capabilities = &tfprotov5.ServerCapabilities{GetProviderSchemaOptional: true, MoveResourceState: true, PlanDestroy: true}
 
 func (s *Server) configured(c *call) *lifecycle.Provider {
 	provider := s.provider.Load()

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"strings"
 	"testing"
 
 	"steady.local/steady/internal/core/schema"
@@ -16,14 +17,20 @@ func TestAPlanHoldsWhenItsUnknownsAreResolved(t *testing.T) {
 			t.Parallel()
 			providertest.EachUnknown(t, open, resourceType, func(opened providertest.Engine, vague, resolved value.Value) {
 				e := opened.(runs)
+				e.warnings = ""
 				first, _ := e.planFrom(e.state, vague)
+				forewarned := strings.Contains(e.warnings, "the next plan shows the replacement")
 				second, err := e.planFrom(e.state, resolved)
 				if err != nil || len(first.RequiresReplace) > 0 {
 					return // The rest is moot.
 				}
 				if len(second.RequiresReplace) > 0 {
-					t.Errorf("only the second plan of %s replaces", vague)
-				} else if err := keepsPromises("", e.value(first.PlannedState), e.value(second.PlannedState)); err != nil {
+					if !forewarned {
+						t.Errorf("only the second plan of %s replaces, and the first did not say that it might", vague)
+					}
+					return
+				}
+				if err := e.keptPlan(e.value(first.PlannedState), e.value(second.PlannedState)); err != nil {
 					t.Errorf("%s, resolved to %s: %v", vague, resolved, err)
 				}
 				if key := vanishedKey(e.Fields, e.value(first.PlannedState), e.value(second.PlannedState)); key != "" {

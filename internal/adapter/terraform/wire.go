@@ -3,7 +3,7 @@ package terraform
 import (
 	"bytes"
 	"cmp"
-	"fmt"
+	"errors"
 	"math"
 	"slices"
 	"strconv"
@@ -31,14 +31,19 @@ func decode(dynamic *tfprotov5.DynamicValue) (value.Value, error) {
 	case len(dynamic.MsgPack) == 0 && len(dynamic.JSON) > 0:
 		return value.Parse(dynamic.JSON)
 	}
-	return decodeValue(msgpack.NewDecoder(bytes.NewReader(dynamic.MsgPack)))
+	return decodeValue(msgpack.NewDecoder(bytes.NewReader(dynamic.MsgPack)), 0)
 }
 
-func decodeValue(d *msgpack.Decoder) (value.Value, error) {
+// maxDepth is far beyond any schema's, and keeps damaged input from overflowing the stack.
+const maxDepth = 100
+
+func decodeValue(d *msgpack.Decoder, depth int) (value.Value, error) {
 	code, err := d.PeekCode()
 	switch {
 	case err != nil:
 		return value.Null, err
+	case depth > maxDepth:
+		return value.Null, errors.New("it is nested too deeply")
 	case code == msgpcode.Nil:
 		return value.Null, d.Skip()
 	case msgpcode.IsExt(code):
@@ -55,31 +60,31 @@ func decodeValue(d *msgpack.Decoder) (value.Value, error) {
 		}
 		return value.String(strconv.FormatFloat(n, 'g', -1, 64)), err
 	case msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32:
-		return decodeList(d)
+		return decodeList(d, depth+1)
 	case msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32:
-		return decodeObject(d)
+		return decodeObject(d, depth+1)
 	}
 	n, err := d.DecodeInt64()
 	return value.Int(n), err
 }
 
-func decodeList(d *msgpack.Decoder) (value.Value, error) {
+func decodeList(d *msgpack.Decoder, depth int) (value.Value, error) {
 	n, err := d.DecodeArrayLen()
 	var items []value.Value
 	for ; n > 0 && err == nil; n-- {
 		var item value.Value
-		item, err = decodeValue(d)
+		item, err = decodeValue(d, depth)
 		items = append(items, item)
 	}
 	return value.List(items...), err
 }
 
-func decodeObject(d *msgpack.Decoder) (value.Value, error) {
+func decodeObject(d *msgpack.Decoder, depth int) (value.Value, error) {
 	n, err := d.DecodeMapLen()
 	members := value.Members{}
 	for ; n > 0 && err == nil; n-- {
 		name, nameErr := d.DecodeString()
-		member, memberErr := decodeValue(d)
+		member, memberErr := decodeValue(d, depth)
 		if err = cmp.Or(nameErr, memberErr); !member.IsNull() {
 			members[name] = member
 		}
@@ -121,7 +126,7 @@ func fromEngine(fields schema.Fields, object value.Value, path schema.Path, diag
 		case f.Type == schema.Int:
 			if _, err := strconv.ParseInt(v.Text(), 10, 64); err != nil {
 				*diagnostics = append(*diagnostics, lifecycle.Diagnostic{Path: path.To(f), Summary: "invalid value",
-					Detail: fmt.Sprintf("%.40s is not a whole number.", v.Text())})
+					Detail: "It is not a whole number."})
 			}
 			v = value.Int(v.Int())
 		}

@@ -13,13 +13,16 @@ func (c Codec) Write(prior, planned, live value.Value) value.Value {
 	return c.writeObject(c.Fields, prior, planned, live)
 }
 
+// writeObject edits the live document of one object, member by member.
 func (c Codec) writeObject(fields schema.Fields, prior, planned, live value.Value) value.Value {
 	document := live.Or(value.Object(nil))
 	for _, f := range fields {
 		before, next := prior.Get(f.Name), planned.Get(f.Name)
 		switch {
 		case f.Kind == schema.Output || f.Kind == schema.Local || len(f.API) == 0 && f.Write == nil:
+			// It is never sent.
 		case next.IsUnknown() && (f.Kind == schema.Retained || f.Same(value.Null, before, c.Facts)):
+			// It is left to the server, and there is no old value to take out.
 		case next.IsUnknown() && !f.Same(before, c.readField(f, live, prior, schema.Scope{}), c.Facts):
 			// Someone has set it since the plan, so it is no longer the server's to fill in.
 		case f.Kind == schema.Keyed:
@@ -28,6 +31,7 @@ func (c Codec) writeObject(fields schema.Fields, prior, planned, live value.Valu
 			}
 			document = document.Set(c.writeEntries(f, before, next, document.Get(f.API...)), f.API...)
 		case f.Same(next, before, c.Facts) && (next.IsNull() || live.Exists() && (prior.Exists() || member(f, live).IsNull())):
+			// The plan does not change it, so whatever the cloud holds stays.
 		case f.Write != nil:
 			document = f.Write(document, planned)
 		default:
@@ -56,6 +60,7 @@ func set(f *schema.Field, document, part value.Value) value.Value {
 	return document
 }
 
+// writeField returns the new part of the document for a field that changes. Null leaves it out.
 func (c Codec) writeField(f *schema.Field, prior, planned, live value.Value) value.Value {
 	switch {
 	case planned.IsUnknown():
@@ -92,6 +97,7 @@ func (c Codec) writeBlock(f *schema.Field, prior, planned, live value.Value) val
 	return document
 }
 
+// writeEntries removes, adds and changes the keys that the plan did, and keeps all others.
 func (c Codec) writeEntries(f *schema.Field, prior, planned, live value.Value) value.Value {
 	entries := live.Copy()
 	for key := range prior.Members() {
@@ -105,7 +111,7 @@ func (c Codec) writeEntries(f *schema.Field, prior, planned, live value.Value) v
 	for key, next := range planned.Members() {
 		switch {
 		case next.IsUnknown() && f.Entry(key).Same(prior.Get(key), entries[key], c.Facts):
-			delete(entries, key)
+			delete(entries, key) // It is left to the server, and nobody has set it since the plan.
 		case !next.Exists() || next.Equal(prior.Get(key)):
 		case !f.Entry(key).Same(next, entries[key], c.Facts):
 			entries[key] = next
@@ -142,50 +148,50 @@ func (c Codec) reader(f *schema.Field) func(value.Value) value.Value {
 	}
 }
 
-// writeByName changes the items that the plan changed. Items that others have added or removed
-// since the plan stay so.
+// writeByName changes the items that the plan changed. An item that someone has added since the plan
+// stays, and one that someone has removed comes back only if the plan changes it.
 func (c Codec) writeByName(f *schema.Field, prior, planned, live value.Value) []value.Value {
 	var documents []value.Value
 	priorInLive, plannedInLive := f.Match(prior, live), f.Match(planned, live)
-	spokenFor := make([]bool, live.Len()+1) // Shifted by one, to have a place for NoMatch.
+	known := map[int]bool{} // The live items that the plan knows of.
 	for _, partner := range priorInLive {
-		spokenFor[partner+1] = true
+		known[partner] = true
 	}
 	for i, inPrior := range f.Match(planned, prior) {
 		before, next, inLive := prior.At(inPrior), planned.At(i), plannedInLive[i]
 		switch {
 		case inPrior != schema.NoMatch:
 			inLive = priorInLive[inPrior]
-		case spokenFor[inLive+1]:
+		case known[inLive] || !next.Get(f.Key).Equal(live.At(inLive).Get(f.Key)):
 			inLive = schema.NoMatch
 		default:
 			before = c.reader(f)(live.At(inLive))
 		}
-		spokenFor[inLive+1] = true
+		known[inLive] = true
 		if inLive != schema.NoMatch || inPrior == schema.NoMatch || !f.Fields.Same(next, before, c.Facts) {
 			documents = append(documents, c.writeObject(f.Fields, before, next, live.At(inLive)))
 		}
 	}
 	for i, document := range live.Items() {
-		if !spokenFor[i+1] {
+		if !known[i] {
 			documents = append(documents, document)
 		}
 	}
 	return documents
 }
 
-// writeByContent writes a list of nameless items whole. It starts each from the live item that is
-// the same, or else from the one in its place, so that members Steady does not know survive.
+// writeByContent writes a list of nameless items whole. So that members which Steady does not know
+// survive, it starts from the live item that is the same already, or else from the one that Match gives.
 func (c Codec) writeByContent(f *schema.Field, planned, live value.Value) []value.Value {
 	held := live.Map(c.reader(f))
 	partners := make([]int, planned.Len())
 	for i, next := range planned.Items() {
 		partners[i] = slices.IndexFunc(held.Items(), func(item value.Value) bool { return f.Fields.Same(next, item, c.Facts) })
 	}
-	documents := make([]value.Value, planned.Len())
+	documents, inPlace := make([]value.Value, planned.Len()), f.Match(planned, held)
 	for i, partner := range partners {
-		if partner == schema.NoMatch && !slices.Contains(partners, i) {
-			partner = i
+		if partner == schema.NoMatch && !slices.Contains(partners, inPlace[i]) {
+			partner = inPlace[i]
 		}
 		documents[i] = c.writeObject(f.Fields, held.At(partner), planned.At(i), live.At(partner))
 	}

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
@@ -9,53 +11,67 @@ import (
 type Applied struct {
 	Fields schema.Fields
 	// Config is the configuration as written, with no ignored change put in.
-	Config, Prior, Planned, Result value.Value
-	Record                         *Record
-	Facts                          schema.Facts
+	Config, Prior, Planned value.Value
+	// Live is the state of the cloud just before the write, and Result its state afterwards.
+	Live, Result value.Value
+	Record       *Record
+	Facts        schema.Facts
+	// Failed is set if the write was stored but ended in an error.
+	Failed bool
 }
 
 func (a Applied) root() *cursor {
 	root := &cursor{}
-	root.values[config], root.values[prior] = a.Config, a.Prior
-	root.values[planned], root.values[result] = a.Planned, a.Result
-	a.Record.attach(root)
+	root.values[config], root.values[prior], root.values[planned] = a.Config, a.Prior, a.Planned
+	root.values[live], root.values[result] = a.Live, a.Result
+	a.Record.orInferred(a.Fields, a.Config, a.Prior).attach(root)
 	return root
 }
 
-// UnrevertedResets finds the resets that did not happen: fields that were left out, and kept their old value.
-// It returns Result with their documented defaults in, and a note for each that has none to send.
-func (a Applied) UnrevertedResets() (value.Value, []Note) {
-	var left []Note
-	mended := a.root().rewrite(a.Fields, result, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
-		if !f.ServerDecides || !at.values[planned].IsUnknown() {
-			return descend()
-		}
-		old, now := at.values[prior], at.values[result]
-		documented := f.DefaultIn(at.scope(result))
-		wasDefault := f.Same(at.values[filled], old, a.Facts) && documented.Equal(f.DefaultIn(at.scope(prior)))
+// Rearranged finds the lists that the plan changes, and whose items cannot be told apart any more
+// because Live differs from the state that was planned on. A write could land on the wrong item.
+func (a Applied) Rearranged() []Note {
+	var notes []Note
+	a.root().rewrite(a.Fields, planned, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+		next := at.values[planned]
 		switch {
-		case old.IsZero() || wasDefault || !f.Same(old, now, a.Facts) || f.Same(documented, now, a.Facts):
-			return now
-		case f.Quota:
-			left = append(left, Note{Event: LeftAlone, Path: at.path(), From: now, To: value.Unknown})
-			return now
+		case f.Kind == schema.Output || f.Kind == schema.Local || next.IsUnknown() || f.Same(next, at.values[prior], a.Facts):
+		case f.Type == schema.Blocks && !f.Same(next, at.values[live], a.Facts) && a.isRearranged(f, at):
+			notes = append(notes, Note{Event: Rearranged, Path: at.path(), From: at.values[prior], To: at.values[live]})
+		default:
+			descend()
 		}
-		return documented.Or(now)
+		return value.Null
 	})
-	return mended, left
+	return notes
 }
 
-// WithDocumentedDefaults returns Planned with the documented default in place of each old value that it leaves
-// to the server.
-func (a Applied) WithDocumentedDefaults() value.Value {
-	return a.root().rewrite(a.Fields, planned, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
-		if !f.ServerDecides || f.Quota || !at.values[planned].IsUnknown() || at.values[prior].IsZero() {
-			return descend()
+func (a Applied) isRearranged(f *schema.Field, at *cursor) bool {
+	now := at.values[live]
+	resized := now.Len() != at.values[prior].Len()
+	if f.Key == "" {
+		return resized
+	}
+	return slices.ContainsFunc(at.items(f, prior), func(item *cursor) bool {
+		before, next, found := item.values[prior], item.values[planned], item.values[live]
+		name := before.Get(f.Key)
+		switch {
+		case name.IsZero():
+			return resized || found.IsNull() || resemblesAnother(f, before, found, now)
+		case name.Equal(found.Get(f.Key)) || f.Unordered:
+			return false
+		case next.IsNull():
+			return found.Exists() // The item to remove has a new name, so it may be another by now.
 		}
-		documented := f.DefaultIn(at.scope(planned))
-		if documented.IsNull() || documented.HasUnknown() || f.Same(documented, at.values[prior], a.Facts) {
-			return value.Unknown
-		}
-		return documented
+		return !f.Fields.Same(next, before, a.Facts)
 	})
+}
+
+// resemblesAnother reports whether an item looks like one of the list's, but not like the one in its place.
+func resemblesAnother(f *schema.Field, item, inItsPlace, list value.Value) bool {
+	if f.Resemblance == nil {
+		return false
+	}
+	resembles := func(other value.Value) bool { return f.Resemblance(item).Equal(f.Resemblance(other)) }
+	return !resembles(inItsPlace) && slices.ContainsFunc(list.Items(), resembles)
 }

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 )
@@ -11,10 +13,14 @@ type tree uint8
 const (
 	config tree = iota
 	prior
+	planned
+	// live is the cloud just before a write, and result the cloud just after it.
+	live
+	result
+	// The trees of the Record come last.
 	owned
 	filled
-	planned
-	result
+	unattributed
 	treeCount
 )
 
@@ -25,12 +31,14 @@ type cursor struct {
 	// outer is the object that the place is a member of, and fields are that object's.
 	outer  *cursor
 	fields schema.Fields
-	// fresh places lie in an object that does not exist yet.
+	// fresh is true inside an object that does not exist yet.
 	fresh bool
+	// byPlace gives a new list item the prior values of the item that was in its place.
+	byPlace bool
 }
 
 func (at *cursor) member(fields schema.Fields, f *schema.Field) *cursor {
-	inner := &cursor{step: schema.Step{Field: f, Index: schema.Whole}, outer: at, fields: fields, fresh: at.fresh}
+	inner := &cursor{step: schema.Step{Field: f, Index: schema.Whole}, outer: at, fields: fields, fresh: at.fresh, byPlace: at.byPlace}
 	for t := range treeCount {
 		if !at.values[t].IsNull() {
 			inner.values[t] = at.values[t].Get(f.Name)
@@ -46,21 +54,45 @@ func (at *cursor) path() schema.Path {
 	return append(at.outer.path(), at.step)
 }
 
-// items returns a spot for each item that the leading tree holds, paired with the other trees'.
+// items returns a cursor for each item that the leading tree holds, paired with the other trees'.
+// The record has the shape of the prior state, so its items go where the prior ones do.
 func (at *cursor) items(f *schema.Field, lead tree) []*cursor {
 	items := make([]*cursor, at.values[lead].Len())
 	for i := range items {
-		items[i] = &cursor{step: schema.Step{Field: f, Index: i}, outer: at.outer, fields: at.fields}
+		items[i] = &cursor{step: schema.Step{Field: f, Index: i}, outer: at.outer, fields: at.fields, byPlace: at.byPlace}
+	}
+	inPrior := f.Match(at.values[lead], at.values[prior])
+	for i := range inPrior {
+		if at.byPlace && inPrior[i] == schema.NoMatch && i < at.values[prior].Len() {
+			inPrior[i] = i
+		}
 	}
 	for t := range treeCount {
 		if at.values[t].IsNull() {
 			continue
 		}
-		for i, partner := range f.Match(at.values[lead], at.values[t]) {
-			items[i].values[t] = at.values[t].At(partner)
+		partners := inPrior
+		if t >= owned {
+			partners = through(inPrior, f.Match(at.values[prior], at.values[t]))
+		} else if t != prior {
+			partners = f.Match(at.values[lead], at.values[t])
+		}
+		for i, item := range items {
+			item.values[t] = at.values[t].At(partners[i])
 		}
 	}
 	return items
+}
+
+// through chains two pairings.
+func through(first, second []int) []int {
+	chained := slices.Clone(first)
+	for i, partner := range first {
+		if partner != schema.NoMatch {
+			chained[i] = second[partner]
+		}
+	}
+	return chained
 }
 
 // scope returns the objects around the place in one tree.
@@ -125,5 +157,11 @@ func (at *cursor) descend(f *schema.Field, lead tree, visit visitor) value.Value
 
 // isInert reports whether nothing can come of the field where it is absent, as most fields are.
 func isInert(f *schema.Field) bool {
-	return f.Kind == schema.Plain && f.Presence != schema.Required && f.Default.IsNull() && f.Derive == nil
+	return f.Kind == schema.Plain && f.Presence != schema.Required && f.Default.IsNull() && f.Derive == nil && !f.Unreported
+}
+
+// isItemName reports whether the cursor is at the member that names a list item.
+func (at *cursor) isItemName() bool {
+	list := at.outer.step.Field
+	return list != nil && list.Key == at.step.Field.Name
 }

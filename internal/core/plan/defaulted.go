@@ -7,61 +7,62 @@ import (
 	"steady.local/steady/internal/core/value"
 )
 
-// defaulted plans a field that the server fills in and that the configuration does not hold.
+// This file plans the fields that the server fills in, such as a memory limit, when the configuration
+// does not hold them. State cannot tell a value that was taken out of the configuration from one that
+// someone else set, so the record decides: the first is reset, and the second stays.
+
+// defaulted plans a Defaulted field that is not configured.
 func (p *planner) defaulted(f *schema.Field, at *cursor) value.Value {
-	have := at.values[prior]
-	switch {
-	case at.fresh:
+	if at.fresh {
 		return value.Unknown
-	case at.values[owned].Exists(), p.ResetUnconfigured && !protects(f, have):
-		return p.reset(f, at)
-	case f.Presence == schema.Optional && at.outer.values[config].Exists() && (p.Record != nil || !f.Quota):
-		// Its schema promises that it follows the configuration, so only the server may fill it in.
-		// With no record, though, any value of a Quota may be the server's.
-		return p.reset(f, at)
-	case p.Record == nil:
-		for _, note := range p.wouldReset(f, at) {
-			note.Event = LeftAlone
-			if protects(f, have) {
-				note.Event = Protected
-			}
-			if hasDocumentedDefault(note.Path.Field()) {
-				p.Notes = append(p.Notes, note)
-			}
-		}
 	}
-	return have
+	if reason := p.reasonToReset(f, at); reason != "" {
+		decided := len(p.Decisions)
+		next := p.reset(f, at)
+		if len(p.Decisions) == decided && !next.Equal(at.values[prior]) {
+			p.decide(at, at.owner(), reason)
+		}
+		return next
+	}
+	if at.owner() == Unattributed {
+		p.pointOut(f, at)
+	}
+	return at.values[prior]
 }
 
-// hasDocumentedDefault is false where any value may be the server's own choice.
-func hasDocumentedDefault(f *schema.Field) bool {
-	return (!f.Quota || f.Presence == schema.Optional) && (!f.ServerDecides || f.Default.Exists() || f.Derive != nil)
+// reasonToReset says why the field goes back to its default. It is empty if the field stays.
+func (p *planner) reasonToReset(f *schema.Field, at *cursor) string {
+	owner := at.owner()
+	switch {
+	case owner == Configuration:
+		return "an earlier apply configured it and this configuration does not, so it is reset"
+	case p.ResetUnconfigured && !protects(f, at.values[prior]), p.resetsUnattributed && owner == Unattributed:
+		return "unconfigured settings are reset on request"
+	case f.Presence == schema.Optional && at.outer.values[config].Exists() && (owner != Unattributed || !f.Quota):
+		// The schema does not call this field computed, so users expect it to follow its block. The
+		// exception is an unattributed quota, where any value may be the server's own choice.
+		return "its block is configured without it, so it is reset"
+	}
+	return ""
 }
 
 func protects(f *schema.Field, v value.Value) bool { return f.Protects != nil && f.Protects(v) }
 
-// wouldReset returns what resetting a field would change; nothing if it is at its default.
-func (p *planner) wouldReset(f *schema.Field, at *cursor) []Note {
-	trial, place := &planner{Request: p.Request}, *at
-	trial.ResetUnconfigured = true
-	trial.reset(f, &place)
-	return slices.DeleteFunc(trial.Notes, func(n Note) bool { return n.Event != Reset })
-}
-
+// reset returns the planned value of a field that goes back to its default. That is the prior value
+// if it is there already, and unknown if the server chooses the default.
 func (p *planner) reset(f *schema.Field, at *cursor) value.Value {
-	have, wasOurs := at.values[prior], at.values[owned].Exists()
+	have, wasConfigured := at.values[prior], at.owner() == Configuration
 	documented := f.DefaultIn(at.scope(prior))
-	if f.Same(value.Null, have, p.Facts) && (f.ServerDecides || f.HasMembers() || !wasOurs) {
-		return have
-	}
-	if !wasOurs && at.values[filled].Exists() && f.Same(at.values[filled], have, p.Facts) {
-		return have
-	}
-	if f.Type == schema.Block && !f.ServerDecides {
+	switch {
+	case f.Same(value.Null, have, p.Facts) && (f.ServerDecides || f.HasMembers() || !wasConfigured):
+		return have // There is nothing to take away.
+	case !wasConfigured && at.values[filled].Exists() && f.Same(at.values[filled], have, p.Facts):
+		return have // The server chose this value, so it is the default here.
+	case f.Type == schema.Block && !f.ServerDecides:
 		return p.resetMembers(f, at)
-	}
-	// Where we set a moving default's usual value, this project's may still be another.
-	if f.Same(documented, have, p.Facts) && (!f.ServerDecides || !wasOurs) {
+	case f.Same(documented, have, p.Facts) && (!f.ServerDecides || !wasConfigured):
+		// A configured value that equals the documented default is still reset if the server
+		// decides, since this project's default may be another.
 		return have
 	}
 	next := documented
@@ -72,59 +73,49 @@ func (p *planner) reset(f *schema.Field, at *cursor) value.Value {
 	return next
 }
 
-// resetMembers plans a block as if its default were configured, so that a member that somebody
-// else set survives.
+// resetMembers resets a block by planning it as if its default were configured. Each member then
+// goes by its own owner, so one that somebody else set survives.
 func (p *planner) resetMembers(f *schema.Field, at *cursor) value.Value {
 	at.values[config] = f.Default
-	said := len(p.Notes)
+	noted := len(p.Notes)
 	next := p.object(f.Fields, at)
 	if f.Same(next, at.values[prior], p.Facts) {
 		return at.values[prior]
 	}
-	if f.Default.IsNull() && !slices.ContainsFunc(f.Fields, holdsOwnership) && f.Same(next, value.Null, p.Facts) {
-		next = value.Null
+	if f.Default.IsNull() && !slices.ContainsFunc(f.Fields, hasOwner) && f.Same(next, value.Null, p.Facts) {
+		next = value.Null // The block is empty, and the server fills nothing into it.
 	}
-	if len(p.Notes) == said {
+	if len(p.Notes) == noted {
 		p.note(Reset, at, next)
 	}
 	return next
 }
 
-// followSources leaves to the server again whatever follows from a field that changes.
-func (p *planner) followSources(root *cursor) {
-	// One default may follow from another. Each round only turns known into unknown, so it ends.
-	for !p.Planned.Equal(root.values[planned]) {
-		root.values[planned] = p.Planned
-		p.Planned = root.rewrite(p.Fields, planned, p.follow)
+// pointOut notes the unattributed settings at or below a field that are off their documented default.
+func (p *planner) pointOut(f *schema.Field, at *cursor) {
+	for _, note := range (planner{Request: Request{Facts: p.Facts}, resetsUnattributed: true}).tryReset(f, *at) {
+		note.Event = LeftAlone
+		if protects(f, at.values[prior]) {
+			note.Event = Protected
+		}
+		if hasDocumentedDefault(note.Path.Field()) {
+			p.Notes = append(p.Notes, note)
+		}
 	}
 }
 
-func (p *planner) follow(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
-	if f.Volatile {
-		return value.Unknown
-	}
-	if !f.Unset(at.values[config]) || f.Kind == schema.Group || f.Kind == schema.Plain {
-		return descend()
-	}
-	moved := f.Source != nil && at.outer.values[prior].Exists() && sourceMoved(f, at)
-	switch {
-	case f.Kind == schema.Output && (moved || p.Retry && f.Source != nil):
-		return value.Unknown
-	case f.Kind == schema.Output:
-		return descend()
-	case f.Kind == schema.Retained && (moved || p.Retry && f.Source != nil) && !at.values[planned].IsZero():
-		return value.Unknown // Only the write can tell whether the cloud's source changes too.
-	case f.Kind == schema.Defaulted && moved && (f.AlwaysFollows || len(p.wouldReset(f, at)) == 0):
-		return value.Unknown
-	case f.Kind == schema.Defaulted && p.Retry && at.values[planned].IsZero():
-		return value.Unknown // The server may not have got as far as filling it in.
-	case !at.values[planned].Equal(at.values[prior]):
-		return descend()
-	}
-	return at.values[planned]
+// hasDocumentedDefault is false where any value may be the server's own choice.
+func hasDocumentedDefault(f *schema.Field) bool {
+	return (!f.Quota || f.Presence == schema.Optional) && (!f.ServerDecides || f.Default.Exists() || f.Derive != nil)
 }
 
-func sourceMoved(f *schema.Field, at *cursor) bool {
-	source := f.Source(at.scope(planned))
-	return source.HasUnknown() || !source.Equal(f.Source(at.scope(prior)))
+// isAtDefault reports whether a reset would change nothing in a field, whoever set it.
+func (p *planner) isAtDefault(f *schema.Field, at *cursor) bool {
+	return len(planner{Request: Request{Facts: p.Facts, ResetUnconfigured: true}}.tryReset(f, *at)) == 0
+}
+
+// tryReset returns what resetting a field would change. It works on copies, so the plan is unharmed.
+func (p planner) tryReset(f *schema.Field, at cursor) []Note {
+	p.reset(f, &at)
+	return slices.DeleteFunc(p.Notes, func(n Note) bool { return n.Event != Reset })
 }

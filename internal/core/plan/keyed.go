@@ -7,59 +7,62 @@ import (
 	"steady.local/steady/internal/core/value"
 )
 
-// keyed plans a map that is shared with other writers, and the outputs beside it, into members.
+// This file plans maps that are shared with other writers, such as labels. State has up to three views
+// of one: the configured keys, those merged with the provider's default labels, and all in the cloud.
+
+// keyed plans a Keyed map and the outputs beside it, and puts them into members.
 func (p *planner) keyed(f *schema.Field, at *cursor, members value.Members) {
 	around := at.outer.values[prior]
-	before, cloud := at.values[prior], at.values[prior]
-	if f.Merged != "" {
-		before = value.Object(union(before, around.Get(f.Merged)))
-	}
-	if f.All != "" {
-		cloud = around.Get(f.All)
-	}
+	sentBefore, cloud := at.values[prior], cloudKeys(f, at, prior)
 	own := p.ownKeys(f, at, cloud)
 	members.Put(f.Name, keepIfEmpty(own, at.values[prior]))
 	sent := own
 	if f.Merged != "" {
-		sent = p.withInherited(f, at, own, before)
+		sentBefore = value.Object(union(sentBefore, around.Get(f.Merged)))
+		sent = p.withInherited(f, at, own, sentBefore)
 		members.Put(f.Merged, keepIfEmpty(sent, around.Get(f.Merged)))
 	}
-	if p.keysChange(f, at, sent, before, cloud) {
+	if p.keysChange(f, at, sent, sentBefore, cloud) {
 		p.changes(f, at, own)
 		if f.All != "" {
 			members[f.All] = value.Unknown
 		}
 	}
+	// A few keys are settings with a default, and get the warning that a Defaulted field would.
+	for _, entry := range f.Fields {
+		key, held := at.member(nil, entry), cloud.Get(entry.Name)
+		if key.owner() == Unattributed && key.values[config].IsNull() && entry.Default.Exists() && !entry.Same(entry.Default, held, p.Facts) {
+			p.Notes = append(p.Notes, Note{Event: Protected, Path: key.path(), From: held, To: entry.Default})
+		}
+	}
 }
 
-// ownKeys returns the configured keys, and those in state that are not ours to remove.
+// cloudKeys returns all the keys of a map that one tree knows the cloud to hold.
+func cloudKeys(f *schema.Field, at *cursor, t tree) value.Value {
+	if f.All == "" {
+		return at.values[t]
+	}
+	return at.outer.values[t].Get(f.All)
+}
+
+// ownKeys plans the map itself: the configured keys, and those in state that are not the configuration's to remove.
 func (p *planner) ownKeys(f *schema.Field, at *cursor, cloud value.Value) value.Value {
 	want, have := at.values[config], at.values[prior]
 	if want.IsUnknown() {
 		return want
 	}
 	keys := value.Members{}
-	for key, wanted := range want.Members() {
-		entry, held := f.Entry(key), have.Get(key)
+	for key := range union(have, want) {
+		entry := f.Entry(key)
+		wanted, held, owner := want.Get(key), have.Get(key), at.member(nil, entry).owner()
 		switch {
-		case wanted.IsNull():
-		case held.Exists() && entry.Same(wanted, held, p.Facts):
-			keys[key] = held
-		case held.IsNull() && !p.keepBooks && p.looksForeign(f, key, wanted) && cloud.Get(key).Equal(wanted):
-			p.behindOnBooks = true // An upgrade took it out of state, and that alone is worth no update.
+		case wanted.IsNull() && owner == Configuration:
+		case wanted.IsNull() || held.Exists() && entry.Same(wanted, held, p.Facts):
+			keys.Put(key, held)
+		case held.IsNull() && !p.addsKeys && owner == Unattributed && isForeign(f, key, wanted) && cloud.Get(key).Equal(wanted):
+			p.skippedKeys = true // A state upgrade took it for one of the server's keys, and dropped it.
 		default:
 			keys[key] = wanted
-		}
-	}
-	for _, key := range have.Names() {
-		if want.Get(key).IsNull() && !p.ownsKey(f, at, key) {
-			keys[key] = have.Get(key)
-		}
-	}
-	for _, entry := range f.Fields {
-		held, stays := cloud.Get(entry.Name), have.Get(entry.Name).Equal(keys[entry.Name])
-		if p.Record == nil && want.Get(entry.Name).IsNull() && stays && held.Exists() && entry.Default.Exists() && !entry.Same(entry.Default, held, p.Facts) {
-			p.Notes = append(p.Notes, Note{Event: Protected, Path: at.path().To(entry), From: held, To: entry.Default})
 		}
 	}
 	if len(keys) == 0 && want.IsNull() {
@@ -68,18 +71,11 @@ func (p *planner) ownKeys(f *schema.Field, at *cursor, cloud value.Value) value.
 	return value.Object(keys)
 }
 
-func (p *planner) ownsKey(f *schema.Field, at *cursor, key string) bool {
-	if p.Record != nil {
-		return at.values[owned].Get(key).Exists()
-	}
-	// Beside an output of all keys, state holds only keys that were once configured.
-	return f.All != "" || !p.looksForeign(f, key, at.values[prior].Get(key))
+func isForeign(f *schema.Field, key string, held value.Value) bool {
+	return f.Foreign != nil && f.Foreign(key, held.Text())
 }
 
-func (p *planner) looksForeign(f *schema.Field, key string, held value.Value) bool {
-	return p.Record == nil && f.Foreign != nil && f.Foreign(key, held.Text())
-}
-
+// withInherited returns the map's own keys on top of the provider's default ones.
 func (p *planner) withInherited(f *schema.Field, at *cursor, own, before value.Value) value.Value {
 	inherited := p.Inherited
 	if f.Immutable && p.Prior.Exists() {
@@ -98,7 +94,7 @@ func (p *planner) withInherited(f *schema.Field, at *cursor, own, before value.V
 	return value.Object(union(inherited, own))
 }
 
-// keysChange reports whether going from the keys before to those sent alters the cloud's.
+// keysChange reports whether sending those keys, in place of the ones sent before, alters the cloud's.
 func (p *planner) keysChange(f *schema.Field, at *cursor, sent, before, cloud value.Value) bool {
 	changed := sent.IsUnknown()
 	for _, key := range value.Object(union(before, sent)).Names() {
@@ -107,11 +103,9 @@ func (p *planner) keysChange(f *schema.Field, at *cursor, sent, before, cloud va
 			continue
 		}
 		changed = true
-		switch {
-		case next.IsNull() && entry.Cost != "":
+		p.decide(at.member(nil, entry), Configuration, reasonFor(entry, next))
+		if next.IsNull() && entry.Cost != "" {
 			p.note(Reset, at.member(nil, entry), entry.Default)
-		case next.IsNull() && p.Record == nil && f.IsComputed() && at.values[config].IsNull():
-			p.note(Presumed, at.member(nil, entry), next)
 		}
 	}
 	return changed

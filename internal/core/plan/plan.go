@@ -15,13 +15,13 @@ type Request struct {
 	Config value.Value
 	// Prior is null for a resource that does not exist yet.
 	Prior value.Value
-	// Record is nil until the first create or update by Steady.
+	// Record is nil for state that another provider wrote.
 	Record *Record
 	// Inherited holds the keys that go into every Keyed map that has a Merged output.
 	Inherited value.Value
 	// ResetUnconfigured resets Defaulted fields whoever set them.
 	ResetUnconfigured bool
-	// Retry plans a write even if nothing differs, and treats every Source as changed for outputs.
+	// Retry plans a write even if nothing differs, to repeat a rollout that failed.
 	Retry bool
 	Facts schema.Facts
 }
@@ -32,29 +32,8 @@ type Result struct {
 	// Writes reports whether the cloud will be asked to change.
 	Writes bool
 	Notes  []Note
-}
-
-// Event is something in a plan that its reader should be told.
-type Event uint8
-
-const (
-	// Reset puts a field back to its default.
-	Reset Event = iota
-	// Replace makes the resource anew because an Immutable field changes.
-	Replace
-	// LeftAlone keeps a field that is off its default, because no record says whose it is.
-	LeftAlone
-	// Protected is LeftAlone for a field that ResetUnconfigured would keep too.
-	Protected
-	// Presumed removes a key that, with no record, may be somebody else's.
-	Presumed
-)
-
-// Note is an Event on one field. To is unknown where the server decides.
-type Note struct {
-	Event    Event
-	Path     schema.Path
-	From, To value.Value
+	// Decisions explain each change to a resource that exists, for the log.
+	Decisions []Decision
 }
 
 // Replacements returns the notes of the fields that force a replacement.
@@ -65,16 +44,20 @@ func (r Result) Replacements() []Note {
 type planner struct {
 	Request
 	Result
-	// recordKeys puts configured keys into state even where nothing else would need an update.
-	keepBooks, behindOnBooks bool
+	// resetsUnattributed is set in a trial that finds out which unattributed settings are off their default.
+	resetsUnattributed bool
+	// A configured key can be in the cloud and missing from state. That alone is worth no update, so the
+	// first pass only sets skippedKeys. If there is an update anyway, a second pass has addsKeys.
+	skippedKeys, addsKeys bool
 }
 
 // Plan works out the state that the configuration asks for. Planning again with some unknowns
 // resolved changes no value that was known, as engines require.
 func Plan(request Request) Result {
+	request.Record = request.Record.orInferred(request.Fields, request.Config, request.Prior)
 	p := &planner{Request: request}
-	if p.run(); p.behindOnBooks && !p.Planned.Equal(p.Prior) {
-		p = &planner{Request: request, keepBooks: true}
+	if p.run(); p.skippedKeys && !p.Planned.Equal(p.Prior) {
+		p = &planner{Request: request, addsKeys: true}
 		p.run()
 	}
 	return p.Result
@@ -109,7 +92,7 @@ func (p *planner) object(fields schema.Fields, at *cursor) value.Value {
 }
 
 func (p *planner) field(f *schema.Field, at *cursor) value.Value {
-	want, have := at.values[config], at.values[prior]
+	want, have, decided := at.values[config], at.values[prior], len(p.Decisions)
 	var next value.Value
 	switch {
 	case f.Kind == schema.Output && at.fresh:
@@ -123,26 +106,29 @@ func (p *planner) field(f *schema.Field, at *cursor) value.Value {
 	default:
 		next = p.configured(f, at)
 	}
-	// The members of a known group have spoken for themselves.
-	if f.Kind != schema.Local && (f.Kind != schema.Group || next.IsUnknown()) && !f.Same(next, have, p.Facts) {
-		p.changes(f, at, next)
+	// A known group needs no verdict of its own, since each of its members has had one.
+	if f.Kind == schema.Local || f.Kind == schema.Group && !next.IsUnknown() || f.Same(next, have, p.Facts) {
+		return next
+	}
+	if f.Unreported && f.Immutable && have.IsNull() && at.owner() == Unattributed {
+		return next // An import cannot have seen the field, so there is no evidence of a difference.
+	}
+	if p.changes(f, at, next); len(p.Decisions) == decided {
+		p.decide(at, Configuration, reasonFor(f, want))
 	}
 	return next
 }
 
-// changes notes that the cloud has to change for a field's sake.
+// changes notes that the cloud has to change for a field's sake, and whether that takes a replacement.
 func (p *planner) changes(f *schema.Field, at *cursor, next value.Value) {
-	if f.Unreported && f.Immutable && f.Kind != schema.Keyed && p.Record == nil && at.values[prior].IsNull() {
-		return // An import cannot have seen it, so there is no evidence of a difference.
-	}
 	p.Writes = true
-	if p.Prior.Exists() && (f.Immutable || next.IsUnknown() && f.Fields.AnyImmutable()) {
+	switch {
+	case p.Prior.IsNull():
+	case f.Immutable && !(f.WaitsIfUnknown && next.HasUnknown()):
 		p.note(Replace, at, next)
+	case f.Immutable || next.IsUnknown() && f.Fields.AnyImmutable():
+		p.note(MayReplace, at, next)
 	}
-}
-
-func (p *planner) note(event Event, at *cursor, to value.Value) {
-	p.Notes = append(p.Notes, Note{Event: event, Path: at.path(), From: at.values[prior], To: to})
 }
 
 func (p *planner) unconfigured(f *schema.Field, at *cursor) value.Value {
@@ -199,11 +185,11 @@ func (p *planner) spelled(f *schema.Field, at *cursor, want value.Value) value.V
 
 func (p *planner) blocks(f *schema.Field, at *cursor) value.Value {
 	want, have := at.values[config], at.values[prior]
+	if !f.MatchIsKnown(want, have) {
+		return value.Unknown
+	}
 	var items []value.Value
 	for _, item := range at.items(f, config) {
-		if item.values[config].Get(f.Key).IsUnknown() {
-			return value.Unknown // Without its name, nobody can say which item it is.
-		}
 		item.fresh = item.values[prior].IsNull()
 		items = append(items, p.object(f.Fields, item))
 	}
@@ -232,7 +218,7 @@ func impliedItems(f *schema.Field, at *cursor) (places []int) {
 		return nil
 	}
 	for i, item := range at.items(f, prior) {
-		if item.values[config].IsNull() && item.values[owned].IsNull() && f.Implied(item.values[prior], at.scope(config)) {
+		if item.values[config].IsNull() && item.values[owned].Get(f.Key).IsNull() && f.Implied(item.values[prior], at.scope(config)) {
 			places = append(places, i)
 		}
 	}

@@ -132,8 +132,8 @@ var planCases = map[string][]planCase{
 		{name: "only our key goes", fields: keys, applied: `{"m": {"k": "1"}}`, prior: `{"m": {"k": "1", "theirs": "2"}}`, config: `{}`, want: `{"m": {"theirs": "2"}}`},
 		{name: "with no record the server's keys stay", fields: keys, prior: `{"m": {"k": "1", "server": "2"}}`, config: `{"m": {}}`, want: `{"m": {"server": "2"}}`},
 		{
-			name: "and a key that may never have been ours is pointed out", fields: schema.Fields{{Name: "m", Type: schema.Map, Kind: schema.Keyed, Schema: schema.Schema{Presence: schema.Computed}}},
-			prior: `{"m": {"k": "1"}}`, config: `{}`, want: `{}`, notes: `presumed m["k"]`,
+			name: "and a computed map that is not configured keeps all", fields: schema.Fields{{Name: "m", Type: schema.Map, Kind: schema.Keyed, Schema: schema.Schema{Presence: schema.Computed}}},
+			prior: `{"m": {"k": "1"}}`, config: `{}`,
 		},
 		{name: "with a record no list decides", fields: keys, applied: `{"m": {"server": "2"}}`, prior: `{"m": {"server": "2"}}`, config: `{}`, want: `{}`},
 		{
@@ -167,7 +167,7 @@ var planCases = map[string][]planCase{
 }
 
 func TestPlan(t *testing.T) {
-	events := map[plan.Event]string{plan.Reset: "reset", plan.Replace: "replace", plan.LeftAlone: "left", plan.Protected: "protected", plan.Presumed: "presumed"}
+	events := map[plan.Event]string{plan.Reset: "reset", plan.Replace: "replace", plan.LeftAlone: "left", plan.Protected: "protected", plan.MayReplace: "may replace"}
 	for kind, cases := range planCases {
 		for _, c := range cases {
 			t.Run(kind+"/"+c.name, func(t *testing.T) {

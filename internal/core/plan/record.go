@@ -5,143 +5,158 @@ import (
 	"steady.local/steady/internal/core/value"
 )
 
-// Record is what the last write learned about who owns what. Both trees have the shape of state.
-type Record struct {
-	// Owned marks the Defaulted fields and the keys that the configuration held, with true. It
-	// holds no configured value but the names of items.
-	Owned value.Value `json:"owned"`
-	// Filled holds the values that the server chose.
-	Filled value.Value `json:"filled"`
-}
-
-func (r *Record) attach(root *cursor) {
-	if r != nil {
-		root.values[owned], root.values[filled] = r.Owned, r.Filled
-	}
-}
+// This file keeps the Record up to date. A write or a refresh gives a new state, and each tree of the
+// record is rebuilt in the shape of that state.
 
 // NextRecord returns the record that holds after the write.
 func (a Applied) NextRecord() *Record {
 	root := a.root()
-	root.values[filled] = root.rewrite(a.Fields, result, a.noteFilled)
-	return &Record{Owned: root.rewrite(a.Fields, config, a.claim), Filled: root.values[filled]}
+	return Record{
+		Owned:        root.rewrite(a.Fields, result, a.claim),
+		Filled:       root.rewrite(a.Fields, result, a.filledValue),
+		Unattributed: root.rewrite(a.Fields, result, a.stillUnattributed),
+	}.withoutDefaults(a.Fields, a.Result, a.Facts)
 }
 
-func (a Applied) noteFilled(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
-	switch {
-	case at.itemName(result).Exists():
-		return at.values[result]
-	case f.Kind == schema.Defaulted && at.values[planned].IsUnknown():
-		return at.values[result]
-	case f.Quota && f.Presence == schema.Optional && a.Record == nil && f.Unset(at.values[config]) && at.outer.values[config].Exists():
-		return at.values[result] // It was left alone, and the first record must not change that.
-	case f.Kind == schema.Defaulted && (f.ServerDecides || !f.HasMembers()):
-		if f.HasMembers() && !f.Unset(at.values[config]) {
+// AfterRefresh returns the record that holds once a refresh has turned one state into another.
+func (r *Record) AfterRefresh(fields schema.Fields, before, after value.Value, facts schema.Facts) *Record {
+	if r == nil || before.Equal(after) {
+		return r
+	}
+	a := Applied{Fields: fields, Prior: before, Result: after, Record: r, Facts: facts}
+	root := a.root()
+	next := Record{Filled: root.rewrite(fields, result, carry(filled)), Unattributed: root.rewrite(fields, result, a.stillUnattributed)}
+	if r.HasSeenApply() {
+		next.Owned = root.rewrite(fields, result, carry(owned))
+	}
+	return next.withoutDefaults(fields, after, facts)
+}
+
+// carry copies a tree of the record, so that it follows list items that moved or were renamed.
+func carry(t tree) visitor {
+	return func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+		switch {
+		case at.values[t].IsNull():
+			return value.Null
+		case at.isItemName():
+			return at.values[result]
+		case f.HasMembers() && f.Kind != schema.Defaulted:
 			return descend()
 		}
-		if f.Source != nil && sourceMoved(f, at) {
-			return value.Null // It was the default for something else.
-		}
-		return at.values[filled]
-	case f.Kind == schema.Defaulted && f.Unset(at.values[config]) && at.values[planned].Equal(at.values[prior]):
-		return at.values[filled]
-	case f.Kind != schema.Output && f.HasMembers() && holdsOwnership(f):
-		return descend()
-	}
-	return value.Null
-}
-
-func (a Applied) claim(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
-	want := at.values[config]
-	switch {
-	case f.Unset(want):
-		return value.Null
-	case at.itemName(config).Exists():
-		return want
-	case f.Kind == schema.Keyed:
-		keys := value.Members{}
-		for key, wanted := range want.Members() {
-			if wanted.Exists() {
-				keys[key] = value.Bool(true)
-			}
-		}
-		return value.Object(keys)
-	case f.Kind == schema.Defaulted && a.isDefault(f, at):
-		// Taking it out would plan nothing, so the claim would outlive the configuration.
-		return value.Null
-	case f.HasMembers() && holdsOwnership(f):
-		return descend()
-	case f.Kind == schema.Defaulted:
-		return value.Bool(true)
-	}
-	return value.Null
-}
-
-func (a Applied) isDefault(f *schema.Field, at *cursor) bool {
-	if f.ServerDecides {
-		return !f.HasMembers() && at.values[filled].Exists() && f.Same(at.values[filled], at.values[config], a.Facts)
-	}
-	return f.Same(f.DefaultIn(at.scope(config)), at.values[config], a.Facts)
-}
-
-// holdsOwnership reports whether the record has anything to say at or below the field.
-func holdsOwnership(f *schema.Field) bool {
-	for _, member := range f.Fields {
-		if holdsOwnership(member) {
-			return true
-		}
-	}
-	return f.Kind == schema.Defaulted || f.Kind == schema.Keyed || f.Implied != nil
-}
-
-// itemName returns the value here if it names the item that it is in, which matching needs.
-func (at *cursor) itemName(t tree) value.Value {
-	if around := at.outer.step.Field; around != nil && around.Key == at.step.Field.Name {
 		return at.values[t]
 	}
+}
+
+// claim marks a field if the configuration holds it.
+func (a Applied) claim(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+	want, isConfigured := at.values[config], !f.Unset(at.values[config])
+	switch {
+	case f.Kind == schema.Keyed:
+		return markKeys(want, func(string, value.Value) bool { return true })
+	case !isConfigured && a.Failed && a.isUnreverted(f, at):
+		return mark // The write failed before the reset took effect, so the next plan must try again.
+	case !isConfigured && a.Failed && f.HasMembers() && f.Kind != schema.Output:
+		return ifMarked(descend())
+	case !isConfigured:
+		return value.Null
+	case at.isItemName():
+		return at.values[result]
+	case f.Kind == schema.Defaulted && a.spellsOutDefault(f, at):
+		// Taking it out would plan nothing, so no apply would ever end the claim.
+		return value.Null
+	case f.HasMembers() && hasOwner(f):
+		return descend()
+	case f.Kind == schema.Defaulted:
+		return mark
+	}
 	return value.Null
 }
 
-// OwnKeysOnly returns the state without the keys that the record does not claim.
-func (r *Record) OwnKeysOnly(fields schema.Fields, state value.Value) value.Value {
-	if r == nil {
-		return state
+func (a Applied) spellsOutDefault(f *schema.Field, at *cursor) bool {
+	if !f.ServerDecides {
+		return f.Same(f.DefaultIn(at.scope(config)), at.values[config], a.Facts)
 	}
-	root := &cursor{}
-	root.values[prior] = state
-	r.attach(root)
-	return root.rewrite(fields, prior, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
-		held := at.values[prior]
-		if f.Kind == schema.Output {
-			return withoutUnclaimed(held, mergedInto(at.fields, f), at)
+	if f.HasMembers() {
+		return false
+	}
+	chosen := a.filledValue(f, at, nil)
+	return chosen.Exists() && f.Same(chosen, at.values[config], a.Facts)
+}
+
+// filledValue returns the value that the server is known to choose for a field.
+func (a Applied) filledValue(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+	isDefaulted, isConfigured := f.Kind == schema.Defaulted, !f.Unset(at.values[config])
+	switch {
+	case at.isItemName():
+		return at.values[result]
+	case isDefaulted && at.values[planned].IsUnknown() && a.wasLeftOut(f, at) && !(a.Failed && a.isUnreverted(f, at)):
+		return at.values[result]
+	case isDefaulted && f.HasMembers() && isConfigured:
+		return descend()
+	case isDefaulted && (f.ServerDecides || !f.HasMembers()):
+		if f.Source != nil && sourceMoved(f, at) {
+			return value.Null // It was the default for another value of the source.
 		}
-		if f.Kind == schema.Keyed {
-			return withoutUnclaimed(held, f, at)
-		}
-		if holdsOwnership(f) {
+		return at.values[filled]
+	case isDefaulted && (at.values[planned].Equal(at.values[prior]) || at.values[planned].IsUnknown()):
+		return at.values[filled]
+	case f.Kind != schema.Output && f.HasMembers() && hasOwner(f):
+		return descend()
+	}
+	return value.Null
+}
+
+// wasLeftOut reports whether the request lacked a field that the plan left to the server. It did not if
+// someone set the field after the plan, since their value was sent back.
+func (a Applied) wasLeftOut(f *schema.Field, at *cursor) bool {
+	return at.values[live].IsZero() || f.Same(at.values[prior], at.values[live], a.Facts)
+}
+
+// stillUnattributed keeps a field's mark until the field is configured or its value changes.
+func (a Applied) stillUnattributed(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+	isWrite := a.Config.Exists()
+	switch {
+	case at.values[unattributed].IsNull():
+		return value.Null
+	case f.Kind == schema.Keyed:
+		before, after := cloudKeys(f, at, prior), cloudKeys(f, at, result)
+		return markKeys(at.values[unattributed], func(key string, _ value.Value) bool {
+			// After a write, only a key that is a setting with a default is still worth a warning.
+			return at.values[config].Get(key).IsNull() && before.Get(key).Equal(after.Get(key)) && (!isWrite || f.Entry(key).Default.Exists())
+		})
+	case f.Kind == schema.Defaulted && f.Unset(at.values[config]) && !at.values[planned].IsUnknown() && f.Same(at.values[prior], at.values[result], a.Facts),
+		!f.HasMembers() && f.Kind != schema.Defaulted && !isWrite:
+		return at.values[unattributed]
+	case f.HasMembers():
+		return ifMarked(descend())
+	}
+	return value.Null
+}
+
+// withoutDefaults drops each claim and mark on a field that the state shows at its default. There is
+// nothing left to reset, so whoever sets the field next owns it.
+func (r Record) withoutDefaults(fields schema.Fields, state value.Value, facts schema.Facts) *Record {
+	prune := func(t tree, marks value.Value) value.Value {
+		root, trial := &cursor{}, planner{Request: Request{Facts: facts}, resetsUnattributed: true}
+		root.values[prior], root.values[filled], root.values[t] = state, r.Filled, marks
+		return root.rewrite(fields, prior, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+			held := at.values[t]
+			switch {
+			case held.IsNull() || at.isItemName():
+				return held
+			case f.Kind == schema.Defaulted && len(trial.tryReset(f, *at)) == 0:
+				return value.Null
+			case held.True() || !f.HasMembers():
+				return held
+			case t == unattributed && f.Kind == schema.Defaulted:
+				return ifMarked(descend()).Or(mark)
+			}
 			return descend()
-		}
-		return held
-	})
-}
-
-func mergedInto(fields schema.Fields, output *schema.Field) *schema.Field {
-	for _, f := range fields {
-		if f.Merged == output.Name {
-			return f
-		}
+		})
 	}
-	return nil
-}
-
-func withoutUnclaimed(keys value.Value, keyed *schema.Field, at *cursor) value.Value {
-	if keyed == nil {
-		return keys
+	if r.Owned.Exists() {
+		r.Owned = prune(owned, r.Owned)
 	}
-	for key := range at.outer.values[prior].Get(keyed.Name).Members() {
-		if at.outer.values[owned].Get(keyed.Name, key).IsNull() {
-			keys = keys.Set(value.Null, key)
-		}
-	}
-	return keys
+	r.Unattributed = ifMarked(prune(unattributed, r.Unattributed))
+	return &r
 }

@@ -27,8 +27,8 @@ func Resolve(planned, outcome value.Value) value.Value {
 	}
 }
 
-// WithOpenKeys returns a plan in which a map is unknown if the configuration leaves one of its entries
-// unknown. That may turn out null, so for an engine that holds a plan to its keys they are no promise.
+// WithOpenKeys makes a whole map unknown if the configuration leaves one of its entries unknown. Terraform
+// holds a plan to its maps' keys, and an unknown entry may turn out null, which takes its key away.
 func WithOpenKeys(fields schema.Fields, configuration, proposal value.Value) value.Value {
 	root := &cursor{}
 	root.values[config], root.values[planned] = configuration, proposal

@@ -78,6 +78,8 @@ type Field struct {
 	Fields Fields
 	// Immutable fields can change only by replacing the resource.
 	Immutable bool
+	// WaitsIfUnknown keeps an Immutable field from replacing the resource while its value is unknown.
+	WaitsIfUnknown bool
 	// Equal accepts further spellings of one value. On a map it applies to each element.
 	Equal func(want, have value.Value, facts Facts) bool
 
@@ -114,12 +116,16 @@ type Dependence struct {
 	AlwaysFollows bool
 	// Volatile outputs change with every write.
 	Volatile bool
+	// PerRollout outputs change when a failed rollout is repeated, though their Source does not.
+	PerRollout bool
 }
 
 // Items say how the items of a list are told apart.
 type Items struct {
 	// Key is the member that names an item of Blocks.
 	Key string
+	// Resemblance returns what an item can be recognised by when neither its name nor its place helps.
+	Resemblance func(item value.Value) value.Value
 	// Unordered lists mean the same in any order.
 	Unordered bool
 	// Floating names the one item whose place the server chooses. Only the order of the others counts.
@@ -161,11 +167,14 @@ type Schema struct {
 	// Sensitive fields hold a credential. Pulumi stores a provider's settings, so it is told;
 	// Terraform keeps them out of state, and its schema stays hashicorp/google's.
 	Sensitive bool
+	// Quotable strings have a closed form, such as an enum's, so a message may show a valid one.
+	// All other text may be a secret, since a provider is not told what is sensitive.
+	Quotable bool
 	// Max limits the number of Blocks.
 	Max int
 }
 
-// Wire is how a field travels to and from the API. The planner reads only Unreported.
+// Wire is how a field travels to and from the API. The planner reads only Unreported and AsConfigured.
 type Wire struct {
 	// API is the path below the parent's. It is empty for a field that is not in the document.
 	API []string
@@ -173,6 +182,9 @@ type Wire struct {
 	Quoted, Listed bool
 	// Unreported fields may be missing from replies although they are in force.
 	Unreported bool
+	// AsConfigured fields take the configured spelling in any plan that writes. It is for values that
+	// are the same as state's when read, and yet mean something else in a request.
+	AsConfigured bool
 	// MayDropEmpty marks a Keyed map whose replies may leave out keys with an empty value.
 	MayDropEmpty bool
 	// Resend fields may be missing from a reply, and would then be lost by sending it back.
@@ -198,11 +210,6 @@ func (fields Fields) Named(name string) *Field {
 		}
 	}
 	return nil
-}
-
-// AnyImmutable reports whether a change at any depth may replace the resource.
-func (fields Fields) AnyImmutable() bool {
-	return slices.ContainsFunc(fields, func(f *Field) bool { return f.Immutable || f.Fields.AnyImmutable() })
 }
 
 // HasMembers reports whether the field is planned member by member.
@@ -259,4 +266,9 @@ func (s Scope) Find(name string) value.Value {
 		}
 	}
 	return value.Null
+}
+
+// AnyImmutable reports whether a change at any depth may replace the resource.
+func (fields Fields) AnyImmutable() bool {
+	return slices.ContainsFunc(fields, func(f *Field) bool { return f.Immutable || f.Fields.AnyImmutable() })
 }

@@ -47,6 +47,8 @@ type Type struct {
 	NamedByUser bool
 	// NoUpdate says that the API has no call that changes an object.
 	NoUpdate bool
+	// Routing names the field that says which revisions serve. A change to it alone is a rollback.
+	Routing string
 	// SetLater is the path of a field that takes a call of its own, after the write.
 	SetLater []string
 	// Loss says what a replacement costs.
@@ -61,7 +63,9 @@ type Type struct {
 	// ValidatePlan finds what Google would refuse in a change, and what it costs.
 	ValidatePlan func(Change) []Finding
 	// BeforeWrite amends a document that is about to be sent.
-	BeforeWrite func(Write) (value.Value, *Finding)
+	BeforeWrite func(Write) value.Value
+	// ValidateWrite refuses an amended document. It gets the configuration as the user wrote it.
+	ValidateWrite func(w Write, config value.Value) []Finding
 	// AfterRead adds to a state what its document does not say.
 	AfterRead func(state value.Value) value.Value
 	// IsCurrent reports whether a document is the very version that a state was read from.

@@ -12,11 +12,14 @@ type Change struct {
 	Fields                 schema.Fields
 	Config, Prior, Planned value.Value
 	Facts                  schema.Facts
+	// IsEarly is set in validation, which checks a configuration as if it were a create. It may not be one.
+	IsEarly bool
 }
 
-// Write is a request in the making. Live is null for a create, and Config is as the user wrote it.
+// Write is a request in the making. Prior and Planned are states, and Live and Desired are API documents.
+// Prior and Live are null for a create. It holds no configuration, since that may have ignored changes.
 type Write struct {
-	Config, Planned, Live, Desired value.Value
+	Prior, Planned, Live, Desired value.Value
 	// NewRevision is set when the write must make a revision even of an unchanged template.
 	NewRevision bool
 }

@@ -9,6 +9,7 @@ import (
 // The facts that equality reads. A project's id is also a fact, under ProjectIDFact + its number.
 const (
 	ProjectFact   = "project"
+	LocationFact  = "location"
 	ProjectIDFact = "project/"
 )
 

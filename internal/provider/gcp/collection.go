@@ -73,6 +73,8 @@ type Update struct {
 	Retry bool
 	// KeepRevisionName is set when the configuration names the revision.
 	KeepRevisionName bool
+	// Seen is a generation that the object is known to have reached, or zero.
+	Seen int64
 }
 
 // Update changes a fresh read of an object under its etag, and waits until it is ready.
@@ -81,12 +83,21 @@ func (c Collection) Update(ctx context.Context, ref Ref, update Update) (value.V
 	var live, sent value.Value
 	var unconfirmedSince *Status
 	reply, err := retry(ctx, c.client, func(ctx context.Context) (reply value.Value, err error) {
-		if live, err = c.Get(ctx, ref); err != nil {
-			return value.Null, err
+		var status Status
+		var desired value.Value
+		var mayHaveLanded bool
+		// An etag catches a stale read only if a write follows. So a read that is older than state, or that
+		// makes the write look needless or wrong, is made once more.
+		for range 2 {
+			if live, err = c.Get(ctx, ref); err != nil {
+				return value.Null, err
+			}
+			status = c.Status(ref, live)
+			mayHaveLanded = unconfirmedSince != nil && status.Generation != unconfirmedSince.Generation
+			if desired, err = update.Edit(live, mayHaveLanded); desired.Exists() && status.Generation >= update.Seen {
+				break
+			}
 		}
-		status := c.Status(ref, live)
-		mayHaveLanded := unconfirmedSince != nil && status.Generation != unconfirmedSince.Generation
-		desired, err := update.Edit(live, mayHaveLanded)
 		if err != nil || desired.IsNull() {
 			return value.Null, err
 		}

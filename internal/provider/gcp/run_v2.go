@@ -110,6 +110,9 @@ func (d runV2) finish(ctx context.Context, ref Ref, _, reply value.Value) (value
 		return d.watch(ctx, d, ref, generation)
 	}
 	document, err := d.callWithRetry(ctx, d.get(ref))
+	if err == nil && d.status(ref, document).Generation < generation {
+		return d.watch(ctx, d, ref, generation) // The read was stale.
+	}
 	if failure := operation.Get("error"); failure.Exists() {
 		return document, rolloutError(ref, document, failure.Get("message").Text(), failedRevision(document))
 	}

@@ -3,8 +3,12 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/promise"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -16,17 +20,18 @@ func (p *Provider) Apply(ctx context.Context, t *catalog.Type, prior Instance, p
 	if prior.State.IsNull() {
 		verb = "create"
 	}
-	applied := plan.Applied{
-		Fields: t.Fields, Config: p.withoutProviderLocation(config), Prior: prior.State, Planned: planned, Result: planned,
-		Record: prior.Private.Record, Facts: s.codec.Facts,
-	}
-	retrying := prior.Private.Unfinished != 0
-	if prior.State.Exists() && !retrying && !planned.HasUnknown() && t.Fields.Same(planned, prior.State, s.codec.Facts) {
+	applied, unfinished := s.unapplied(prior, planned, config), prior.Private.Unfinished != 0
+	if prior.State.Exists() && !unfinished && !planned.HasUnknown() && t.Fields.Same(planned, prior.State, s.codec.Facts) {
 		return Instance{State: planned, Private: Private{Record: applied.NextRecord()}}, nil
 	}
 	ctx, cancel := s.within(ctx, planned, verb)
 	defer cancel()
-	found, err := s.writeResets(ctx, applied, change{config: config, prior: prior.State, planned: planned, retry: retrying})
+	write := change{config: config, prior: prior.State, planned: planned, retry: unfinished && !s.isRollback(prior.State, planned)}
+	write.checkLive = func(live value.Value) error {
+		applied.Live = s.observe(live, prior.State)
+		return refuseRearranged(applied.Rearranged())
+	}
+	found, err := s.writeResets(ctx, applied, write)
 	if found.IsNull() {
 		return prior, s.callFailure(verb, err)
 	}
@@ -38,34 +43,73 @@ func (p *Provider) Apply(ctx context.Context, t *catalog.Type, prior Instance, p
 		found, diagnostics, err = s.resendDefaults(ctx, applied, found)
 		applied.Result = s.observe(found, planned)
 	}
+	applied.Failed = err != nil
 	next := Instance{State: applied.Result, Private: Private{Record: applied.NextRecord()}}
-	if err != nil {
-		if mended, _ := applied.UnrevertedResets(); !mended.Equal(applied.Result) {
-			next.Private.Record = prior.Private.Record // A reset is still owed, so the claim must stay.
-		}
+	if err != nil || unfinished {
 		next = s.markUnfinished(next, found, prior.State.IsNull() || prior.Private.NeverReady)
-		diagnostics = append(diagnostics, s.callFailure(verb, err)...)
-		diagnostics[len(diagnostics)-1].Interrupted = errors.Is(err, context.Canceled)
 	}
+	if err == nil {
+		return next, append(diagnostics, s.checkResult(applied)...)
+	}
+	diagnostics = append(diagnostics, s.callFailure(verb, err)...)
+	diagnostics[len(diagnostics)-1].Interrupted = errors.Is(err, context.Canceled)
 	return next, diagnostics
+}
+
+// unapplied describes a write that has not been made yet, or that needs no request.
+func (s target) unapplied(prior Instance, planned, config value.Value) plan.Applied {
+	return plan.Applied{
+		Fields: s.Fields, Config: s.provider.withoutProviderLocation(config), Record: prior.Private.Record, Facts: s.codec.Facts,
+		Prior: prior.State, Live: prior.State, Planned: planned, Result: planned,
+	}
+}
+
+// isRollback reports whether a plan changes only which revisions serve. That must reach the cloud
+// even while the newest revision is broken, so it never repeats a failed rollout.
+func (s target) isRollback(prior, planned value.Value) bool {
+	f := s.Fields.Named(s.Routing)
+	if f == nil || prior.IsNull() {
+		return false
+	}
+	before := prior.Get(f.Name)
+	return !f.Same(planned.Get(f.Name), before, s.codec.Facts) && s.Fields.Same(planned.Set(before, f.Name), prior, s.codec.Facts)
+}
+
+func refuseRearranged(lists []plan.Note) error {
+	if len(lists) == 0 {
+		return nil
+	}
+	return refusal{{Path: lists[0].Path, Summary: "someone changed this list after the plan",
+		Detail: "The planned change could land on another item than the plan showed. Nothing was written. Plan again."}}
+}
+
+// checkResult warns where Google holds another value than the plan showed. Engines do not check that for
+// a provider on the legacy type system. What someone else changed after the plan is no fault of the write.
+func (s target) checkResult(applied plan.Applied) Diagnostics {
+	movedBefore := promise.CheckPlanKept(s.Fields, applied.Prior, applied.Live)
+	var paths []string
+	for _, violation := range promise.CheckPlanKept(s.Fields, applied.Planned, applied.Result) {
+		if !violation.InOutput && !slices.ContainsFunc(movedBefore, violation.Overlaps) {
+			paths = append(paths, violation.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	return Diagnostics{{Warning: true, Summary: fmt.Sprintf("The %s %q is not quite as planned", s.Noun, s.ref.Name),
+		Detail: "Google took the write, but holds something else for " + strings.Join(paths, ", ") + ". State has what Google holds."}}
 }
 
 // markUnfinished remembers a write that is stored but not in force, which a read cannot tell from
 // one that is done.
 func (s target) markUnfinished(instance Instance, found value.Value, neverReady bool) Instance {
+	if s.Grant != "" {
+		return instance
+	}
 	status := s.collection.Status(s.ref, found)
 	if !s.NoUpdate && (!status.Settled || status.Failure != nil || !status.Served) {
 		instance.Private.Unfinished = max(status.Generation, 1)
 	}
 	instance.Private.NeverReady = neverReady && !status.Served
-	return s.withProtectionWaived(instance)
-}
-
-// withProtectionWaived stores the protection of a create that never became ready as null. The
-// mark has to be in the state itself: Terraform keeps a tainted resource's private state from its delete.
-func (s target) withProtectionWaived(instance Instance) Instance {
-	if instance.Private.NeverReady && instance.State.Get("deletion_protection").True() {
-		instance.State = instance.State.Set(value.Null, "deletion_protection")
-	}
-	return instance
+	return withProtectionWaived(instance)
 }

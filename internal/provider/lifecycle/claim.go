@@ -1,18 +1,16 @@
 package lifecycle
 
 import (
-	"steady.local/steady/internal/core/plan"
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
 
-// Claim returns the instance as owned by a configuration that needed no update. It is for an engine
-// that saves each run's configuration.
-func Claim(t *catalog.Type, instance Instance, config value.Value) Instance {
-	state := withClaimedKeys(t.Fields, instance.State, config)
-	applied := plan.Applied{Fields: t.Fields, Config: config, Prior: state, Planned: state, Result: state, Record: instance.Private.Record}
-	instance.State, instance.Private.Record = state, applied.NextRecord()
+// Claim returns the instance with the record that an apply of the configuration would leave, and writes
+// nothing. It is for a configuration that needs no update.
+func (p *Provider) Claim(t *catalog.Type, instance Instance, config value.Value) Instance {
+	instance.State = withClaimedKeys(t.Fields, instance.State, config)
+	instance.Private.Record = p.target(t, instance.State).unapplied(instance, instance.State, config).NextRecord()
 	return instance
 }
 

@@ -26,7 +26,7 @@ func (o objects) read(ctx context.Context, state value.Value) (value.Value, erro
 func (o objects) write(ctx context.Context, c change) (value.Value, error) {
 	switch {
 	case c.prior.IsNull():
-		desired, err := o.finish(catalog.Write{Config: c.config, Planned: c.planned, Desired: o.codec.Write(value.Null, c.planned, value.Null)})
+		desired, err := o.beforeWrite(c, catalog.Write{Desired: o.codec.Write(value.Null, c.planned, value.Null)})
 		if err != nil {
 			return value.Null, err
 		}
@@ -42,11 +42,16 @@ type olderFailure struct{ *gcp.RolloutError }
 
 func (o objects) update(ctx context.Context, c change) (value.Value, error) {
 	var before *gcp.RolloutError
-	found, err := o.collection.Update(ctx, o.ref, gcp.Update{Retry: c.retry, KeepRevisionName: !c.config.Get("template", "revision").IsZero(), Edit: func(live value.Value, mayHaveLanded bool) (value.Value, error) {
-		if mayHaveLanded && o.holds(live, c.planned) {
+	edit := func(live value.Value, mayHaveLanded bool) (value.Value, error) {
+		live = o.codec.Resend(c.prior, live)
+		if mayHaveLanded && o.hasLanded(c, live) {
 			return value.Null, nil
 		}
-		live = o.codec.Resend(c.prior, live)
+		if c.checkLive != nil {
+			if err := c.checkLive(live); err != nil {
+				return value.Null, err
+			}
+		}
 		desired := o.codec.Write(c.prior, c.planned, live)
 		status := o.collection.Status(o.ref, live)
 		if !mayHaveLanded {
@@ -56,9 +61,12 @@ func (o objects) update(ctx context.Context, c change) (value.Value, error) {
 		if desired.Equal(live) && !again {
 			return value.Null, nil
 		}
-		return o.finish(catalog.Write{Config: c.config, Planned: c.planned, Live: live, Desired: desired, NewRevision: again && status.Stalled})
-	}})
-	// A change to a protection must be known to be in force.
+		return o.beforeWrite(c, catalog.Write{Live: live, Desired: desired, NewRevision: again && status.Stalled})
+	}
+	found, err := o.collection.Update(ctx, o.ref, gcp.Update{
+		Edit: edit, Retry: c.retry, Seen: c.prior.Get("generation").Int(), KeepRevisionName: !c.config.Get("template", "revision").IsZero(),
+	})
+	// An older failure is only a warning, unless the write changes a protection, which must be known to be in force.
 	protects := slices.ContainsFunc(o.Fields, func(f *schema.Field) bool {
 		return f.Protects != nil && !f.Same(c.planned.Get(f.Name), c.prior.Get(f.Name), o.codec.Facts)
 	})
@@ -68,12 +76,22 @@ func (o objects) update(ctx context.Context, c change) (value.Value, error) {
 	return found, err
 }
 
-func (o objects) finish(w catalog.Write) (value.Value, error) {
-	desired, refusal := o.BeforeWrite(w)
-	if refusal != nil {
-		return value.Null, findingError{*refusal}
+// beforeWrite lets the type amend a document, and refuse it. Only the refusal sees the configuration as
+// written, so that nothing which ignore_changes hides can reach the cloud.
+func (o objects) beforeWrite(c change, w catalog.Write) (value.Value, error) {
+	w.Prior, w.Planned = c.prior, c.planned
+	w.Desired = o.BeforeWrite(w)
+	if o.ValidateWrite != nil {
+		if found := o.ValidateWrite(w, c.config); len(found) > 0 {
+			return value.Null, refusal(findings(o.Type, found...))
+		}
 	}
-	return desired, nil
+	return w.Desired, nil
+}
+
+// hasLanded reports whether an object shows the plan's changes already, whatever else has happened to it.
+func (o objects) hasLanded(c change, live value.Value) bool {
+	return o.holds(live, c.planned) || o.codec.Write(c.prior, plan.Resolve(c.planned, o.codec.Read(live, c.planned)), live).Equal(live)
 }
 
 // holds reports whether an object is as planned in all that the plan knew, and that one write sets.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
 	"steady.local/steady/internal/core/plan"
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
@@ -37,36 +39,76 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 	s := p.target(t, prior.State.Or(config))
 	request := plan.Request{
 		Fields: t.Fields, Config: p.withDeletionPolicy(t, config), Prior: prior.State, Record: prior.Private.Record,
-		Inherited: p.inheritedLabels(t, prior.State), Facts: s.codec.Facts, Retry: prior.Private.Unfinished != 0,
+		Inherited: p.inheritedLabels(t, prior.State), Facts: s.codec.Facts,
 		ResetUnconfigured: p.settings.Get("unconfigured").Text() == "reset",
 	}
-	result := plan.Plan(request)
-	if result.Writes && prior.State.Exists() && p.connectable() {
-		ctx, cancel := s.within(ctx, prior.State, "read")
-		defer cancel()
-		grew, err := s.learnProjects(ctx, t.Fields, result.Planned, prior.State)
-		if err != nil {
-			return Planned{State: prior.State}, s.callFailure("plan", err)
-		}
-		if grew {
-			result = plan.Plan(request)
-		}
+	result, err := s.planWithProjects(ctx, request)
+	if err != nil {
+		return Planned{State: prior.State}, s.callFailure("plan", err)
+	}
+	// Traffic that is not known yet may turn out unchanged, and the plan would then be a retry after all.
+	if prior.Private.Unfinished != 0 && (!s.isRollback(prior.State, result.Planned) || config.Get(t.Routing).HasUnknown()) {
+		request.Retry = true
+		result = plan.Plan(request)
 	}
 	// hashicorp/google saves timeouts only along with another change, so its state may lag.
-	if request.Record == nil && result.Planned.Set(value.Null, "timeouts").Equal(prior.State.Set(value.Null, "timeouts")) {
+	if !request.Record.HasSeenApply() && result.Planned.Set(value.Null, "timeouts").Equal(prior.State.Set(value.Null, "timeouts")) {
 		result.Planned = prior.State
 	}
 	planned := Planned{State: result.Planned}
 	for _, note := range result.Replacements() {
 		planned.Replace = append(planned.Replace, note.Path)
 	}
-	diagnostics = append(diagnostics, s.describePlan(prior, config, result)...)
+	switch {
+	case prior.State.IsNull():
+		diagnostics = append(diagnostics, s.refuseForcedReplacement(config)...)
+	case len(planned.Replace) > 0:
+		diagnostics = append(diagnostics, s.refuseReplacement(p.protectionOf(t, prior.State), config)...)
+	default:
+		s.rememberProtection(prior.State)
+	}
+	diagnostics = append(diagnostics, s.describePlan(request, result)...)
+	s.logPlan(ctx, request, result)
 	p.report(t, request, result, diagnostics)
 	return planned, diagnostics
 }
 
+// planWithProjects plans, and plans again if a difference turns out to be a project's id against its number.
+func (s target) planWithProjects(ctx context.Context, request plan.Request) (plan.Result, error) {
+	result := plan.Plan(request)
+	if !result.Writes || request.Prior.IsNull() || !s.provider.connectable() {
+		return result, nil
+	}
+	ctx, cancel := s.within(ctx, request.Prior, "read")
+	defer cancel()
+	grew, err := s.learnProjects(ctx, s.Fields, result.Planned, request.Prior)
+	if grew {
+		result = plan.Plan(request)
+	}
+	return result, err
+}
+
+// logPlan writes a line for each decision that is not "no change". It logs paths, and never values.
+func (s target) logPlan(ctx context.Context, request plan.Request, result plan.Result) {
+	log := func(path string, owner plan.Owner, reason string) {
+		tflog.Debug(ctx, "decision", map[string]any{"resource": s.fill(s.ID), "path": path, "owner": owner, "reason": reason})
+	}
+	switch {
+	case request.Prior.IsNull():
+		log("", plan.Configuration, "it is not in state, so it is created")
+	case request.Retry:
+		log("", plan.Configuration, "the last write did not become ready, so it is rolled out again")
+	}
+	for _, decision := range result.Decisions {
+		log(decision.Path.String(), decision.Owner, decision.Reason)
+	}
+	for _, note := range result.Replacements() {
+		log(note.Path.String(), plan.Configuration, "it cannot change in place, so the resource is replaced")
+	}
+}
+
 // describePlan says what a plan will do. Of a replacement it says only that, since the rest is moot.
-func (s target) describePlan(prior Instance, config value.Value, result plan.Result) Diagnostics {
+func (s target) describePlan(request plan.Request, result plan.Result) Diagnostics {
 	var diagnostics Diagnostics
 	notes, replacing := result.Notes, len(result.Replacements()) > 0
 	if replacing {
@@ -79,25 +121,21 @@ func (s target) describePlan(prior Instance, config value.Value, result plan.Res
 		return diagnostics
 	}
 	if s.ValidatePlan != nil {
-		found := findings(s.Type, s.ValidatePlan(catalog.Change{Fields: s.Fields, Config: config, Prior: prior.State, Planned: result.Planned, Facts: s.codec.Facts})...)
+		found := findings(s.Type, s.ValidatePlan(catalog.Change{Fields: s.Fields, Config: request.Config, Prior: request.Prior, Planned: result.Planned, Facts: s.codec.Facts})...)
 		// One warning a field: a finding says more than the bare reset of the block around it.
 		diagnostics = slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
 			return slices.ContainsFunc(found, func(f Diagnostic) bool { return slices.Equal(f.Path[:len(f.Path)-1], d.Path) })
 		})
 		diagnostics = append(diagnostics, found...)
 	}
-	if prior.Private.Unfinished != 0 {
-		diagnostics = append(diagnostics, Diagnostic{Warning: true, Summary: "The last change to the " + s.Noun + " did not become ready",
-			Detail: "Google holds it but does not run it, so this plan rolls it out again."})
+	if request.Retry {
+		detail := "This plan rolls out the configuration as it is now, in that change's place."
+		if request.Retry = false; !plan.Plan(request).Writes {
+			detail = "Google holds it but does not run it, so this plan rolls it out again."
+		}
+		diagnostics = append(diagnostics, Diagnostic{Warning: true, Summary: "The last change to the " + s.Noun + " did not become ready", Detail: detail})
 	}
 	return diagnostics
-}
-
-func (p *Provider) withDeletionPolicy(t *catalog.Type, object value.Value) value.Value {
-	if t.Fields.Named("deletion_policy") == nil || !object.Get("deletion_policy").IsZero() {
-		return object
-	}
-	return object.Set(p.settings.Get("deletion_policy"), "deletion_policy")
 }
 
 // inheritedLabels are the default labels, and the attribution label where it is due.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"steady.local/steady/internal/core/iam"
@@ -23,6 +24,8 @@ type Provider struct {
 	// attribution is the key of the label that says which engine made a resource.
 	attribution string
 	granted     ledger
+	// protections holds the protection of each resource in state that this run has seen, by target.key.
+	protections sync.Map
 	onPlan      func(Report)
 }
 

@@ -27,18 +27,23 @@ func (p *Provider) Read(ctx context.Context, t *catalog.Type, prior Instance) (I
 	if found.IsNull() {
 		return Instance{}, nil
 	}
-	next := Instance{Private: prior.Private}
-	next.State = s.observe(found, prior.Private.Record.OwnKeysOnly(t.Fields, p.withDeletionPolicy(t, state)))
+	next, record := Instance{Private: prior.Private}, prior.Private.Record
+	next.State = s.observe(found, record.WithoutOthersKeys(t.Fields, p.withDeletionPolicy(t, state)))
+	next.Private.Record = record.AfterRefresh(t.Fields, prior.State, next.State, s.codec.Facts)
 	if t.Grant != "" {
 		return next, nil
 	}
+	// A failed create has no dependents to lose, so its protection can wait for the apply.
+	if !isProtectionWaived(t, prior.State) {
+		s.rememberProtection(next.State)
+	}
 	status := s.collection.Status(s.ref, found)
-	// Our write is no longer the matter once it is ready, or once another has followed it.
+	// Steady's write no longer needs a retry once it is ready, or once another write has followed it.
 	if status.Settled && status.Failure == nil || status.Generation != next.Private.Unfinished {
 		next.Private.Unfinished = 0
 	}
 	next.Private.NeverReady = next.Private.NeverReady && !status.Served
-	if next = s.withProtectionWaived(next); status.Failure != nil && next.Private.Unfinished == 0 {
+	if next = withProtectionWaived(next); status.Failure != nil && next.Private.Unfinished == 0 {
 		return next, s.notReady(status.Failure)
 	}
 	return next, nil

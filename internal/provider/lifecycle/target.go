@@ -37,6 +37,8 @@ type change struct {
 	config, prior, planned value.Value
 	// retry follows a write that did not become ready.
 	retry bool
+	// checkLive, if set, sees the object that an update starts from, and may stop the update.
+	checkLive func(document value.Value) error
 }
 
 func (p *Provider) target(t *catalog.Type, state value.Value) target {
@@ -44,7 +46,7 @@ func (p *Provider) target(t *catalog.Type, state value.Value) target {
 	if lower := strings.ToLower(ref.Name); t.Fields.Named(t.NameField).Same(value.String(lower), value.String(ref.Name), nil) {
 		ref.Name = lower // Where case means nothing, Google keeps the lower.
 	}
-	facts := schema.Facts{catalog.ProjectFact: ref.Project}
+	facts := schema.Facts{catalog.ProjectFact: ref.Project, catalog.LocationFact: ref.Location}
 	if number := state.Get("project_number"); number.Exists() {
 		facts[catalog.ProjectIDFact+number.Text()] = ref.Project
 	}

@@ -50,7 +50,7 @@ func (h *grantHistory) owns(binding value.Value) bool {
 func (h *grantHistory) reconfigure() {
 	chosen := h.changeRows()
 	config := h.withRows(chosen)
-	if _, err := h.twin().try(config); err != nil || h.unrecorded && h.dropsProject(config) {
+	if h.twinWith(config) == nil || h.unrecorded && h.dropsProject(config) {
 		return
 	}
 	h.parent()

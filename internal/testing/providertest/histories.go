@@ -11,13 +11,14 @@ import (
 	"pgregory.net/rapid"
 
 	"steady.local/steady/emulator"
+	"steady.local/steady/internal/core/promise"
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // Histories plays so many random histories, or as many as STEADY_HISTORIES says: configurations,
-// other writers, imports and faults in any order, under each behaviour of the emulator. They are
+// other writers, imports, interrupts and faults in any order, under each behaviour of the emulator. They are
 // seeded, unless -rapid.seed says otherwise.
 func Histories(t *testing.T, open Open, count int) {
 	if asked, err := strconv.Atoi(os.Getenv("STEADY_HISTORIES")); err == nil {
@@ -50,9 +51,10 @@ func Histories(t *testing.T, open Open, count int) {
 				provider := rapid.SampledFrom(providers).Draw(t, "provider")
 				tb := groups[name][rapid.IntRange(0, len(groups[name])-1).Draw(t, "type")]
 				s := story{world: newWorld(t, open, tb, behaviors[behavior], value.MustParse(provider)), random: t, config: tb.base()}
-				if s.apply(s.config); tb.Grant == "" {
+				if tb.Grant == "" {
 					(&history{story: s}).play()
 				} else {
+					s.apply(s.config)
 					(&grantHistory{story: s, parents: map[string]*parent{}}).play()
 				}
 			})
@@ -77,10 +79,10 @@ func (s *story) makeMoves(moves ...func()) {
 	}
 }
 
-// inHistories leaves out stamps, the lock, and rows that would stop a replacement or need a stamp.
+// inHistories leaves out retained rows, those that need one, and those that would stop a replacement.
 func inHistories(s setting) bool {
 	f := s.path.Field()
-	return f.Kind != schema.Retained && !needsRevisionName(s) && !slices.Contains([]string{"is_locked", "deletion_protection", "deletion_policy"}, f.Name)
+	return f.Kind != schema.Retained && !needsRevisionName(s) && !slices.Contains([]string{"deletion_protection", "deletion_policy", "force_destroy"}, f.Name)
 }
 
 // changeRows returns the chosen rows with a few set, changed or removed.
@@ -110,16 +112,61 @@ func (s *story) withRows(chosen map[string]value.Value) value.Value {
 	return config
 }
 
-// moveTo applies a configuration, perhaps with a fault on the way, and requires promise 2 of a replacement.
+// moveTo applies a configuration with some trouble on the way, and requires promise 2 of a replacement.
 func (s *story) moveTo(config value.Value) Action {
 	s.random.Logf("apply %s", config)
-	s.wire.reset(rapid.IntRange(0, 12).Draw(s.random, "fault at"), rapid.SampledFrom(faults).Draw(s.random, "fault"))
-	action := s.apply(config)
-	s.wire.reset(0, fault{})
-	if action == Replace && !s.differs(config, setting.immutable) {
-		s.t.Fatalf("replaced on the way from %s to %s", s.config, config)
+	defer s.wire.reset(0, fault{})
+	var action Action
+	switch at := rapid.IntRange(0, 12).Draw(s.random, "trouble at"); rapid.IntRange(0, 5).Draw(s.random, "trouble") {
+	case 3:
+		action = s.applyTwice(config, at%6+1, rapid.SampledFrom(interrupts).Draw(s.random, "interrupt"))
+	case 4:
+		action = s.applyTwice(config, at%4+1, fault{stale: true})
+	case 5:
+		s.planWithUnknown(config)
+		action = s.apply(config)
+	default:
+		s.wire.reset(at, rapid.SampledFrom(faults).Draw(s.random, "fault"))
+		action = s.apply(config)
 	}
+	s.keeps(promise.CheckKeptAlive(s.Fields, s.config, config, action == Replace), config)
 	return action
+}
+
+// applyTwice lets an apply meet a fault that may stop it. It requires promise 6: state names what
+// exists, an apply that succeeds has done its job, and running again finishes one that has not.
+func (s *story) applyTwice(config value.Value, at int, f fault) Action {
+	s.prepare(config)
+	action, err := s.engine.Plan(config, true)
+	s.must(err)
+	s.wire.reset(at, f)
+	err = s.engine.Apply()
+	s.wire.reset(0, fault{})
+	if s.Grant == "" {
+		s.keeps(promise.CheckNothingLost(s.engine.State(), s.live(config).Exists()), config)
+	}
+	if err == nil && !f.interrupt {
+		s.settled(config)
+	}
+	s.apply(config)
+	return action
+}
+
+// planWithUnknown plans with one configured value unknown, and requires that the plan holds once it is known.
+func (s *story) planWithUnknown(config value.Value) {
+	rows := slices.DeleteFunc(slices.Clone(s.settings), func(row setting) bool { return row.in(config).IsNull() || !inHistories(row) })
+	row := rows[rapid.IntRange(0, len(rows)-1).Draw(s.random, "unknown")]
+	s.random.Logf("with %s unknown", row.name)
+	s.prepare(config)
+	vagueAction, err := s.engine.Plan(row.replace(config, value.Unknown), true)
+	s.must(err)
+	vague := s.engine.Planned()
+	if vagueAction == Replace && !row.has(func(f *schema.Field) bool { return f.Immutable && !f.WaitsIfUnknown }) {
+		s.keeps(promise.CheckKeptAlive(s.Fields, s.config, config, true), config)
+	}
+	if action, err := s.engine.Plan(config, false); err == nil && action != Replace && vagueAction != Replace {
+		s.keeps(promise.CheckPlanKept(s.Fields, vague, s.engine.Planned()), config)
+	}
 }
 
 // differs reports whether any such row has another value in that configuration than in the last.

@@ -1,92 +1,123 @@
 package providertest
 
 import (
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"pgregory.net/rapid"
 
 	"steady.local/steady/internal/core/apimap"
+	"steady.local/steady/internal/core/promise"
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/lifecycle"
 )
 
 // history is what has happened to a type that is one API object.
 type history struct {
 	story
+	arrangement
+	// others are the changes by other writers that must still be there.
+	others []otherWrite
+	// claimed is the configuration that the record knows of, and inForce is the configuration with its leftovers.
+	claimed, inForce value.Value
+	leftovers        leftovers
+	// recordWasLost holds from an import, or another provider's state, until a replacement.
+	recordWasLost bool
+}
+
+// arrangement is how a configuration's lists are laid out.
+type arrangement struct {
 	// sidecar is 0 for none, 1 for last, 2 for first.
 	sidecar int
 	// reversed lists the volumes backwards.
 	reversed bool
-	// others are the changes by other writers that must still be there.
-	others []outsider
-	// unrecorded holds from an import to the next update, and imported until a replacement.
-	unrecorded, imported bool
 }
 
 func (h *history) play() {
-	h.makeMoves(h.reconfigure, h.reconfigure, h.reconfigure, h.reconfigure, h.share, h.drift, h.importAgain)
+	h.apply(h.config)
+	h.claimed, h.inForce = h.config, h.config
+	if rapid.IntRange(0, 3).Draw(h.random, "start") == 3 {
+		h.reconfigure()
+		h.startFromIncumbent()
+	}
+	h.makeMoves(h.reconfigure, h.reconfigure, h.reconfigure, h.reconfigure, h.share, h.drift, h.importAgain, h.race, h.ignore)
 }
 
-func (h *history) compose(chosen map[string]value.Value, sidecar int, reversed bool) value.Value {
+func (h *history) compose(chosen map[string]value.Value, layout arrangement) value.Value {
 	config := h.withRows(chosen)
-	if name, hasVolumes := h.setting("volumes.name"); hasVolumes && reversed && name.in(config).Exists() {
+	if name, hasVolumes := h.setting("volumes.name"); hasVolumes && layout.reversed && name.in(config).Exists() {
 		volumes := slices.Clone(config.Get(name.list()...).Items())
 		slices.Reverse(volumes)
 		config = config.Set(value.List(volumes...), name.list()...)
 	}
-	if _, hasContainers := h.setting("containers.name"); hasContainers && sidecar > 0 {
-		config = h.withSidecar(config, sidecar == 2)
+	if _, hasContainers := h.setting("containers.name"); hasContainers && layout.sidecar > 0 {
+		config = h.withSidecar(config, layout.sidecar == 2)
 	}
 	return config
 }
 
 func (h *history) reconfigure() {
-	chosen, sidecar, reversed := h.changeRows(), h.sidecar, rapid.Bool().Draw(h.random, "reversed")
+	layout := arrangement{h.sidecar, rapid.Bool().Draw(h.random, "reversed")}
 	if rapid.IntRange(0, 4).Draw(h.random, "rearrange") == 4 {
-		sidecar = rapid.IntRange(0, 2).Draw(h.random, "sidecar")
+		layout.sidecar = rapid.IntRange(0, 2).Draw(h.random, "sidecar")
 	}
-	config, fresh := h.compose(chosen, sidecar, reversed), h.twin()
-	if h.unrecorded && h.dropsProject(config) {
+	h.change(h.changeRows(), layout, h.moveTo)
+}
+
+// change takes the resource to other rows by way of an apply, and requires every promise afterwards.
+func (h *history) change(chosen map[string]value.Value, layout arrangement, apply func(value.Value) Action) {
+	config := h.compose(chosen, layout)
+	if h.claimed.Get("project").IsNull() && h.dropsProject(config) || h.breaksLock(config) {
 		return
 	}
-	if _, err := fresh.try(config); err != nil {
+	account := leftovers{recorded: h.claimed.Exists(), imported: h.leftovers.imported}
+	inForce := account.keep(h.Fields, config, past{h.inForce, h.engine.State(), h.claimed})
+	fresh := h.twinWith(inForce)
+	if fresh == nil || !inForce.Equal(config) && h.twinWith(config) == nil {
 		return // The rows do not go together.
 	}
-	h.noteOwnership(config, sidecar)
+	// With no record of what the server filled in, a default memory that is not the documented one is a leftover too.
+	if h.recordWasLost && h.behavior.DefaultMemory != "" && (layout.sidecar != h.sidecar || h.differs(config, isCPU)) {
+		h.excused = []string{"memory"}
+	}
+	h.dropContested(config)
 	before := h.live(h.config)
-	action := h.moveTo(config)
+	action := apply(config)
+	h.chosen, h.arrangement, h.config, h.inForce, h.leftovers = chosen, layout, config, inForce, account
 	if action == Replace {
-		h.others, h.imported, h.unowned = nil, false, nil
+		h.others, h.excused, h.recordWasLost, h.inForce, h.leftovers, fresh = nil, nil, false, config, leftovers{}, h.twinWith(config)
 	} else {
 		h.noIdleRevision(before, h.live(config))
 	}
-	h.unrecorded = h.unrecorded && action == Nothing
-	h.chosen, h.sidecar, h.reversed, h.config = chosen, sidecar, reversed, config
-	h.forgetsHistory(fresh)
+	h.check(action, fresh)
 }
 
-// noteOwnership works out what a new configuration takes over from others, and whether it meets
-// promise 3's exception for defaulted settings that Steady has no record of.
-func (h *history) noteOwnership(config value.Value, sidecar int) {
-	dropped := func(s setting) bool { return s.defaulted() && s.in(h.config).Exists() && s.in(config).IsNull() }
-	moved := sidecar != h.sidecar
-	// With no record of what the server filled in, a default that is not the documented one is such a setting.
-	resized := moved || h.differs(config, func(s setting) bool { return endsIn(s.name, "limits.cpu") })
-	if h.unrecorded && (moved || h.differs(config, dropped)) || h.imported && h.behavior.DefaultMemory != "" && resized {
-		h.unowned = h.defaultedMembers()
+func isCPU(s setting) bool { return endsIn(s.name, "limits.cpu") }
+
+// dropContested forgets the other writers' changes that the configuration takes over.
+func (h *history) dropContested(config value.Value) {
+	h.others = slices.DeleteFunc(h.others, func(o otherWrite) bool { return h.contests(o, config) })
+}
+
+func (h *history) contests(o otherWrite, config value.Value) bool {
+	s, isRow := h.setting(o.row)
+	return isRow && !s.in(config).IsNull()
+}
+
+// breaksLock reports whether a configuration would undo a retention lock, and requires that the plan refuses it.
+func (h *history) breaksLock(config value.Value) bool {
+	was, next := h.config.Get("retention_policy"), config.Get("retention_policy")
+	if !was.Get("is_locked").True() || next.Get("is_locked").True() && next.Get("retention_period").Int() >= was.Get("retention_period").Int() {
+		return false
 	}
-	// A container with a new name is a new container, and what others did to the old one goes.
-	if name, ok := h.setting("containers.name"); ok && !name.in(config).Equal(name.in(h.config)) &&
-		slices.ContainsFunc(h.others, func(o outsider) bool { return o.inContainer }) {
-		h.others = slices.DeleteFunc(h.others, func(o outsider) bool { return o.inContainer })
-		h.unowned = append(h.unowned, "memory")
+	if action, err := h.engine.Plan(config, true); err == nil && action != Replace {
+		h.t.Fatalf("the plan would %s a locked bucket to %s", action, config)
 	}
-	h.others = slices.DeleteFunc(h.others, func(o outsider) bool {
-		s, contested := h.setting(o.row)
-		return contested && !s.in(config).IsZero()
-	})
+	return true
 }
 
 // noIdleRevision requires promise 2: a revision is made only when the template changes.
@@ -101,58 +132,115 @@ func latestRevision(v value.Value) value.Value {
 	return v.Get("latestCreatedRevision").Or(v.Get("status", "latestCreatedRevisionName"))
 }
 
-// forgetsHistory requires promises 3 and 4: the cloud is a fresh one, plus what others set.
-func (h *history) forgetsHistory(fresh *world) {
+// check follows every apply. It requires promises 3 and 4: the cloud is a fresh one, plus what others
+// set. It also requires the right owners: a leftover is pointed out, and others' settings are not.
+func (h *history) check(action Action, fresh *world) {
+	if action != Nothing || h.engine.ClaimsWithoutUpdate() {
+		h.claimed = h.config
+	}
+	live := h.live(h.config)
 	for _, o := range h.others {
-		if !slices.Contains(h.unowned, o.member()) {
-			h.must(fresh.edit(h.config, o.apply))
+		if o.json != `""` || !h.behavior.DropEmptyRunLabels {
+			h.keeps(promise.CheckShared(h.normalized(o.apply(live), ""), h.normalized(live, "")), h.config)
 		}
+		h.must(fresh.edit(h.config, o.apply))
 	}
 	h.sameAs(fresh, h.config)
+	warned := strings.Contains(h.engine.Warnings(), lifecycle.LeftAloneSummary)
+	if warned && !h.recordWasLost || !warned && h.leftovers.offDefault && len(h.others) == 0 {
+		h.t.Fatalf("with %s in force and %s configured, the warnings are %q", h.inForce, h.config, h.engine.Warnings())
+	}
+}
+
+// otherWrite draws a change by another writer that neither configuration contests, if there is one.
+func (h *history) otherWrite(next value.Value) (o otherWrite, found bool) {
+	all := otherWrites[h.API]
+	if len(all) == 0 {
+		return o, false
+	}
+	o = all[rapid.IntRange(0, len(all)-1).Draw(h.random, "other writer")]
+	return o, !h.contests(o, h.inForce) && !h.contests(o, next)
 }
 
 // share lets someone else set what the configuration does not, which must plan nothing.
 func (h *history) share() {
-	if len(outsiders[h.API]) == 0 {
-		return
-	}
-	o := outsiders[h.API][rapid.IntRange(0, len(outsiders[h.API])-1).Draw(h.random, "outsider")]
-	if s, contested := h.setting(o.row); contested && !s.in(h.config).IsNull() || o.inContainer && h.sidecar > 0 {
-		return
-	}
-	if h.edit(h.config, o.apply) == nil {
+	if o, found := h.otherWrite(h.config); found && h.edit(h.config, o.apply) == nil {
 		h.others = append(h.others, o)
 		h.settled(h.config)
 	}
 }
 
+// race lets someone else write between the plan and the apply. Their change must stay, and stay theirs.
+func (h *history) race() {
+	h.change(h.changeRows(), h.arrangement, func(config value.Value) Action {
+		h.prepare(config)
+		action, err := h.engine.Plan(config, true)
+		h.must(err)
+		if o, found := h.otherWrite(config); found && action == Update && h.edit(h.config, o.apply) == nil {
+			h.random.Logf("%s is set before the apply of %s", o.path, config)
+			h.others = append(h.others, o)
+		}
+		if err := h.engine.Apply(); !errors.Is(err, ErrNotAsPlanned) {
+			h.must(err)
+		}
+		h.settled(config)
+		return action
+	})
+}
+
+// anotherValue draws a configured row that can change in place, and returns the rows with another value for it.
+func (h *history) anotherValue(label string) (s setting, changed map[string]value.Value, found bool) {
+	if len(h.chosen) == 0 || h.NoUpdate {
+		return s, nil, false
+	}
+	s, _ = h.setting(rapid.SampledFrom(slices.Sorted(maps.Keys(h.chosen))).Draw(h.random, label))
+	changed = maps.Clone(h.chosen)
+	changed[s.name] = s.values[(slices.IndexFunc(s.values, h.chosen[s.name].Equal)+1)%len(s.values)]
+	f := s.path.Field()
+	return s, changed, !s.immutable() && s.reachesCloud() && f.Type != schema.Map && f.Name != "name" && !s.has(isRetention)
+}
+
+func isRetention(f *schema.Field) bool { return f.Name == "retention_policy" }
+
+// ignore changes a row under ignore_changes, along with a label. Only the label may reach the cloud.
+func (h *history) ignore() {
+	s, changed, found := h.anotherValue("ignore")
+	inList := s.has(func(f *schema.Field) bool { return f.Type == schema.Blocks && f.Name != "containers" })
+	label, _ := h.setting("labels")
+	if !found || inList || h.sidecar > 0 || s.in(h.config).Len() != 1 || h.twinWith(h.compose(changed, h.arrangement)) == nil {
+		return
+	}
+	chosen := maps.Clone(h.chosen)
+	chosen[label.name] = label.values[(slices.IndexFunc(label.values, h.chosen[label.name].Equal)+1)%len(label.values)]
+	h.change(chosen, h.arrangement, func(config value.Value) Action {
+		h.engine.Ignore(s.path)
+		action := h.apply(s.replace(config, changed[s.name]))
+		h.engine.Ignore(nil)
+		return action
+	})
+	// The ignored value was in that configuration, so it may be claimed. An apply of the real one puts the books right.
+	h.change(changed, h.arrangement, h.apply)
+}
+
 // drift lets someone else change what the configuration holds, which must show and be undone.
 func (h *history) drift() {
-	if len(h.chosen) == 0 || h.NoUpdate {
+	s, drifted, found := h.anotherValue("drift")
+	if !found {
 		return
 	}
-	s, _ := h.setting(rapid.SampledFrom(slices.Sorted(maps.Keys(h.chosen))).Draw(h.random, "drift"))
-	if s.immutable() || !s.reachesCloud() || s.path.Field().Type == schema.Map || s.path.Field().Name == "name" {
-		return
-	}
-	drifted := maps.Clone(h.chosen)
-	drifted[s.name] = s.values[(slices.IndexFunc(s.values, h.chosen[s.name].Equal)+1)%len(s.values)]
 	codec, before := apimap.Codec{Fields: h.Fields}, h.live(h.config)
 	err := h.edit(h.config, func(live value.Value) value.Value {
-		return codec.Write(h.config, h.compose(drifted, h.sidecar, h.reversed), live)
+		return codec.Write(h.config, h.compose(drifted, h.arrangement), live)
 	})
 	if err != nil {
 		return
 	}
-	matters := !h.essence(before, "").Equal(h.essence(h.live(h.config), ""))
+	matters := !h.normalized(before, "").Equal(h.normalized(h.live(h.config), ""))
 	action := h.apply(h.config)
 	if matters && action != Update {
 		h.t.Fatalf("after %s drifted to %s, the plan was to %s", s.name, drifted[s.name], action)
 	}
-	h.unrecorded = h.unrecorded && action == Nothing
-	fresh := h.twin()
-	fresh.apply(h.config)
-	h.forgetsHistory(fresh)
+	h.check(action, h.twinWith(h.inForce))
 }
 
 // importAgain requires that the apply after an import writes nothing, unless the cloud does not
@@ -167,8 +255,24 @@ func (h *history) importAgain() {
 	} else {
 		action = h.reimport(h.config)
 	}
-	h.unrecorded, h.imported = action == Nothing, true
-	fresh := h.twin()
-	fresh.apply(h.config)
-	h.forgetsHistory(fresh)
+	h.claimed, h.recordWasLost, h.leftovers.imported = value.Null, true, true
+	h.check(action, h.twinWith(h.inForce))
+}
+
+// startFromIncumbent stores the state that hashicorp/google would: no record, zeros for what is absent,
+// and the server's keys in the template. It requires promise 7, an empty plan.
+func (h *history) startFromIncumbent() {
+	own := h.engine.State()
+	state := apimap.Codec{Fields: h.Fields}.Describe(h.live(h.config), own)
+	for _, name := range []string{"labels", "terraform_labels", "annotations"} {
+		state = state.Set(own.Get(h.BesideLabels(name)...), h.BesideLabels(name)...)
+	}
+	h.engine.Load(state)
+	action, err := h.engine.Plan(h.config, true)
+	if h.must(err); action != Nothing {
+		h.t.Fatalf("the first plan of %s is to %s: %v", h.config, action, promise.CheckReversible(h.engine.State(), h.engine.Planned()))
+	}
+	if h.recordWasLost = true; !h.engine.ClaimsWithoutUpdate() {
+		h.claimed = value.Null
+	}
 }

@@ -3,9 +3,11 @@
 package providertest
 
 import (
+	"errors"
 	"time"
 
 	"steady.local/steady/emulator"
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/lifecycle"
@@ -32,7 +34,23 @@ type Engine interface {
 	Import(id string) error
 	// Destroy deletes the resource, if state has one.
 	Destroy() error
+	// State returns what is stored, and Planned what the last plan would make of it.
+	State() value.Value
+	Planned() value.Value
+	// Warnings returns those since the last plan began.
+	Warnings() string
+	// Ignore makes plans ignore changes to a field, in the first item of each list. Nil ends that.
+	Ignore(path schema.Path)
+	// Interrupt stops the calls that are under way, as Ctrl-C does.
+	Interrupt()
+	// Load replaces what is stored with a state that another provider wrote.
+	Load(state value.Value)
+	// ClaimsWithoutUpdate is true if the engine saves a configuration that plans nothing.
+	ClaimsWithoutUpdate() bool
 }
+
+// ErrNotAsPlanned is what Apply wraps when it succeeded, but the result differs from the plan.
+var ErrNotAsPlanned = errors.New("not as planned")
 
 // Open returns an engine with empty state, whose provider has those settings and that host.
 type Open func(t *catalog.Type, settings value.Value, host lifecycle.Host) Engine

@@ -38,7 +38,7 @@ func (w *world) exercise(s setting) {
 	for _, v := range s.values {
 		config := w.with(base, s, v)
 		w.step(s, config)
-		held := w.essence(w.live(config), "").Set(w.live(config).Get(f.API...), "stamp")
+		held := w.normalized(w.live(config), "").Set(w.live(config).Get(f.API...), "stamp")
 		if slices.ContainsFunc(seen, held.Equal) && s.reachesCloud() {
 			w.t.Fatalf("the cloud is the same with %s as with %s: the argument is ignored", v, s.values[0])
 		}
@@ -121,6 +121,25 @@ func EachUnknown(t *testing.T, open Open, resourceType *catalog.Type, visit func
 			for _, key := range s.values[0].Names() {
 				visit(w.engine, tb.with(base, s, s.values[0].Set(value.Unknown, key)), tb.with(base, s, s.values[0].Set(value.Null, key)))
 			}
+		}
+	}
+}
+
+// EachText visits every row of a type that takes free text, in a resource that exists, with a
+// configuration that lacks the row and one that holds the text in it. Names are left out, since
+// messages must say which resource or revision they are about.
+func EachText(t *testing.T, open Open, resourceType *catalog.Type, text string, visit func(e Engine, without, with value.Value)) {
+	tb := tableOf(resourceType)
+	base := tb.base()
+	for _, s := range tb.settings {
+		f := s.path.Field()
+		held, isText := map[schema.Type]value.Value{
+			schema.String: value.String(text), schema.Strings: value.Strings([]string{text}), schema.Map: value.Null.Set(value.String(text), "key"),
+		}[f.Type]
+		if isText && !needsRevisionName(s) && (len(s.path) > 1 || !slices.Contains([]string{tb.NameField, "project", "location"}, f.Name)) {
+			w := newWorld(t, open, tb, emulator.Behavior{}, noSettings)
+			w.apply(base)
+			visit(w.engine, base, tb.with(base, s, held))
 		}
 	}
 }

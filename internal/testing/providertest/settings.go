@@ -65,26 +65,6 @@ func (s setting) list() (names []string) {
 
 func (s setting) immutable() bool { return s.has(func(f *schema.Field) bool { return f.Immutable }) }
 
-// defaulted reports whether the server has a value for the row when the configuration has none.
-func (s setting) defaulted() bool {
-	return s.has(func(f *schema.Field) bool { return f.Kind == schema.Defaulted }) || endsIn(s.name, ingressKey)
-}
-
-const ingressKey = "run.googleapis.com/ingress"
-
-// defaultedMembers returns what the API calls the defaulted rows, and the annotations that reflect them.
-func (tb *table) defaultedMembers() []string {
-	members := []string{ingressKey, ingressKey + "-status", "run.googleapis.com/startupProbeType"}
-	for _, s := range tb.settings {
-		for _, step := range s.path {
-			if f := step.Field; f.Kind == schema.Defaulted && len(f.API) > 0 {
-				members = append(members, f.API[len(f.API)-1])
-			}
-		}
-	}
-	return members
-}
-
 // base is the least configuration that makes the resource.
 func (tb *table) base() value.Value {
 	config := tb.least(tb.Fields, nil)
@@ -210,4 +190,16 @@ func (s setting) in(config value.Value) value.Value {
 		return value.Null
 	}
 	return value.List(found...)
+}
+
+// replace returns the configuration with another value wherever it holds the row.
+func (s setting) replace(config, v value.Value) value.Value {
+	if len(s.path) == 0 || config.IsNull() {
+		return map[bool]value.Value{true: v}[config.Exists()]
+	}
+	f, rest := s.path[0].Field, setting{path: s.path[1:]}
+	if f.Type == schema.Blocks {
+		return config.Set(config.Get(f.Name).Map(func(item value.Value) value.Value { return rest.replace(item, v) }), f.Name)
+	}
+	return config.Set(rest.replace(config.Get(f.Name), v), f.Name)
 }

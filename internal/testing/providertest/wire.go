@@ -15,12 +15,18 @@ type fault struct {
 	status int
 	// afterwards lets the request take effect first.
 	afterwards bool
+	// interrupt stops the run in place of any reply.
+	interrupt bool
+	// stale answers the first read from then on with the object's previous version.
+	stale bool
 }
 
 var faults = []fault{
-	{408, false}, {429, false}, {500, false}, {503, false}, {0, false},
-	{429, true}, {503, true}, {0, true},
+	{status: 408}, {status: 429}, {status: 500}, {status: 503}, {},
+	{status: 429, afterwards: true}, {status: 503, afterwards: true}, {afterwards: true},
 }
+
+var interrupts = []fault{{interrupt: true}, {interrupt: true, afterwards: true}}
 
 func (f fault) String() string {
 	return strconv.Itoa(f.status) + map[bool]string{true: " afterwards"}[f.afterwards]
@@ -36,6 +42,10 @@ type wire struct {
 	// The request of that number, counted from 1, meets the fault.
 	faultAt int
 	fault   fault
+	// onInterrupt is called for a fault that is an interrupt.
+	onInterrupt func()
+	// versions has the last two different replies to each read.
+	versions map[string][2]string
 }
 
 func (w *wire) reset(faultAt int, f fault) {
@@ -47,20 +57,45 @@ func (w *wire) reset(faultAt int, f fault) {
 func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
+	if err := request.Context().Err(); err != nil {
+		return nil, err
+	}
 	w.requests++
-	spoiled := w.requests == w.faultAt
+	spoiled := w.requests == w.faultAt && !w.fault.stale
 	if !spoiled || w.fault.afterwards {
 		response, err := w.next.RoundTrip(request)
 		if err == nil && request.Method != http.MethodGet && response.StatusCode < http.StatusMultipleChoices {
 			w.writes = append(w.writes, request.Method)
+		}
+		if !spoiled && err == nil && request.Method == http.MethodGet && response.StatusCode == http.StatusOK {
+			err = w.remember(request.URL.String(), response)
 		}
 		if !spoiled || err != nil {
 			return response, err
 		}
 		_ = response.Body.Close()
 	}
+	if w.fault.interrupt {
+		w.onInterrupt()
+		<-request.Context().Done()
+		return nil, request.Context().Err()
+	}
 	if w.fault.status == 0 {
 		return nil, errors.New("connection reset")
 	}
 	return &http.Response{StatusCode: w.fault.status, Body: io.NopCloser(strings.NewReader(`{"error": {"message": "A fault, on purpose."}}`))}, nil
+}
+
+// remember notes the reply to a read, and swaps it for the previous version if a stale read is due.
+func (w *wire) remember(url string, response *http.Response) error {
+	read, err := io.ReadAll(response.Body)
+	body := string(read)
+	if last := w.versions[url][1]; last != body {
+		w.versions[url] = [2]string{last, body}
+	}
+	if previous := w.versions[url][0]; w.fault.stale && w.requests >= w.faultAt && previous != "" {
+		body, w.fault, w.faultAt = previous, fault{}, 0
+	}
+	response.Body = io.NopCloser(strings.NewReader(body))
+	return err
 }

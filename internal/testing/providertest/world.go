@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"steady.local/steady/emulator"
+	"steady.local/steady/internal/core/promise"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -27,18 +28,19 @@ type world struct {
 	cloud    *emulator.Emulator
 	wire     *wire
 	engine   Engine
-	// unowned names the members that may differ from a fresh cloud's, since nothing says whose they are.
-	unowned []string
+	// excused names the members that may differ from a fresh cloud's.
+	excused []string
 }
 
 func newWorld(t failer, open Open, tb *table, behavior emulator.Behavior, provider value.Value) *world {
 	t.Helper()
 	cloud, err := emulator.New(emulator.Options{Behavior: behavior})
-	w := &world{table: tb, t: t, open: open, behavior: behavior, provider: provider, cloud: cloud, wire: &wire{next: cloud}}
+	w := &world{table: tb, t: t, open: open, behavior: behavior, provider: provider, cloud: cloud, wire: &wire{next: cloud, versions: map[string][2]string{}}}
 	w.must(err)
 	host := Host(cloud)
 	host.Transport = w.wire
 	w.engine = open(tb.Type, provider, host)
+	w.wire.onInterrupt = w.engine.Interrupt
 	return w
 }
 
@@ -193,10 +195,34 @@ func (w *world) settled(config value.Value) {
 	w.t.Helper()
 	for _, refresh := range []bool{false, true} {
 		if action, err := w.engine.Plan(config, refresh); err != nil || action != Nothing {
-			w.t.Fatalf("after applying %s, the plan with refresh=%t is to %s (%v); the cloud holds %s", config, refresh, action, err, w.live(config))
+			w.t.Fatalf("after applying %s, the plan with refresh=%t is to %s (%v): %v", config, refresh, action, err,
+				promise.CheckSettled(w.engine.State(), w.engine.Planned()))
 		}
 	}
 }
 
 // twin returns an empty cloud of the same kind.
 func (w *world) twin() *world { return newWorld(w.t, w.open, w.table, w.behavior, w.provider) }
+
+// keeps fails the test if a promise is broken.
+func (w *world) keeps(violations []promise.Violation, config value.Value) {
+	w.t.Helper()
+	if len(violations) > 0 {
+		w.t.Fatalf("%v\nafter %s", violations, config)
+	}
+}
+
+// twinWith returns a new cloud that was given only this configuration, or nil if the plan refuses it.
+// Whatever the plan lets through, the cloud must take.
+func (w *world) twinWith(config value.Value) *world {
+	w.t.Helper()
+	fresh := w.twin()
+	fresh.prepare(config)
+	if _, err := fresh.engine.Plan(config, true); err != nil {
+		return nil
+	}
+	if err := fresh.engine.Apply(); err != nil {
+		w.t.Fatalf("the plan let %s through, and a fresh apply fails: %v", config, err)
+	}
+	return fresh
+}

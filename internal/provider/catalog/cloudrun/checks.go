@@ -17,7 +17,7 @@ import (
 func checkService(c catalog.Change) []catalog.Finding {
 	findings := slices.Concat(
 		checkShares(c, "traffic"), checkRevisionName(c, "template.revision"), checkTimeout(c, "template.timeout", time.Hour),
-		checkContainers(c, "template"), checkCloudSQLPath(c, "template"), checkServing(c, "template", "max_instance_request_concurrency"),
+		checkContainers(c, "template"), checkReferences(c, "template"), checkCloudSQLPath(c, "template"), checkServing(c, "template", "max_instance_request_concurrency"),
 		checkInstanceRange(c, "scaling"), checkInstanceRange(c, "template.scaling"), checkGeneration(c, "template", false),
 	)
 	containers, before := c.ChangedAt("template.containers"), c.Prior.Get("template", "containers")
@@ -48,12 +48,12 @@ func billingChange(field string, perRequest bool, howToKeep string, indexes ...i
 }
 
 func checkJob(c catalog.Change) []catalog.Finding {
-	return slices.Concat(checkTimeout(c, "template.template.timeout", 168*time.Hour), checkContainers(c, "template.template"),
+	return slices.Concat(checkTimeout(c, "template.template.timeout", 168*time.Hour), checkContainers(c, "template.template"), checkReferences(c, "template.template"),
 		checkCloudSQLPath(c, "template.template"), checkGeneration(c, "template.template", true))
 }
 
 func checkWorkerPool(c catalog.Change) []catalog.Finding {
-	return slices.Concat(checkShares(c, "instance_splits"), checkRevisionName(c, "template.revision"), checkContainers(c, "template"),
+	return slices.Concat(checkShares(c, "instance_splits"), checkRevisionName(c, "template.revision"), checkContainers(c, "template"), checkReferences(c, "template"),
 		checkCloudSQLPath(c, "template"), checkInstanceRange(c, "scaling"))
 }
 
@@ -62,15 +62,27 @@ var revisionOnlyKeys = []string{
 	"run.googleapis.com/vpc-access-egress", "run.googleapis.com/cloudsql-instances", throttlingKey,
 }
 
+// serviceOnlyKeys are, by the v1 discovery document's list, not taken on a revision.
+var serviceOnlyKeys = []string{
+	"ingress", "launch-stage", "custom-audiences", "default-url-disabled", "description", "invoker-iam-disabled", "binary-authorization",
+	"binary-authorization-breakglass", "gc-traffic-tags", "minScale", "maxScale", "manualInstanceCount", "scalingMode",
+}
+
 func checkServiceV1(c catalog.Change) []catalog.Finding {
 	findings := slices.Concat(checkNamespace(c), checkShares(c, "traffic"), checkRevisionName(c, "template.metadata.name"),
-		checkContainers(c, "template.spec"), checkServing(c, "template.spec", "container_concurrency"))
+		checkContainers(c, "template.spec"), checkReferences(c, "template.spec"), checkDependenciesV1(c),
+		checkServing(c, "template.spec", "container_concurrency"))
 	for _, key := range revisionOnlyKeys {
 		if c.ChangedAt("metadata.annotations").Get(key).Exists() {
 			findings = append(findings, catalog.Refuse("metadata.annotations", key+" belongs on the revision", "Move it to the template's annotations.")...)
 		}
 	}
 	const field = "template.metadata.annotations"
+	for _, name := range serviceOnlyKeys {
+		if key := "run.googleapis.com/" + name; !c.IsEarly && c.ChangedAt(field).Get(key).Exists() && c.Prior.Get("template", "metadata", "annotations", key).IsNull() {
+			findings = append(findings, catalog.Refuse(field, key+" belongs on the service", "Move it to the annotations of the top-level metadata block.")...)
+		}
+	}
 	next, was := c.ChangedAt(field).Get(throttlingKey), c.Prior.Get("template", "metadata", "annotations", throttlingKey)
 	if perRequest := next.Text() != "false"; c.Prior.Exists() && !next.IsUnknown() && perRequest != (was.Text() != "false") {
 		findings = append(findings, billingChange(field, perRequest, "That is what "+throttlingKey+` = "false" asks for.`))
@@ -87,7 +99,7 @@ func checkServiceV1(c catalog.Change) []catalog.Finding {
 	return findings
 }
 
-func lintServiceV1(config value.Value) []catalog.Finding {
+func validateServiceV1(config value.Value) []catalog.Finding {
 	if name := config.Get("template", "metadata", "name"); config.Get("autogenerate_revision_name").True() && name.Text() != "" {
 		return catalog.Refuse("template.metadata.name", "the revision is named twice", "Remove the name, or autogenerate_revision_name.")
 	}
@@ -98,7 +110,7 @@ func checkNamespace(c catalog.Change) []catalog.Finding {
 	namespace, project := catalog.ProjectID(c.ChangedAt("metadata.namespace").Text(), c.Facts), catalog.ProjectID(c.PlannedAt("project").Text(), c.Facts)
 	if catalog.IsProjectID(namespace) && catalog.IsProjectID(project) && namespace != project {
 		return catalog.Refuse("metadata.namespace", "the namespace is not the project",
-			fmt.Sprintf("It is %q, but the resource's project is %q. Make them the same.", namespace, project))
+			"Give the namespace and the resource the same project.")
 	}
 	return nil
 }
@@ -113,7 +125,7 @@ func checkShares(c catalog.Change, field string) []catalog.Finding {
 		total += share.Get("percent").Int()
 		tag := share.Get("tag").Text()
 		if tag != "" && tags[tag] {
-			return catalog.Refuse(field+".tag", "the tag is used twice", fmt.Sprintf("Only one share may have the tag %q.", tag), i)
+			return catalog.Refuse(field+".tag", "the tag is used twice", "Only one share may have each tag.", i)
 		}
 		tags[tag] = true
 	}

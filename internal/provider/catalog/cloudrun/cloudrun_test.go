@@ -22,7 +22,7 @@ func TestEquality(t *testing.T) {
 		{Duration, "3.5s", "3.500s", true}, {Duration, "300s", "30s", false},
 		{EqualBy(stageAllows), "BETA", "GA", true}, {EqualBy(stageAllows), "GA", "BETA", false}, {EqualBy(stageAllows), "ALPHA", "", true},
 		{SameProject, "42", "demo", true}, {SameProject, "43", "demo", false},
-		{ShortName, "key", "projects/42/secrets/key", true}, {ShortName, "key", "projects/other/secrets/key", false},
+		{ShortName("secrets/"), "key", "projects/42/secrets/key", true}, {ShortName("secrets/"), "key", "projects/other/secrets/key", false},
 	} {
 		if got := Text("x", "", c.is).Same(value.String(c.want), value.String(c.have), facts); got != c.same {
 			t.Errorf("%q against %q: same is %t", c.want, c.have, got)

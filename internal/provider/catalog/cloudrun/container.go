@@ -25,18 +25,33 @@ func containerBasics() schema.Fields {
 	}
 }
 
+// byImage recognises a container by its image, whatever the tag or digest.
+func byImage(f *schema.Field) {
+	f.Resemblance = func(container value.Value) value.Value {
+		image := container.Get("image")
+		if !image.Exists() {
+			return image
+		}
+		name, _, _ := strings.Cut(image.Text(), "@")
+		if tag := strings.LastIndex(name, ":"); tag > strings.LastIndex(name, "/") {
+			name = name[:tag]
+		}
+		return value.String(name)
+	}
+}
+
 func env(nameIs Trait, source *schema.Field) *schema.Field {
 	return Blocks("env", "An environment variable.", schema.Fields{
 		Text("name", "The variable's name.", nameIs),
-		Text("value", "Its value. `$(NAME)` stands for another variable's.", ByDefault(`""`), Excludes(source.Name)),
+		Text("value", "Its value, which is taken literally.", ByDefault(`""`), Excludes(source.Name)),
 		source,
 	}, AsSet, ByName, func(f *schema.Field) { f.Order = referredToFirst })
 }
 
 var variableReference = regexp.MustCompile(`\$\(([^()]+)\)`)
 
-// referredToFirst sorts variables by name, but each after those that its value refers to, since
-// Cloud Run expands only what came earlier.
+// referredToFirst sorts variables by name, but each after those that its value names as $(NAME). Google
+// documents no expansion. Knative expands only what came earlier, so this order is right either way.
 func referredToFirst(variables []value.Value) []value.Value {
 	variables = slices.Clone(variables)
 	slices.SortStableFunc(variables, func(a, b value.Value) int { return cmp.Compare(a.Get("name").Text(), b.Get("name").Text()) })
@@ -79,9 +94,9 @@ func limits(serves bool) *schema.Field {
 		memory = ServerDerives(defaultMemory)
 	}
 	return TextMap("limits", "The most that the container may use: `cpu`, `memory` and `nvidia.com/gpu`.", schema.Fields{
-		Key("cpu", "CPUs, such as `1` or `500m`.", ServerDecides(`"1000m"`), Follows(memoryIsOpen), SameQuantity,
+		Key("cpu", "CPUs, such as `1` or `500m`.", ServerDecides(`"1000m"`), Follows(memoryIsOpen), Quantity,
 			Costs("The container's speed and price change with it.")),
-		Key("memory", "Memory, such as `512Mi`.", memory, Follows(roleAndCPU), SameQuantity, Costs("A container that needs more is killed.")),
+		Key("memory", "Memory, such as `512Mi`.", memory, Follows(roleAndCPU), Quantity, Costs("A container that needs more is killed.")),
 	}, Group, Computed, SameQuantity, EntriesCheckedBy(CheckQuantity))
 }
 

@@ -17,7 +17,7 @@ func domainMapping() *catalog.Type {
 		Version: 1, API: catalog.DomainMappings, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
 		GlobalName: true, NamedByUser: true, NoUpdate: true,
 		ID: form, Imports: []string{form, "{location}/{project}/{name}", "{location}/{name}"},
-		ValidatePlan: checkNamespace, BeforeWrite: finishDomainMapping, AfterRead: namespaceIsProject, IsCurrent: sameResourceVersion,
+		ValidatePlan: checkNamespace, BeforeWrite: beforeWriteMapping, AfterRead: namespaceIsProject, IsCurrent: sameResourceVersion,
 		Loss: "The domain is down until Google has issued a new certificate, which can take hours, and only five are issued a week.",
 		Fields: schema.Fields{
 			ID(),
@@ -30,8 +30,8 @@ func domainMapping() *catalog.Type {
 			metadata(schema.Fields{Key(launchStageKey, "The least mature features that it may use.", neverAChange)}, false, Required),
 			Block("spec", "Where the domain leads.", schema.Fields{
 				Text("route_name", "The service's name.", Required, Immutable, LastSegment),
-				Text("certificate_mode", "Whether Google issues a certificate.", ByDefault(`"AUTOMATIC"`), Immutable, OneOf("AUTOMATIC", "NONE")),
-				Flag("force_override", "Whether to take the domain over from a mapping elsewhere.", Immutable, Unreported),
+				Text("certificate_mode", "Whether Google issues a certificate.", ByDefault(`"AUTOMATIC"`), Immutable, WaitsIfUnknown, OneOf("AUTOMATIC", "NONE")),
+				Flag("force_override", "Whether to take the domain over from a mapping elsewhere.", Immutable, WaitsIfUnknown, Unreported),
 			}, Required),
 			Block("status", "What is in force.", schema.Fields{
 				knativeConditions(),
@@ -47,8 +47,8 @@ func domainMapping() *catalog.Type {
 	}
 }
 
-// finishDomainMapping sends the service's short name, so that a service's id will do as route_name.
-func finishDomainMapping(w catalog.Write) (value.Value, *catalog.Finding) {
+// beforeWriteMapping sends the service's short name, so that a service's id will do as route_name.
+func beforeWriteMapping(w catalog.Write) value.Value {
 	w.Desired = w.Desired.Set(value.String(path.Base(w.Desired.Get("spec", "routeName").Text())), "spec", "routeName")
 	return declareLaunchStage(w)
 }

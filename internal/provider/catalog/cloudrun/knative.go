@@ -12,7 +12,7 @@ import (
 
 // metadata is the top-level block. Without an update call, nothing in it can change or drift.
 func metadata(annotationKeys schema.Fields, updatable bool, namespaceIs Trait) *schema.Field {
-	frozen := When(!updatable, Immutable, Unreported)
+	frozen := When(!updatable, Immutable, WaitsIfUnknown, Unreported)
 	return Block("metadata", "Labels, annotations and identity.", slices.Concat(
 		schema.Fields{Text("namespace", "The resource's own project, by id or number.", Retained, namespaceIs, SameProject, At())},
 		Labels(overwritten("cloud.googleapis.com/location"), runLabels(CheckRunLabel), frozen),

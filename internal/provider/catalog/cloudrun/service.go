@@ -25,7 +25,8 @@ func service() *catalog.Type {
 			Text("scaling_mode", "Whether load or `manual_instance_count` decides.", AbsentMeans("AUTOMATIC"), OneOf("AUTOMATIC", "MANUAL")),
 			Number("min_instance_count", "The fewest instances.", ResetsTo("0"), Count, coldStarts),
 			maxInstances(),
-			Number("manual_instance_count", "The number of instances under manual scaling.", ServerDecides("null"), Count),
+			Number("manual_instance_count", "The number of instances under manual scaling.", ServerDecides("null"), Count,
+				AsConfigured, Follows(FieldNamed("scaling_mode"))),
 		}, ResetsTo("null")),
 		Block("build_config", "How a function's source is built.", schema.Fields{
 			Text("name", "The name of the latest build.", Volatile),
@@ -48,7 +49,7 @@ func service() *catalog.Type {
 		Text("uri", "The service's main address.", Output, Follows(addressSource)),
 		Texts("urls", "All of its addresses.", Output, Follows(addressSource)),
 	})
-	t.ValidatePlan, t.BeforeWrite = checkService, finishService
+	t.ValidatePlan, t.BeforeWrite, t.Routing = checkService, beforeWriteService, "traffic"
 	return t
 }
 
@@ -58,10 +59,10 @@ var (
 	requestsCutOff  = Costs("Requests that take longer are cut off.")
 )
 
-// addressSource is unknown until the service has been ready once, since only then has it an address.
+// addressSource is unknown while the address is not as the service asks. It has none until it has been ready once.
 func addressSource(scope schema.Scope) value.Value {
 	disabled := scope.Find("default_uri_disabled")
-	if disabled.IsUnknown() || scope.Find("uri").IsZero() && !disabled.True() {
+	if disabled.IsUnknown() || scope.Find("uri").IsZero() != disabled.True() {
 		return value.Unknown
 	}
 	return value.Bool(disabled.True())
@@ -122,16 +123,16 @@ func portFields(nameIs ...Trait) schema.Fields {
 	}
 }
 
-// finishService has a count of zero in the document only under manual scaling. Many configurations
-// say it under automatic scaling too, so the row takes it for absent.
-func finishService(w catalog.Write) (value.Value, *catalog.Finding) {
+// beforeWriteService puts a count of zero into the document only under manual scaling. Many
+// configurations say zero under automatic scaling too, so the row takes it for absent.
+func beforeWriteService(w catalog.Write) value.Value {
 	count := []string{"scaling", "manualInstanceCount"}
 	isManual := func(document value.Value) bool { return document.Get("scaling", "scalingMode").Text() == "MANUAL" }
 	switch {
-	case isManual(w.Desired) && w.Config.Get("scaling", "manual_instance_count").Equal(value.Int(0)):
+	case isManual(w.Desired) && w.Planned.Get("scaling", "manual_instance_count").Equal(value.Int(0)):
 		w.Desired = w.Desired.Set(w.Desired.Get(count...).Or(value.Int(0)), count...)
 	case isManual(w.Live) && !isManual(w.Desired) && w.Desired.Get(count...).IsZero():
 		w.Desired = w.Desired.Set(value.Null, count...)
 	}
-	return finishV2(w)
+	return beforeWriteV2(w)
 }

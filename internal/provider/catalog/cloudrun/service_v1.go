@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	launchStageKey = "run.googleapis.com/launch-stage"
-	throttlingKey  = "run.googleapis.com/cpu-throttling"
+	launchStageKey  = "run.googleapis.com/launch-stage"
+	dependenciesKey = "run.googleapis.com/container-dependencies"
+	throttlingKey   = "run.googleapis.com/cpu-throttling"
 )
 
 func serviceV1() *catalog.Type {
@@ -23,8 +24,9 @@ func serviceV1() *catalog.Type {
 		Name: "google_cloud_run_service", Noun: "service", Doc: "A Cloud Run service, through the Knative-style v1 API.",
 		Version: 2, API: catalog.ServicesV1, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
 		ID: form, Imports: []string{form, "{location}/{project}/{name}", "{location}/{name}"},
-		ValidateConfig: lintServiceV1, ValidatePlan: checkServiceV1, BeforeWrite: finishServiceV1, AfterRead: namespaceIsProject, IsCurrent: sameResourceVersion,
-		Loss: downtime("service"),
+		ValidateConfig: validateServiceV1, ValidatePlan: checkServiceV1, AfterRead: namespaceIsProject, IsCurrent: sameResourceVersion,
+		BeforeWrite: beforeWriteV1, ValidateWrite: refuseUsedRevision("template.metadata.name", "spec", "template", "metadata", "name"),
+		Routing: "traffic", Loss: downtime("service"),
 		Fields: schema.Fields{
 			ID(),
 			Text("name", "The service's name.", Required, Immutable, At(),
@@ -49,8 +51,8 @@ func serviceV1() *catalog.Type {
 			Block("status", "What is in force.", schema.Fields{
 				knativeConditions(),
 				Number("observed_generation", "The generation that is in force.", Volatile),
-				Text("latest_created_revision_name", "The newest revision.", Follows(FieldNamed("template"))),
-				Text("latest_ready_revision_name", "The newest revision that became ready.", Follows(FieldNamed("template"))),
+				Text("latest_created_revision_name", "The newest revision.", PerRollout),
+				Text("latest_ready_revision_name", "The newest revision that became ready.", PerRollout),
 				Text("url", "The service's main address.", Follows(addressSourceV1)),
 				Blocks("traffic", "The shares that are in force.", schema.Fields{
 					Number("percent", "The share."),
@@ -73,8 +75,8 @@ func addressSourceV1(scope schema.Scope) value.Value {
 
 func serviceAnnotationKeys() schema.Fields {
 	return schema.Fields{
-		Key(launchStageKey, "The least mature features that it may use.", EqualBy(stageAllows)),
-		Key("run.googleapis.com/ingress", "Where requests may come from.", ByDefault(`"all"`), opensToInternet),
+		Key(launchStageKey, "The least mature features that it may use.", EqualBy(stageAllows), AsConfigured),
+		Key("run.googleapis.com/ingress", "Where requests may come from.", ByDefault(`"all"`), Quotable, opensToInternet),
 		Key("run.googleapis.com/custom-audiences", "Further audiences, as JSON.", SameJSON),
 	}
 }
@@ -85,9 +87,9 @@ func revisionMetadata() *schema.Field {
 		Text("namespace", "The revision's project.", Retained, Computed, SameProject, Unreported),
 		TextMap("labels", "Labels for the revision.", nil, Keyed, Computed, runLabels(CheckRunLabel)),
 		TextMap("annotations", "Annotations for the revision, which hold many of its settings.", schema.Fields{
-			Key("autoscaling.knative.dev/maxScale", "The most instances.", usually(`"100"`)),
+			Key("autoscaling.knative.dev/maxScale", "The most instances.", usually(`"100"`), Quotable),
 			Key("run.googleapis.com/network-interfaces", "Direct attachments to networks, as JSON.", SameJSON),
-			Key("run.googleapis.com/container-dependencies", "Which containers start first, as JSON.", SameJSON),
+			Key(dependenciesKey, "Which containers start first, as JSON.", SameJSON),
 			Key("run.googleapis.com/vpc-access-egress", "Which traffic goes through the network.", SameText(func(egress string) string {
 				return strings.TrimSuffix(egress, "-traffic")
 			})),
@@ -105,7 +107,7 @@ func revisionSpec() *schema.Field {
 		Number("timeout_seconds", "How long a request may take.", ResetsTo("300"), ZeroIsDefault, UpTo(3600), requestsCutOff),
 		TextMap("node_selector", "The hardware to run on, under `run.googleapis.com/accelerator`.", nil),
 		Text("serving_state", "Always empty.", Output, At(), Deprecated("Cloud Run no longer reports it.")),
-		Blocks("containers", "A container.", containerV1(), Retained, ByName),
+		Blocks("containers", "A container.", containerV1(), Retained, ByName, byImage),
 		Blocks("volumes", "A volume that containers may mount.", schema.Fields{
 			Text("name", "The volume's name.", Required),
 			Block("secret", "A Secret Manager secret, as files.", schema.Fields{
@@ -163,7 +165,7 @@ func containerV1() schema.Fields {
 	})
 }
 
-func finishServiceV1(w catalog.Write) (value.Value, *catalog.Finding) {
+func beforeWriteV1(w catalog.Write) value.Value {
 	template := []string{"spec", "template"}
 	// v1 has no flag to force a revision. gcloud changes this label too; Steady's goes with the next change.
 	const ours = "steady-"
@@ -174,14 +176,16 @@ func finishServiceV1(w catalog.Write) (value.Value, *catalog.Finding) {
 	case !unchanged && strings.HasPrefix(w.Desired.Get(nonce...).Text(), ours):
 		w.Desired = w.Desired.Set(value.Null, nonce...)
 	}
-	w.Desired, _ = declareLaunchStage(w)
-	return dropUsedRevisionName(w, w.Config.Get("template", "metadata", "name"), "template.metadata.name", template, "metadata", "name")
+	w.Desired = declareLaunchStage(w)
+	return dropUsedRevisionName(w, template, "metadata", "name")
 }
 
-// declareLaunchStage sends the configured stage with every write, since replies drop it.
-func declareLaunchStage(w catalog.Write) (value.Value, *catalog.Finding) {
-	if stage := w.Config.Get("metadata", "annotations", launchStageKey); stage.Exists() {
-		return w.Desired.Set(stage, "metadata", "annotations", launchStageKey), nil
+// declareLaunchStage sends the planned stage with every write, since replies drop it. A less mature
+// stage that someone has declared since the plan stays.
+func declareLaunchStage(w catalog.Write) value.Value {
+	path := []string{"metadata", "annotations", launchStageKey}
+	if stage := w.Planned.Get(path...); stage.Exists() && stageAllows(stage, w.Desired.Get(path...), nil) {
+		return w.Desired.Set(stage, path...)
 	}
-	return w.Desired, nil
+	return w.Desired
 }

@@ -1,6 +1,7 @@
 package cloudrun
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +20,7 @@ func runV2(api catalog.API, name, noun, doc string, fields ...schema.Fields) *ca
 		Name: name, Noun: noun, Doc: doc, API: api, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
 		ID: id, Imports: append([]string{id}, RunImports...),
 		Fields:      slices.Concat(runV2Basics(api, noun), slices.Concat(fields...), runV2Outputs()),
-		BeforeWrite: finishV2, IsCurrent: sameEtag, Loss: downtime(noun),
+		BeforeWrite: beforeWriteV2, ValidateWrite: refuseUsedRevision("template.revision", "template", "revision"), IsCurrent: sameEtag, Loss: downtime(noun),
 	}
 }
 
@@ -33,7 +34,7 @@ func runV2Basics(api catalog.API, noun string) schema.Fields {
 		Text("name", "The "+noun+"'s name.", Required, Immutable, LastSegment, name, At()),
 		Region(),
 		Project(),
-		Text("launch_stage", "The least mature features that it may use.", ResetsTo(`"GA"`), EqualBy(stageAllows), OneOf(launchStages...),
+		Text("launch_stage", "The least mature features that it may use.", ResetsTo(`"GA"`), EqualBy(stageAllows), AsConfigured, OneOf(launchStages...),
 			Costs("Google refuses the change if a preview feature is still in use.")),
 		Text("client", "The name of the tool that deployed it.", Retained),
 		Text("client_version", "That tool's version.", Retained),
@@ -84,8 +85,8 @@ func runV2Outputs() schema.Fields {
 func revisioned() schema.Fields {
 	return schema.Fields{
 		Text("description", "A description of at most 512 characters.", Matching(`(?s)^.{0,512}$`, "a text of at most 512 characters")),
-		Text("latest_created_revision", "The full name of the newest revision.", Output, Follows(FieldNamed("template"))),
-		Text("latest_ready_revision", "The full name of the newest revision that became ready.", Output, Follows(FieldNamed("template"))),
+		Text("latest_created_revision", "The full name of the newest revision.", Output, PerRollout),
+		Text("latest_ready_revision", "The full name of the newest revision that became ready.", Output, PerRollout),
 	}
 }
 
@@ -109,13 +110,14 @@ func instance(api catalog.API) schema.Fields {
 		Flag("gpu_zonal_redundancy_disabled", "Whether GPUs go without spare capacity in a second zone.", ZeroIsSent),
 		Block("node_selector", "The hardware to run on.", schema.Fields{Text("accelerator", "The kind of GPU, such as `nvidia-l4`.", Required)}),
 		Block("vpc_access", "A way into a VPC network.", schema.Fields{
-			Text("connector", "The full name of a Serverless VPC Access connector.", ShortName, Excludes("network_interfaces")),
+			Text("connector", "The full name of a Serverless VPC Access connector.", ShortName("locations/{location}/connectors/"), Excludes("network_interfaces")),
 			Text("egress", "Which traffic goes through the network.", ResetsTo(`"PRIVATE_RANGES_ONLY"`), OneOf("ALL_TRAFFIC", "PRIVATE_RANGES_ONLY"),
 				Follows(hasNetwork),
 				Costs("Traffic to public addresses no longer goes through the network, or its NAT.")),
 			Blocks("network_interfaces", "A direct attachment to a network.", schema.Fields{
-				Text("network", "The network. Defaults to the subnetwork's.", ServerDecides("null"), Follows(FieldNamed("subnetwork")), ShortName),
-				Text("subnetwork", "The subnetwork. Defaults to the one named as the network.", ServerDerives(FieldNamed("network")), ShortName,
+				Text("network", "The network. Defaults to the subnetwork's.", ServerDecides("null"), Follows(FieldNamed("subnetwork")), ShortName("global/networks/")),
+				Text("subnetwork", "The subnetwork. Defaults to the one named as the network.", ServerDerives(FieldNamed("network")),
+					ShortName("regions/{location}/subnetworks/"),
 					Costs("Instances get their addresses from another range.")),
 				Texts("tags", "Network tags, for firewall rules."),
 			}),
@@ -135,7 +137,7 @@ func volumes(forJob bool) *schema.Field {
 	return Blocks("volumes", "A volume that containers may mount.", schema.Fields{
 		Text("name", "The volume's name.", Required),
 		Block("secret", "A Secret Manager secret, as files.", schema.Fields{
-			Text("secret", "The secret's short or full name.", Required, ShortName),
+			Text("secret", "The secret's short or full name.", Required, ShortName("secrets/")),
 			fileMode("default_mode", "The files' permission bits, as a decimal number."),
 			Blocks("items", "One file. With none, the latest version appears under the secret's name.", schema.Fields{
 				Text("path", "The file's path in the volume.", Required),
@@ -163,12 +165,12 @@ func containers(api catalog.API, fields schema.Fields, traits ...Trait) *schema.
 		Texts("depends_on", "The containers that must start first."),
 		env(Required, Block("value_source", "Where the value comes from.", schema.Fields{
 			Block("secret_key_ref", "A Secret Manager secret.", schema.Fields{
-				Text("secret", "The secret's short or full name.", Required, ShortName),
+				Text("secret", "The secret's short or full name.", Required, ShortName("secrets/")),
 				Text("version", "The version's number, or `latest`.", When(api == catalog.Jobs, Required)),
 			}),
 		})),
 		volumeMounts(ReadBy(pathAsAsked), impliedCloudSQLMount),
-	}, fields), ByName, All(traits...))
+	}, fields), ByName, byImage, All(traits...))
 }
 
 func plainResources() *schema.Field {
@@ -181,7 +183,7 @@ func splits(name, doc, prefix string, fields ...*schema.Field) *schema.Field {
 	return Blocks(name, doc, append(schema.Fields{
 		Text("type", "Whether the share follows the latest revision or a named one.", OneOf(latest.Text(), revision.Text()),
 			DerivedBy(func(scope schema.Scope) value.Value { return unlessNamed(scope.Find("revision"), latest, revision) }), unsaidIsImplied),
-		Text("revision", "The revision's name.", LastSegment),
+		Text("revision", "The revision's short or full name.", LastSegment, WrittenBy(sendShortRevision)),
 		Number("percent", "The share. Defaults to 100 for a sole one, and else to 0.", Computed, UpTo(100),
 			DerivedBy(func(scope schema.Scope) value.Value {
 				if scope.Find(name).Len() == 1 {
@@ -232,4 +234,12 @@ func stageAllows(want, have value.Value, _ schema.Facts) bool {
 		return slices.Index(launchStages, strings.ToUpper(stage.Text()))
 	}
 	return maturity(want) >= 0 && min(maturity(want), slices.Index(launchStages, "GA")) <= maturity(have)
+}
+
+// sendShortRevision sends the short name, which is all that a share takes. Outputs give the full one.
+func sendShortRevision(share, planned value.Value) value.Value {
+	if name := planned.Get("revision").Text(); name != "" {
+		return share.Set(value.String(path.Base(name)), "revision")
+	}
+	return share.Set(value.Null, "revision")
 }

@@ -1,8 +1,8 @@
 package cloudrun
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
@@ -15,9 +15,9 @@ func sameEtag(state, document value.Value) bool {
 	return !state.Get("reconciling").True() && SameVersion(state.Get("etag"), document.Get("etag"))
 }
 
-func finishV2(w catalog.Write) (value.Value, *catalog.Finding) {
+func beforeWriteV2(w catalog.Write) value.Value {
 	// Replies give the stage in use, which may not allow what this write adds.
-	if stage := w.Config.Get("launch_stage"); !stage.IsZero() {
+	if stage := w.Planned.Get("launch_stage"); !stage.IsZero() && stage.Exists() && (w.Live.IsNull() || stageAllows(stage, w.Desired.Get("launchStage"), nil)) {
 		w.Desired = w.Desired.Set(stage, "launchStage")
 	}
 	path := []string{"template"}
@@ -27,7 +27,7 @@ func finishV2(w catalog.Write) (value.Value, *catalog.Finding) {
 	if template := w.Desired.Get(path...); !template.Equal(w.Live.Get(path...)) {
 		w.Desired = w.Desired.Set(tidyContainers(template, outdatedMounts(template, w.Live.Get(path...), w.Planned.Get(path...))), path...)
 	}
-	return dropUsedRevisionName(w, w.Config.Get("template", "revision"), "template.revision", []string{"template"}, "revision")
+	return dropUsedRevisionName(w, []string{"template"}, "revision")
 }
 
 var onlyRequestBilling = value.MustParse(`{"cpuIdle": true}`)
@@ -50,15 +50,22 @@ func tidyContainers(template value.Value, unmounted []string) value.Value {
 
 // dropUsedRevisionName keeps a changed template from going out under the live revision's name,
 // which Google refuses for good. The name lies at the inner path within the template.
-func dropUsedRevisionName(w catalog.Write, configured value.Value, field string, template []string, inner ...string) (value.Value, *catalog.Finding) {
+func dropUsedRevisionName(w catalog.Write, template []string, inner ...string) value.Value {
 	name := slices.Concat(template, inner)
-	used := w.Live.Get(name...)
-	if used.IsZero() || !w.Desired.Get(name...).Equal(used) || !w.NewRevision && w.Desired.Get(template...).Equal(w.Live.Get(template...)) {
-		return w.Desired, nil
+	if w.Desired.Get(name...).Equal(w.Live.Get(name...)) && (w.NewRevision || !w.Desired.Get(template...).Equal(w.Live.Get(template...))) {
+		return w.Desired.Set(value.Null, name...)
 	}
-	if configured.Equal(used) {
-		return value.Null, &catalog.Finding{Field: field, Summary: "the revision name is already used", Detail: fmt.Sprintf(
-			"The template changes, which makes a revision, but %s exists. Give a new name, or none. Nothing was written.", used)}
+	return w.Desired
+}
+
+// refuseUsedRevision stops a write that had to drop the revision name which the configuration still asks for.
+func refuseUsedRevision(field string, inDocument ...string) func(catalog.Write, value.Value) []catalog.Finding {
+	return func(w catalog.Write, config value.Value) []catalog.Finding {
+		used := w.Live.Get(inDocument...)
+		if used.IsZero() || w.Desired.Get(inDocument...).Exists() || !config.Get(strings.Split(field, ".")...).Equal(used) {
+			return nil
+		}
+		return catalog.Refuse(field, "the revision name is already used",
+			"The template changes, which makes a revision, but one of that name exists. Give a new name, or none. Nothing was written.")
 	}
-	return w.Desired.Set(value.Null, name...), nil
 }

@@ -35,7 +35,7 @@ func workerPool() *catalog.Type {
 			splits("instance_splits", "A share of the instances.", "INSTANCE_SPLIT_ALLOCATION_TYPE_"),
 			splitStatuses("instance_split_statuses"),
 		})
-	t.ValidatePlan = checkWorkerPool
+	t.ValidatePlan, t.Routing = checkWorkerPool, "instance_splits"
 	return t
 }
 

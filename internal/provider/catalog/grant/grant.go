@@ -23,8 +23,8 @@ var (
 		if v.Kind() == value.StringKind {
 			members = []value.Value{v}
 		}
-		if i := slices.IndexFunc(members, func(member value.Value) bool { return !isPrincipal(member.Text()) }); i >= 0 {
-			return errors.New(members[i].String() + " is not allUsers, allAuthenticatedUsers or a principal with its type, such as user:jo@example.com")
+		if slices.ContainsFunc(members, func(member value.Value) bool { return !isPrincipal(member.Text()) }) {
+			return errors.New("a principal is allUsers, allAuthenticatedUsers or an address after its type, such as user:jo@example.com")
 		}
 		return nil
 	})
@@ -69,7 +69,7 @@ func On(parent *catalog.Type) []*catalog.Type {
 }
 
 func role() *schema.Field {
-	return Text("role", "The role, such as `roles/viewer`.", Required, Immutable,
+	return Text("role", "The role, such as `roles/viewer`.", Required, Immutable, Quotable,
 		Matching(`^((projects|organizations)/[^/]+/)?roles/\S+$`, "a role such as roles/viewer or projects/PROJECT/roles/NAME"))
 }
 

@@ -18,12 +18,12 @@ func ID() *schema.Field {
 // Project is the row of a resource's project.
 func Project() *schema.Field {
 	return Text("project", "The project's id or number. Defaults to the provider's at creation.",
-		ResetsTo("null"), Immutable, SameProject, At())
+		ResetsTo("null"), Immutable, Quotable, SameProject, At())
 }
 
 // Region is the row of a resource's region.
 func Region(traits ...Trait) *schema.Field {
-	return Text("location", "The region, such as `us-central1`.", Required, Immutable, At(),
+	return Text("location", "The region, such as `us-central1`.", Required, Immutable, Quotable, At(),
 		Matching(`^[a-z][a-z0-9-]*$`, "a region such as us-central1"), All(traits...))
 }
 

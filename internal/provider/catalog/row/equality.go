@@ -54,8 +54,8 @@ var (
 		}
 		return s
 	})
-	Quantity = All(CheckedBy(func(v value.Value) error { return CheckQuantity("", v.Text()) }), SameQuantity)
-	Duration = All(CheckedBy(checkDuration), SameText(func(s string) string {
+	Quantity = All(Quotable, CheckedBy(func(v value.Value) error { return CheckQuantity("", v.Text()) }), SameQuantity)
+	Duration = All(Quotable, CheckedBy(checkDuration), SameText(func(s string) string {
 		if d, err := time.ParseDuration(s); err == nil {
 			return d.String()
 		}
@@ -67,24 +67,8 @@ var (
 		}
 		return s
 	})
-	// Within the resource's own project, a secret or a network has a short name too.
-	ShortName = sameWhen(func(name string, facts schema.Facts) string {
-		parts := strings.Split(name, "/")
-		if len(parts) < 4 || parts[0] != "projects" {
-			return name
-		}
-		if parts[1] = catalog.ProjectID(parts[1], facts); parts[1] == catalog.ProjectID(facts[catalog.ProjectFact], facts) {
-			return parts[len(parts)-1]
-		}
-		return strings.Join(parts, "/")
-	})
 	// A key's name has no short form, but may give its project by number.
-	FullName = sameWhen(func(name string, facts schema.Facts) string {
-		if parts := strings.SplitN(name, "/", 3); len(parts) == 3 {
-			return path.Join(parts[0], catalog.ProjectID(parts[1], facts), parts[2])
-		}
-		return name
-	})
+	FullName = sameWhen(withProjectID)
 )
 
 // SameVersion reports whether state and a document carry the same fingerprint.
@@ -106,4 +90,22 @@ func ParseQuantity(s string) *big.Rat {
 	}
 	amount, _ := new(big.Rat).SetString(parts[1] + parts[2])
 	return amount.Mul(amount, quantityUnits[parts[3]])
+}
+
+// ShortName makes a name the same as the full one that it stands for. That is the name in the resource's
+// own project, after a prefix such as "secrets/" or "regions/{location}/subnetworks/".
+func ShortName(prefix string) Trait {
+	return sameWhen(func(name string, facts schema.Facts) string {
+		if !strings.Contains(name, "/") {
+			name = "projects/" + facts[catalog.ProjectFact] + "/" + strings.Replace(prefix, "{location}", facts[catalog.LocationFact], 1) + name
+		}
+		return withProjectID(name, facts)
+	})
+}
+
+func withProjectID(name string, facts schema.Facts) string {
+	if parts := strings.SplitN(name, "/", 3); len(parts) == 3 {
+		return parts[0] + "/" + catalog.ProjectID(parts[1], facts) + "/" + parts[2]
+	}
+	return name
 }

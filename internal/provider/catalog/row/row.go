@@ -155,6 +155,18 @@ func Protection(f *schema.Field) { f.Protects = func(value.Value) bool { return 
 // Immutable makes a change replace the resource.
 func Immutable(f *schema.Field) { f.Immutable = true }
 
+// WaitsIfUnknown keeps an immutable field from replacing the resource while its value is unknown.
+func WaitsIfUnknown(f *schema.Field) { f.WaitsIfUnknown = true }
+
+// PerRollout makes an output that follows the template, and changes when a failed rollout is repeated.
+func PerRollout(f *schema.Field) { f.Source, f.PerRollout = FieldNamed("template"), true }
+
+// AsConfigured plans the configured spelling whenever there is a write, so that a quirk can send it.
+func AsConfigured(f *schema.Field) { f.AsConfigured = true }
+
+// Quotable lets messages show the field's value, which has a closed form.
+func Quotable(f *schema.Field) { f.Quotable = true }
+
 // ZeroIsValue tells zero from absent.
 func ZeroIsValue(f *schema.Field) { f.Zero = schema.ZeroIsValue }
 

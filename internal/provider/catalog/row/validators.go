@@ -17,12 +17,12 @@ import (
 func OneOf(allowed ...string) Trait {
 	return func(f *schema.Field) {
 		f.Doc += " One of `" + strings.Join(allowed, "`, `") + "`."
-		f.Choices = allowed
+		f.Choices, f.Quotable = allowed, true
 		f.Check = func(v value.Value) error {
 			if slices.Contains(allowed, v.Text()) {
 				return nil
 			}
-			return fmt.Errorf("%s is not one of %s", v, strings.Join(allowed, ", "))
+			return fmt.Errorf("it is not one of %s", strings.Join(allowed, ", "))
 		}
 	}
 }
@@ -59,7 +59,7 @@ func Matching(pattern, allowed string) Trait {
 	matches := LazyPattern(pattern)
 	return CheckedBy(func(v value.Value) error {
 		if !matches(v.Text()) {
-			return fmt.Errorf("%s is not %s", v, allowed)
+			return errors.New("it is not " + allowed)
 		}
 		return nil
 	})
@@ -68,7 +68,7 @@ func Matching(pattern, allowed string) Trait {
 // CheckQuantity refuses an entry that is no quantity.
 func CheckQuantity(_, text string) error {
 	if ParseQuantity(text) == nil {
-		return fmt.Errorf("%q is not a quantity such as 1, 500m, 512Mi or 2Gi", text)
+		return errors.New("it is not a quantity such as 1, 500m, 512Mi or 2Gi")
 	}
 	return nil
 }
@@ -77,7 +77,7 @@ var isSeconds = LazyPattern(`^\d+(\.\d{1,9})?s$`)
 
 func checkDuration(v value.Value) error {
 	if !isSeconds(v.Text()) {
-		return fmt.Errorf("%s is not a number of seconds that ends in s, such as 300s or 3.5s", v)
+		return errors.New("it is not a number of seconds that ends in s, such as 300s or 3.5s")
 	}
 	return nil
 }
@@ -85,7 +85,7 @@ func checkDuration(v value.Value) error {
 // TimeSpan refuses what is no length of time in Go's spelling.
 var TimeSpan = CheckedBy(func(v value.Value) error {
 	if d, err := time.ParseDuration(v.Text()); err != nil || d < 0 {
-		return fmt.Errorf("%s is not a length of time such as 30s, 10m or 1h30m", v)
+		return errors.New("it is not a length of time such as 30s, 10m or 1h30m")
 	}
 	return nil
 })
@@ -93,7 +93,7 @@ var TimeSpan = CheckedBy(func(v value.Value) error {
 // Date refuses what is no date.
 var Date = CheckedBy(func(v value.Value) error {
 	if _, err := time.Parse(time.DateOnly, v.Text()); err != nil {
-		return fmt.Errorf("%s is not a date such as 2030-01-31", v)
+		return errors.New("it is not a date such as 2030-01-31")
 	}
 	return nil
 })

@@ -26,7 +26,8 @@ func Bucket() *catalog.Type {
 		Name: "google_storage_bucket", Noun: "bucket", Doc: "A Cloud Storage bucket.",
 		Version: 4, API: catalog.Buckets, NameField: "name", GlobalName: true, Timeout: 10 * time.Minute,
 		ID: "{name}", Imports: []string{"{project}/{name}", "{name}"}, Retired: []string{"bucket_policy_only", "no_age"},
-		ValidateConfig: lintLifecycle, ValidatePlan: checkBucket, BeforeWrite: finishBucket, IsCurrent: sameUpdateTime, SetLater: []string{"retention_policy", "is_locked"},
+		ValidateConfig: validateLifecycle, ValidatePlan: checkBucket, BeforeWrite: beforeWrite, ValidateWrite: refuseAnotherLock,
+		IsCurrent: sameUpdateTime, SetLater: []string{"retention_policy", "is_locked"},
 		Loss: "The bucket is deleted: with force_destroy its objects too, and without it the apply fails unless it is empty. " +
 			"Its IAM grants go with it: apply again to restore those that Steady manages.",
 		Fields: slices.Concat(bucketBasics(), Labels(nil, EntriesCheckedBy(CheckLabel), AddedByGoogle), bucketAccess(), bucketData()),
@@ -39,14 +40,14 @@ func bucketBasics() schema.Fields {
 		Text("name", "The bucket's name, which is unique in all of Google Cloud.", Required, Immutable, Matching(
 			`^[a-z0-9]([a-z0-9_-]{1,61}|[a-z0-9_-]{0,62}\.[a-z0-9._-]{0,219})[a-z0-9]$`,
 			"a name of 3 to 63 lower-case letters, digits, hyphens and underscores (222 with dots) that starts and ends with a letter or digit")),
-		Text("location", "A region, dual-region or multi-region, such as `US`.", Required, Immutable, AnyCase,
+		Text("location", "A region, dual-region or multi-region, such as `US`.", Required, Immutable, Quotable, AnyCase,
 			Matching(`^[A-Za-z][A-Za-z0-9+-]*$`, "a location such as US or europe-west1")),
 		Project(),
 		Block("custom_placement_config", "The two regions of a dual-region bucket.", schema.Fields{
 			Texts("data_locations", "The regions.", Required, AsSet, AnyCase),
-		}, Immutable),
-		Block("hierarchical_namespace", "Real folders. It needs uniform access.", schema.Fields{enabled()}, Immutable),
-		Flag("enable_object_retention", "Whether objects may have retention periods of their own.", Immutable, At("objectRetention", "mode"),
+		}, Immutable, WaitsIfUnknown),
+		Block("hierarchical_namespace", "Real folders. It needs uniform access.", schema.Fields{enabled()}, Immutable, WaitsIfUnknown),
+		Flag("enable_object_retention", "Whether objects may have retention periods of their own.", Immutable, WaitsIfUnknown, At("objectRetention", "mode"),
 			ReadBy(func(bucket, _ value.Value) value.Value {
 				return value.Bool(bucket.Get("objectRetention", "mode").Text() == "Enabled")
 			}),

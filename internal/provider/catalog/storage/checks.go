@@ -41,15 +41,26 @@ func sameUpdateTime(state, bucket value.Value) bool {
 	return SameVersion(state.Get("updated"), bucket.Get("updated"))
 }
 
-// finishBucket switches Autoclass off with nothing else said, as gcloud does. So it is switched on
-// with the configured class, whether or not that changed.
-func finishBucket(w catalog.Write) (value.Value, *catalog.Finding) {
+// beforeWrite switches Autoclass off with nothing else said, as gcloud does. The cloud then holds no
+// class, so switching it on sends the planned one, whether or not that changed.
+func beforeWrite(w catalog.Write) value.Value {
 	was, is := w.Live.Get("autoclass", "enabled").True(), w.Desired.Get("autoclass", "enabled").True()
 	if was && !is {
-		return w.Desired.Set(value.MustParse(`{"enabled": false}`), "autoclass"), nil
+		return w.Desired.Set(value.MustParse(`{"enabled": false}`), "autoclass")
 	}
-	if class := w.Config.Get("autoclass", "terminal_storage_class"); is && !was && !class.IsZero() {
-		return w.Desired.Set(class, "autoclass", "terminalStorageClass"), nil
+	if class := w.Planned.Get("autoclass", "terminal_storage_class"); is && !was && class.Text() != "" {
+		return w.Desired.Set(class, "autoclass", "terminalStorageClass")
 	}
-	return w.Desired, nil
+	return w.Desired
+}
+
+// refuseAnotherLock stops a write that would lock in a period which the plan did not show as locked.
+func refuseAnotherLock(w catalog.Write, _ value.Value) []catalog.Finding {
+	desired, planned := w.Desired.Get("retentionPolicy"), w.Planned.Get("retention_policy")
+	asPlanned := planned.Get("is_locked").True() && desired.Get("retentionPeriod").Int() == planned.Get("retention_period").Int()
+	if !desired.Get("isLocked").True() || asPlanned || desired.Equal(w.Live.Get("retentionPolicy")) {
+		return nil
+	}
+	return catalog.Refuse("retention_policy", "someone changed the retention policy after the plan",
+		"The write would lock in a period that the plan did not show, and a lock cannot be undone. Nothing was written. Plan again.")
 }

@@ -83,9 +83,10 @@ func counterFields(name, doc string) schema.Fields {
 	}
 }
 
-func lintLifecycle(config value.Value) []catalog.Finding {
+func validateLifecycle(config value.Value) []catalog.Finding {
 	var findings []catalog.Finding
 	for i, rule := range config.Get("lifecycle_rule").Items() {
+		findings = append(findings, validateAction(rule.Get("action"), i)...)
 		condition := rule.Get("condition")
 		if !condition.Exists() {
 			continue
@@ -112,4 +113,16 @@ func lintLifecycle(config value.Value) []catalog.Finding {
 		}
 	}
 	return findings
+}
+
+func validateAction(action value.Value, rule int) []catalog.Finding {
+	const field = "lifecycle_rule.action.storage_class"
+	switch kind, class := action.Get("type").Text(), action.Get("storage_class"); {
+	case kind == "SetStorageClass" && class.IsZero():
+		return catalog.Refuse(field, "the action names no class", "SetStorageClass needs the class to move objects to.", rule)
+	case kind == "Delete" && !class.IsZero():
+		return []catalog.Finding{{Warning: true, Field: field, Indexes: []int{rule}, Summary: "it does not limit what is deleted",
+			Detail: "The rule deletes objects of every class. To limit it, use matches_storage_class in the condition."}}
+	}
+	return nil
 }

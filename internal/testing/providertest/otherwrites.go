@@ -7,14 +7,13 @@ import (
 	"steady.local/steady/internal/provider/catalog"
 )
 
-// outsider is a change by another writer that Steady must leave alone, until the configuration
+// otherWrite is a change by another writer that Steady must leave alone, until the configuration
 // takes over the row that it names.
-type outsider struct {
+type otherWrite struct {
 	row, path, json string
-	inContainer     bool
 }
 
-var outsiders = map[catalog.API][]outsider{
+var otherWrites = map[catalog.API][]otherWrite{
 	catalog.Services: {
 		{path: "labels.audit", json: `""`},
 		{path: "annotations.audit", json: `"on"`},
@@ -24,13 +23,13 @@ var outsiders = map[catalog.API][]outsider{
 		{row: "ingress", path: "ingress", json: `"INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER"`},
 		{row: "template.timeout", path: "template.timeout", json: `"77s"`},
 		{row: "template.service_account", path: "template.serviceAccount", json: `"ci@demo.iam.gserviceaccount.com"`},
-		{row: "limits.memory", path: "template.containers.0.resources.limits.memory", json: `"4Gi"`, inContainer: true},
+		{row: "limits.memory", path: "template.containers.main.resources.limits.memory", json: `"4Gi"`},
 	},
 	catalog.ServicesV1: {
 		{path: "metadata.labels.audit", json: `"on"`},
 		{path: "spec.template.metadata.annotations.commit", json: `"4f2a"`},
 		{row: "spec.timeout_seconds", path: "spec.template.spec.timeoutSeconds", json: `77`},
-		{row: "limits.memory", path: "spec.template.spec.containers.0.resources.limits.memory", json: `"4Gi"`, inContainer: true},
+		{row: "limits.memory", path: "spec.template.spec.containers.main.resources.limits.memory", json: `"4Gi"`},
 	},
 	catalog.Jobs: {
 		{path: "labels.audit", json: `"on"`},
@@ -47,9 +46,7 @@ var outsiders = map[catalog.API][]outsider{
 	},
 }
 
-func (o outsider) member() string { return o.path[strings.LastIndex(o.path, ".")+1:] }
-
-func (o outsider) apply(live value.Value) value.Value {
+func (o otherWrite) apply(live value.Value) value.Value {
 	return setPath(live, strings.Split(o.path, "."), value.MustParse(o.json))
 }
 
@@ -57,8 +54,13 @@ func setPath(v value.Value, path []string, member value.Value) value.Value {
 	switch {
 	case len(path) == 0:
 		return member
-	case path[0] == "0":
-		return value.List(append([]value.Value{setPath(v.At(0), path[1:], member)}, v.Items()[1:]...)...)
+	case path[0] == "main": // It stands for the container that is not the sidecar.
+		return v.Map(func(container value.Value) value.Value {
+			if container.Get("name").Text() == "side" {
+				return container
+			}
+			return setPath(container, path[1:], member)
+		})
 	}
 	return v.Set(setPath(v.Get(path[0]), path[1:], member), path[0])
 }

@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// followSources is the second pass of a plan that writes. It makes unknown whatever the server will
+// work out again: outputs, and defaults that are derived from a field that changes.
+func (p *planner) followSources(root *cursor) {
+	// One default may follow from another, so it repeats. A round only turns known into unknown.
+	for !p.Planned.Equal(root.values[planned]) {
+		root.values[planned] = p.Planned
+		p.Planned = root.rewrite(p.Fields, planned, p.follow)
+	}
+}
+
+func (p *planner) follow(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+	next := at.values[planned]
+	switch {
+	case f.Volatile || next.IsUnknown():
+		return value.Unknown
+	case f.Kind == schema.Keyed:
+		for _, entry := range f.Fields {
+			next = next.Set(p.asConfigured(entry, at.member(nil, entry)), entry.Name)
+		}
+		return next
+	case f.AsConfigured && !f.Unset(at.values[config]):
+		return p.asConfigured(f, at)
+	case !f.Unset(at.values[config]) || f.Kind == schema.Group || f.Kind == schema.Plain:
+		return descend()
+	case p.isWorkedOutAgain(f, at):
+		if f.Kind != schema.Output {
+			p.decide(at, at.owner(), "what it follows from changes, so it is left to the server")
+		}
+		return value.Unknown
+	case f.Kind == schema.Output || !next.Equal(at.values[prior]):
+		return descend()
+	}
+	return next
+}
+
+// isWorkedOutAgain reports whether the write may change a field that is not configured.
+func (p *planner) isWorkedOutAgain(f *schema.Field, at *cursor) bool {
+	moved := f.Source != nil && at.outer.values[prior].Exists() && sourceMoved(f, at)
+	// A rollout that failed may have stopped before the server filled a field in.
+	missing := p.Retry && at.values[planned].IsZero()
+	switch f.Kind {
+	case schema.Output:
+		return moved || missing && f.Source != nil || p.Retry && f.PerRollout
+	case schema.Retained:
+		return (moved || p.Retry && f.Source != nil) && !at.values[planned].IsZero()
+	case schema.Defaulted:
+		return moved && (f.AlwaysFollows || p.isAtDefault(f, at)) || missing
+	default:
+		return false
+	}
+}
+
+func sourceMoved(f *schema.Field, at *cursor) bool {
+	source := f.Source(at.scope(planned))
+	return source.HasUnknown() || !source.Equal(f.Source(at.scope(prior)))
+}
+
+// asConfigured returns the configured spelling of a field that needs it in requests. While other values
+// are unknown, the plan may yet turn out to write nothing and keep state's spelling, so it is unknown too.
+func (p *planner) asConfigured(f *schema.Field, at *cursor) value.Value {
+	want, next := at.values[config], at.values[planned]
+	switch {
+	case !f.AsConfigured || f.Unset(want) || want.Equal(next):
+		return next
+	case p.Config.HasUnknown() || p.Inherited.HasUnknown():
+		return value.Unknown
+	}
+	return want
+}

@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// Event is something in a plan that its reader should be told.
+type Event uint8
+
+const (
+	// Reset puts a field back to its default.
+	Reset Event = iota
+	// Replace makes the resource anew because an Immutable field changes.
+	Replace
+	// MayReplace is an Immutable field that is unknown. If it turns out to differ, the apply stops.
+	MayReplace
+	// LeftAlone keeps an unattributed field that is off its default.
+	LeftAlone
+	// Protected is LeftAlone for a field that ResetUnconfigured would keep too.
+	Protected
+	// Rearranged is a list that changed shape between the plan and the apply.
+	Rearranged
+)
+
+// Note is an Event on one field. To is unknown where the server decides.
+type Note struct {
+	Event    Event
+	Path     schema.Path
+	From, To value.Value
+}
+
+func (p *planner) note(event Event, at *cursor, to value.Value) {
+	p.Notes = append(p.Notes, Note{Event: event, Path: at.path(), From: at.values[prior], To: to})
+}
+
+// Decision says why a field changes. It holds no value, so that it is safe to log.
+type Decision struct {
+	Path   schema.Path
+	Owner  Owner
+	Reason string
+}
+
+func (p *planner) decide(at *cursor, owner Owner, reason string) {
+	if p.Prior.Exists() {
+		p.Decisions = append(p.Decisions, Decision{at.path(), owner, reason})
+	}
+}
+
+func reasonFor(f *schema.Field, configured value.Value) string {
+	switch {
+	case configured.IsUnknown():
+		return "the configured value is not known yet"
+	case f.Unset(configured):
+		return "it is not configured, so it is cleared"
+	}
+	return "the configured value differs from the one in state"
+}

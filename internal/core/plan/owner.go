@@ -1,0 +1,151 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// Record says who owns each Defaulted field and each key of a resource. Its trees have the shape of
+// state, and hold no configured value but the names of list items.
+type Record struct {
+	// Owned marks what the last apply's configuration held. It is null before the first apply.
+	Owned value.Value `json:"owned"`
+	// Filled holds the values that the server chose for fields that a request left out.
+	Filled value.Value `json:"filled"`
+	// Unattributed marks what was there before the record began.
+	Unattributed value.Value `json:"unattributed,omitzero"`
+}
+
+// Owner is who a Defaulted field or a key belongs to. It decides what happens when the configuration lacks it.
+type Owner string
+
+const (
+	// Configuration owns what an apply configured. It is reset, or removed.
+	Configuration Owner = "configuration"
+	// Others are the server and every other writer. What they own is left alone in silence.
+	Others Owner = "someone else"
+	// Unattributed settings are older than the record. They are left alone, with a warning if they are off their default.
+	Unattributed Owner = "unattributed"
+)
+
+var mark = value.Bool(true)
+
+func (at *cursor) owner() Owner {
+	switch {
+	case at.values[owned].Exists():
+		return Configuration
+	case at.values[unattributed].Exists():
+		return Unattributed
+	}
+	return Others
+}
+
+func (r *Record) attach(root *cursor) {
+	root.values[owned], root.values[filled], root.values[unattributed] = r.Owned, r.Filled, r.Unattributed
+}
+
+// HasSeenApply reports whether the record comes from a configuration, and not just from an import.
+func (r *Record) HasSeenApply() bool { return r != nil && r.Owned.Exists() }
+
+// Claims reports whether the configuration owns a top-level field.
+func (r *Record) Claims(name string) bool { return r != nil && r.Owned.Get(name).Exists() }
+
+// orInferred returns the record, or for state that has none, what can be inferred from the state. The
+// configuration owns the keys that hashicorp/google would now remove, and all else is unattributed.
+func (r *Record) orInferred(fields schema.Fields, configuration, state value.Value) *Record {
+	if r != nil {
+		return r
+	}
+	root := &cursor{}
+	root.values[config], root.values[prior] = configuration, state
+	return &Record{Owned: root.rewrite(fields, prior, inferKeys), Unattributed: Imported(fields, state).Unattributed}
+}
+
+func inferKeys(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+	switch {
+	case f.Kind == schema.Group || f.Kind == schema.Plain && f.Type == schema.Block:
+		return descend()
+	case f.Kind != schema.Keyed || f.IsComputed() && at.values[config].IsNull():
+		return value.Null
+	}
+	// Beside an output of all keys, state holds only keys that were once configured.
+	return markKeys(at.values[prior], func(key string, held value.Value) bool { return f.All != "" || !isForeign(f, key, held) })
+}
+
+// Imported returns the record of a resource that Steady meets for the first time: everything is unattributed.
+func Imported(fields schema.Fields, state value.Value) *Record {
+	if state.IsNull() {
+		return &Record{}
+	}
+	root := &cursor{}
+	root.values[prior] = state
+	return &Record{Unattributed: root.rewrite(fields, prior, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+		switch {
+		case f.Kind == schema.Keyed:
+			return markKeys(cloudKeys(f, at, prior), func(string, value.Value) bool { return true })
+		case f.Kind == schema.Defaulted && at.values[prior].Exists() && f.HasMembers():
+			return ifMarked(descend()).Or(mark)
+		case f.Kind == schema.Defaulted && at.values[prior].Exists(), f.Unreported && f.Immutable:
+			return mark
+		case f.Kind != schema.Output && f.HasMembers() && !f.Unordered:
+			return ifMarked(descend())
+		}
+		return value.Null
+	})}
+}
+
+// markKeys returns a mark for each entry of a map that passes the test.
+func markKeys(entries value.Value, passes func(key string, entry value.Value) bool) value.Value {
+	marks := value.Members{}
+	for key, entry := range entries.Members() {
+		if entry.Exists() && passes(key, entry) {
+			marks[key] = mark
+		}
+	}
+	return ifMarked(value.Object(marks))
+}
+
+// ifMarked returns a tree of marks, or null if it holds none.
+func ifMarked(marks value.Value) value.Value {
+	isMarked := func(v value.Value) bool { return ifMarked(v).Exists() }
+	if marks.True() || slices.ContainsFunc(marks.Items(), isMarked) || slices.ContainsFunc(slices.Collect(maps.Values(marks.Members())), isMarked) {
+		return marks
+	}
+	return value.Null
+}
+
+// hasOwner reports whether the record has anything to say at or below the field.
+func hasOwner(f *schema.Field) bool {
+	return f.Kind == schema.Defaulted || f.Kind == schema.Keyed || f.Implied != nil || slices.ContainsFunc(f.Fields, hasOwner)
+}
+
+// WithoutOthersKeys returns the state without the keys that belong to someone else.
+func (r *Record) WithoutOthersKeys(fields schema.Fields, state value.Value) value.Value {
+	if r == nil {
+		return state
+	}
+	root := &cursor{}
+	root.values[prior] = state
+	r.attach(root)
+	return root.rewrite(fields, prior, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+		held := at.values[prior]
+		i := slices.IndexFunc(at.fields, func(keyed *schema.Field) bool {
+			return keyed.Kind == schema.Keyed && (keyed == f || keyed.Merged == f.Name)
+		})
+		if i < 0 && hasOwner(f) {
+			return descend()
+		}
+		if i >= 0 {
+			keyed := at.outer.member(at.fields, at.fields[i])
+			for key := range keyed.values[prior].Members() {
+				if keyed.member(nil, at.fields[i].Entry(key)).owner() == Others {
+					held = held.Set(value.Null, key)
+				}
+			}
+		}
+		return held
+	})
+}

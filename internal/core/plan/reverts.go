@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// A reset leaves a field out of the request, and nothing proves that Google then reverts it. This file
+// finds the fields that kept their old value, so that the documented default can be sent instead.
+
+// UnrevertedResets returns Result with the documented default in each field that kept its old value,
+// and a note for each whose default depends on quota, and so cannot be sent.
+func (a Applied) UnrevertedResets() (withDefaults value.Value, kept []Note) {
+	withDefaults = a.rootByPlace().rewrite(a.Fields, result, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+		switch {
+		case !f.ServerDecides || !at.values[planned].IsUnknown():
+			return descend()
+		case !a.isUnreverted(f, at):
+		case f.Quota:
+			kept = append(kept, Note{Event: LeftAlone, Path: at.path(), From: at.values[result], To: value.Unknown})
+		default:
+			return f.DefaultIn(at.scope(result)).Or(at.values[result])
+		}
+		return at.values[result]
+	})
+	return withDefaults, kept
+}
+
+// isUnreverted reports whether a field was left to the server, and still has an old value that is no default.
+func (a Applied) isUnreverted(f *schema.Field, at *cursor) bool {
+	old, now := at.values[prior], at.values[result]
+	if !f.ServerDecides || !at.values[planned].IsUnknown() || old.IsZero() || !f.Same(old, now, a.Facts) {
+		return false
+	}
+	documented := f.DefaultIn(at.scope(result))
+	wasDefault := f.Same(at.values[filled], old, a.Facts) && documented.Equal(f.DefaultIn(at.scope(prior)))
+	return !wasDefault && !f.Same(documented, now, a.Facts)
+}
+
+// WithDocumentedDefaults returns Planned with the documented default in place of each old value that
+// it leaves to the server.
+func (a Applied) WithDocumentedDefaults() value.Value {
+	return a.rootByPlace().rewrite(a.Fields, planned, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+		if !f.ServerDecides || f.Quota || !at.values[planned].IsUnknown() || at.values[prior].IsZero() {
+			return descend()
+		}
+		documented := f.DefaultIn(at.scope(planned))
+		if documented.IsNull() || documented.HasUnknown() || f.Same(documented, at.values[prior], a.Facts) {
+			return value.Unknown
+		}
+		return documented
+	})
+}
+
+// rootByPlace also compares a new list item with the one that was in its place, whose values a server might keep.
+func (a Applied) rootByPlace() *cursor {
+	root := a.root()
+	root.byPlace = true
+	return root
+}

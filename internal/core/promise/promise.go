@@ -1,0 +1,114 @@
+// Package promise checks outcomes against Steady's seven promises. It shares no logic with the planner,
+// and reports every violation with its path. An apply uses it, and so do the tests.
+package promise
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// Promise is one of the seven, in the words of the manual.
+type Promise string
+
+// The promises.
+const (
+	Settles        Promise = "it settles"
+	KeepsAlive     Promise = "it keeps things alive"
+	ForgetsHistory Promise = "it forgets history"
+	Shares         Promise = "it shares"
+	DoesAsPlanned  Promise = "it does what it said"
+	LosesNothing   Promise = "it loses nothing"
+	Reversible     Promise = "it is reversible"
+)
+
+// Violation is one place where a promise is broken. Want and Got may hold secrets.
+type Violation struct {
+	Promise   Promise
+	Path      string
+	Want, Got value.Value
+	// InOutput is true if the place is a field that cannot be configured, or lies in one.
+	InOutput bool
+}
+
+func (v Violation) String() string {
+	return fmt.Sprintf("%s: %s should be %s, and is %s", v.Promise, cmp.Or(v.Path, "the whole"), v.Want, v.Got)
+}
+
+// Overlaps reports whether one violation's place is the other's, or lies within it.
+func (v Violation) Overlaps(other Violation) bool {
+	a, b := strings.ReplaceAll(v.Path, "[", ".")+".", strings.ReplaceAll(other.Path, "[", ".")+"."
+	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
+}
+
+// CheckSettled requires that the plan after an apply holds just what state does.
+func CheckSettled(state, planned value.Value) []Violation { return Settles.compare(state, planned) }
+
+// CheckReversible requires the same of the first plan on another provider's state.
+func CheckReversible(state, planned value.Value) []Violation {
+	return Reversible.compare(state, planned)
+}
+
+// CheckForgotten requires that an object in the cloud equals one that was given only the last configuration.
+func CheckForgotten(fresh, actual value.Value) []Violation {
+	return ForgetsHistory.compare(fresh, actual)
+}
+
+// CheckShared requires that an object holds what another writer put in. Theirs is the object with their edit made again.
+func CheckShared(theirs, actual value.Value) []Violation { return Shares.compare(theirs, actual) }
+
+// CheckPlanKept requires that every known value of a plan is in a later plan, or in the result of the apply.
+func CheckPlanKept(fields schema.Fields, planned, later value.Value) []Violation {
+	return DoesAsPlanned.walk(&schema.Field{Fields: fields}, "", false, planned, later)
+}
+
+// CheckKeptAlive requires that a resource was replaced only if an immutable field differs between two configurations.
+func CheckKeptAlive(fields schema.Fields, before, after value.Value, replaced bool) []Violation {
+	if !replaced || differsImmutably(fields, before, after) {
+		return nil
+	}
+	return []Violation{{Promise: KeepsAlive, Want: value.String("updated"), Got: value.String("replaced")}}
+}
+
+func differsImmutably(fields schema.Fields, before, after value.Value) bool {
+	return slices.ContainsFunc(fields, func(f *schema.Field) bool {
+		a, b := before.Get(f.Name), after.Get(f.Name)
+		return !a.Equal(b) && (f.Immutable || differsImmutably(f.Fields, a, b))
+	})
+}
+
+// CheckNothingLost requires that state names a resource that the cloud holds.
+func CheckNothingLost(state value.Value, inCloud bool) []Violation {
+	if !inCloud || !state.Get("id").IsZero() {
+		return nil
+	}
+	return []Violation{{Promise: LosesNothing, Path: "id", Want: value.String("the resource's"), Got: state.Get("id")}}
+}
+
+func (p Promise) compare(want, got value.Value) []Violation {
+	return p.walk(&schema.Field{}, "", false, want, got)
+}
+
+// walk finds where got differs from want. An unknown in want allows anything.
+func (p Promise) walk(f *schema.Field, path string, inOutput bool, want, got value.Value) (found []Violation) {
+	inOutput = inOutput || f.Kind == schema.Output
+	switch {
+	case want.IsUnknown() || want.Equal(got):
+	case want.Kind() == value.ObjectKind && got.Kind() == value.ObjectKind:
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(append(want.Names(), got.Names()...)))) {
+			member := cmp.Or(f.Fields.Named(name), &schema.Field{})
+			found = append(found, p.walk(member, strings.TrimPrefix(path+"."+name, "."), inOutput, want.Get(name), got.Get(name))...)
+		}
+	case want.Kind() == value.ListKind && got.Kind() == value.ListKind && want.Len() == got.Len():
+		for i, item := range want.Items() {
+			found = append(found, p.walk(f, fmt.Sprintf("%s[%d]", path, i), inOutput, item, got.At(i))...)
+		}
+	default:
+		found = []Violation{{Promise: p, Path: path, Want: want, Got: got, InOutput: inOutput}}
+	}
+	return found
+}

@@ -1,0 +1,54 @@
+package cloudrun
+
+import (
+	"slices"
+
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// This file refuses a template whose parts refer to something that it lacks. These checks wait for the
+// plan, since ignore_changes can supply the missing part from state.
+
+func checkReferences(c catalog.Change, template string) (findings []catalog.Finding) {
+	containers, volumes := c.ChangedAt(template).Get("containers"), c.PlannedAt(template+".volumes")
+	if c.IsEarly {
+		return nil
+	}
+	if containers.IsZero() {
+		return catalog.Refuse(template+".containers", "there is no container", "Cloud Run needs at least one.")
+	}
+	for i, container := range containers.Items() {
+		for j, mount := range container.Get("volume_mounts").Items() {
+			if lacks(volumes, mount.Get("name")) {
+				findings = append(findings, catalog.Refuse(template+".containers.volume_mounts.name", "no volume has that name", "Add the volume, or remove the mount.", i, j)...)
+			}
+		}
+		if slices.ContainsFunc(container.Get("depends_on").Items(), func(name value.Value) bool { return lacks(containers, name) }) {
+			findings = append(findings, catalog.Refuse(template+".containers.depends_on", noSuchContainer, addTheContainer, i)...)
+		}
+	}
+	return findings
+}
+
+const noSuchContainer, addTheContainer = "it names a container that the template lacks", "Add the container, or remove the dependency."
+
+// checkDependenciesV1 reads the annotation in which v1 holds depends_on.
+func checkDependenciesV1(c catalog.Change) []catalog.Finding {
+	template := c.ChangedAt("template")
+	dependencies, _ := value.Parse([]byte(template.Get("metadata", "annotations", dependenciesKey).Text()))
+	containers := c.Config.Get("template", "spec", "containers")
+	for _, needed := range dependencies.Members() {
+		if !c.IsEarly && containers.Len() > 0 && slices.ContainsFunc(needed.Items(), func(name value.Value) bool { return lacks(containers, name) }) {
+			return catalog.Refuse("template.metadata.annotations", dependenciesKey+": "+noSuchContainer, addTheContainer)
+		}
+	}
+	return nil
+}
+
+// lacks reports whether a list is sure to have no item of that name.
+func lacks(list, name value.Value) bool {
+	return name.Exists() && !list.IsUnknown() && !slices.ContainsFunc(list.Items(), func(item value.Value) bool {
+		return item.Get("name").IsUnknown() || item.Get("name").Equal(name)
+	})
+}

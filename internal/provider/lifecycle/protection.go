@@ -1,0 +1,101 @@
+package lifecycle
+
+import (
+	"fmt"
+
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// protection is what a state or a configuration says about deleting its resource.
+type protection struct {
+	// policy is deletion_policy, protected is deletion_protection, and force is force_destroy.
+	policy           string
+	protected, force bool
+}
+
+// protectionOf reads a state, or a configuration. There, a value that is unknown counts as the safer one.
+func (p *Provider) protectionOf(t *catalog.Type, object value.Value) protection {
+	policy, protected := p.withDeletionPolicy(t, object).Get("deletion_policy"), object.Get("deletion_protection")
+	guard := protection{policy: policy.Text(), protected: protected.True() || protected.IsUnknown(), force: object.Get("force_destroy").True()}
+	if policy.IsUnknown() {
+		guard.policy = catalog.Prevent
+	}
+	return guard
+}
+
+func (p *Provider) withDeletionPolicy(t *catalog.Type, object value.Value) value.Value {
+	if t.Fields.Named("deletion_policy") == nil || !object.Get("deletion_policy").IsZero() {
+		return object
+	}
+	return object.Set(p.settings.Get("deletion_policy"), "deletion_policy")
+}
+
+func (s target) refuseDeletion(guard protection) Diagnostics {
+	field, instead := "deletion_protection", "false"
+	switch {
+	case guard.policy == catalog.Prevent:
+		field, instead = "deletion_policy", `"DELETE"`
+	case guard.policy == catalog.Abandon || !guard.protected:
+		return nil
+	}
+	return Diagnostics{{Path: s.Fields.Path(field), Summary: fmt.Sprintf("it forbids deleting %s %q", s.Noun, s.ref.Name), MayBeTainted: true,
+		Detail: fmt.Sprintf("Apply %s = %s first, in a run of its own, if you mean to delete or replace it.", field, instead)}}
+}
+
+// refuseReplacement refuses a replacement that the old resource's protection stops. The engine deletes
+// with the old state, so it also refuses one that the new configuration's protection would have stopped.
+func (s target) refuseReplacement(old protection, config value.Value) Diagnostics {
+	if refusals := s.refuseDeletion(old); refusals != nil || old.policy == catalog.Abandon {
+		return refusals
+	}
+	if f := s.Fields.Named("deletion_protection"); f != nil {
+		config = config.Set(config.Get(f.Name).Or(f.Default), f.Name)
+	}
+	var field string
+	switch next := s.provider.protectionOf(s.Type, config); {
+	case next.policy == catalog.Prevent || next.policy == catalog.Abandon:
+		field = "deletion_policy"
+	case next.protected:
+		field = "deletion_protection"
+	case old.force && !next.force:
+		field = "force_destroy"
+	default:
+		return nil
+	}
+	return Diagnostics{{Path: s.Fields.Path(field), Summary: "it cannot become safer in the run that replaces the " + s.Noun, MayBeTainted: true,
+		Detail: fmt.Sprintf("The old %s would be deleted under the old setting. Apply the change to %s in one run, and the replacement in another.", s.Noun, field)}}
+}
+
+// rememberProtection notes how a resource in state is protected. A replacement that the engine decides
+// on by itself, as for -replace or a taint, reaches the provider only as a create of the same name.
+func (s target) rememberProtection(state value.Value) {
+	if s.Grant == "" {
+		s.provider.protections.Store(s.key(), s.provider.protectionOf(s.Type, state))
+	}
+}
+
+// refuseForcedReplacement judges a create as a replacement, if this run has seen that name in state.
+func (s target) refuseForcedReplacement(config value.Value) Diagnostics {
+	old, seen := s.provider.protections.Load(s.key())
+	if !seen {
+		return nil
+	}
+	return s.refuseReplacement(old.(protection), config)
+}
+
+func (s target) key() string { return s.Name + " " + s.fill(s.ID) }
+
+// withProtectionWaived stores the protection of a create that never became ready as null, so that the
+// engine can replace it. The mark has to be in the state itself, since Terraform does not pass a
+// tainted resource's private state to its delete.
+func withProtectionWaived(instance Instance) Instance {
+	if instance.Private.NeverReady && instance.State.Get("deletion_protection").True() {
+		instance.State = instance.State.Set(value.Null, "deletion_protection")
+	}
+	return instance
+}
+
+func isProtectionWaived(t *catalog.Type, state value.Value) bool {
+	return t.Fields.Named("deletion_protection") != nil && state.Get("deletion_protection").IsNull()
+}

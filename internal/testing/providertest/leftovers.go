@@ -1,0 +1,81 @@
+package providertest
+
+import (
+	"slices"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// leftovers is the tests' own account of promise 3's exception: a defaulted setting that left the
+// configuration with no claim on it stays in force.
+type leftovers struct {
+	// recorded is true if Steady has a record of some apply.
+	recorded bool
+	// imported is true if the record was lost by an import, and not by another provider.
+	imported bool
+	// offDefault is set if a setting stays that is off a documented default, and so is due a warning.
+	offDefault bool
+}
+
+// past is what came before a configuration, at one place in it.
+type past struct {
+	// inForce is the last result of keep, and state is what the engine stores.
+	inForce, state value.Value
+	// claimed is the configuration of the last apply that Steady has a record of.
+	claimed value.Value
+}
+
+// keep returns the configuration with the settings that stay.
+func (l *leftovers) keep(fields schema.Fields, config value.Value, before past) value.Value {
+	for _, f := range fields {
+		want, was := config.Get(f.Name), past{before.inForce.Get(f.Name), before.state.Get(f.Name), before.claimed.Get(f.Name)}
+		followsBlock := f.Presence == schema.Optional && !f.Quota && config.Exists()
+		switch {
+		case was.inForce.IsNull():
+		case f.Kind == schema.Keyed:
+			want = l.keepKeys(f, want, was)
+		case f.Kind == schema.Defaulted && f.Unset(want) && f.Unset(was.claimed) && !followsBlock:
+			if want = was.inForce; f.ServerDecides && f.HasMembers() {
+				want = was.state // It stays whole, with what the server derived in it.
+			}
+			l.offDefault = l.offDefault || !f.HasMembers() && f.Default.Exists() && !f.Quota && !f.Same(f.Default, want, nil)
+		case f.Type == schema.Blocks && want.Exists():
+			want = l.keepInItems(f, want, was)
+		case f.HasMembers() && (want.Exists() || f.Kind == schema.Group):
+			want = l.keep(f.Fields, want, was)
+		case f.Type == schema.Block && f.Kind == schema.Defaulted && !f.ServerDecides:
+			if kept := l.keep(f.Fields, f.Default, was); !kept.Equal(f.Default) {
+				want = kept
+			}
+		}
+		config = config.Set(want, f.Name)
+	}
+	return config
+}
+
+func (l *leftovers) keepInItems(f *schema.Field, want value.Value, was past) value.Value {
+	items, inState, inClaim := slices.Clone(want.Items()), f.Match(was.inForce, was.state), f.Match(was.inForce, was.claimed)
+	for i, partner := range f.Match(want, was.inForce) {
+		if partner != schema.NoMatch {
+			items[i] = l.keep(f.Fields, items[i], past{was.inForce.At(partner), was.state.At(inState[partner]), was.claimed.At(inClaim[partner])})
+		}
+	}
+	return value.List(items...)
+}
+
+// keepKeys keeps the keys that nothing shows to have been the configuration's.
+func (l *leftovers) keepKeys(f *schema.Field, want value.Value, was past) value.Value {
+	kept := want
+	for key, held := range was.inForce.Members() {
+		foreign := f.Foreign != nil && f.Foreign(key, held.Text())
+		unclaimed := was.claimed.Get(key).IsNull()
+		if !l.recorded && !l.imported {
+			unclaimed = f.All == "" && (foreign || f.IsComputed() && want.IsNull())
+		}
+		if want.Get(key).IsNull() && unclaimed {
+			kept = kept.Set(held, key)
+		}
+	}
+	return kept
+}
