@@ -29,7 +29,7 @@ func TestCheckNamesTheProperty(t *testing.T) {
 		service(``, `"args": "x",`):                            container + ".args: it must be a list",
 		service(``, `"envs": [null],`):                         container + ".envs[0]: a list's item cannot be null",
 		service(``, `"envs": [{"name": "A"}, {"value": ""}],`): container + ".envs[1].name: invalid value. It is required",
-		service(`"launchStage": "SOON",`, ``):                  `launchStage: invalid value. "SOON" is not one of`,
+		service(`"launchStage": "SOON",`, ``):                  `launchStage: invalid value. It is not one of`,
 		service(``, `"resources": {"limits": {"cpu": "x"}},`):  container + ".resources.limits.cpu: invalid value",
 		service(``, `"envs": [{"name": "A", "value": "a", "valueSource": {"secretKeyRef": {"secret": "s"}}}],`): "together with valueSource",
 		`{"template": {}}`: "location: invalid value. It is required",

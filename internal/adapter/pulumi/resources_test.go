@@ -160,7 +160,8 @@ func TestStateOfPulumiGCPIsTakenAsItIs(t *testing.T) {
 		{"image": "example/app:1", "ports": {"containerPort": 9000}, "resources": {"cpuIdle": true, "limits": {"cpu": "1", "memory": "2Gi"}}}]}}`
 	f.equal(plainOf(f.plans("same", program).inputs).Get("name"), `"app-0a1b2c3"`)
 	f.equal(value.String(f.warned()), `""`)
-	f.shows(f.plans("update", strings.Replace(program, `, "memory": "2Gi"`, ``, 1)), `{"template.containers[0].resources.limits.memory": "DELETE"}`)
+	f.shows(f.plans("update", strings.Replace(program, `, "memory": "2Gi"`, ``, 1)),
+		`{"launchStage": "UPDATE", "template.containers[0].resources.limits.memory": "DELETE"}`) // The stage is sent with every write.
 	f.fails(f.destroy(), "deletionProtection")
 	f.inputs.Fields["sshEnabled"] = structpb.NewBoolValue(true)
 	f.plans("same", program)

@@ -76,8 +76,8 @@ func TestDefaultLabelsThatBecomeSecretLeaveState(t *testing.T) {
 func TestMessagesHideSecrets(t *testing.T) {
 	f := newFixture(t, serviceToken)
 	for program, want := range map[string]string{
-		service(`"ingress": SECRET("hush \"<\u0001é>"),`, ``):              `ingress: invalid value. "[secret]" is not one of`,
-		service(``, `"resources": {"limits": {"cpu": SECRET("h\tush")}},`): `"[secret]" is not a quantity`,
+		service(`"ingress": SECRET("hush \"<\u0001é>"),`, ``):              `ingress: invalid value. It is not one of`,
+		service(``, `"resources": {"limits": {"cpu": SECRET("h\tush")}},`): `It is not a quantity`,
 		service(`"scaling": {"minInstanceCount": SECRET(-7)},`, ``):        "[secret] is not between",
 		service(`"labels": SECRET({"HUSH": "x"}),`, ``):                    "labels: invalid value",
 	} {

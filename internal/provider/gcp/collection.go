@@ -131,7 +131,7 @@ func (c Collection) Update(ctx context.Context, ref Ref, update Update) (value.V
 	if err != nil || !update.Retry {
 		return live, err
 	}
-	last, err := c.client.watch(ctx, c.dialect, ref, 0)
+	last, err := c.client.watch(ctx, c.dialect, ref, value.Null)
 	return last.Or(live), err
 }
 
@@ -142,8 +142,7 @@ func (c Collection) finish(ctx context.Context, ref Ref, desired, reply value.Va
 	}
 	// The wait failed, but the rollout itself may have succeeded, so read the object once more.
 	last := c.client.finalRead(ctx, c.dialect.get(ref))
-	if status := c.Status(ref, last); c.rollsOut && last.Exists() && status.Settled && status.Failure == nil &&
-		status.Generation >= reply.Get("metadata", "generation").Int() {
+	if status := c.Status(ref, last); c.rollsOut && last.Exists() && status.Settled && status.Failure == nil && status.shows(reply) {
 		return last, nil
 	}
 	return last.Or(document).Or(desired), err
@@ -186,16 +185,23 @@ func rolloutKind(d dialect, ref Ref, generation int64) string {
 	return fmt.Sprint(d.list(ref, "").url, " ", min(generation, 2))
 }
 
-// watch reads an object until it has settled at that generation or a later one.
-func (c *Client) watch(ctx context.Context, d dialect, ref Ref, generation int64) (document value.Value, err error) {
+// shows reports whether a read is of the object that a write's reply names, and at least as new. A stale
+// read can give an older version, or the deleted object that had the name before.
+func (s Status) shows(reply value.Value) bool {
+	uid := reply.Get("metadata", "uid").Text()
+	return s.Generation >= reply.Get("metadata", "generation").Int() && (uid == "" || uid == s.UID)
+}
+
+// watch reads an object until it shows a write, and has settled.
+func (c *Client) watch(ctx context.Context, d dialect, ref Ref, reply value.Value) (document value.Value, err error) {
 	var status Status
-	err = c.poll(ctx, rolloutKind(d, ref, generation), func() (bool, error) {
+	err = c.poll(ctx, rolloutKind(d, ref, reply.Get("metadata", "generation").Int()), func() (bool, error) {
 		read, err := c.callWithRetry(ctx, d.get(ref))
 		if err != nil {
 			return false, err
 		}
 		document, status = read, d.status(ref, read)
-		return status.Settled && status.Generation >= generation, nil
+		return status.Settled && status.shows(reply), nil
 	})
 	if err == nil && status.Failure != nil {
 		err = status.Failure

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"steady.local/steady/internal/core/value"
@@ -59,7 +60,7 @@ func (d runV1) policy(ref Ref) (request, func(value.Value) request) {
 }
 
 func (d runV1) finish(ctx context.Context, ref Ref, _, reply value.Value) (value.Value, error) {
-	return d.watch(ctx, d, ref, reply.Get("metadata", "generation").Int())
+	return d.watch(ctx, d, ref, reply)
 }
 
 func (d runV1) awaitRemoval(ctx context.Context, ref Ref, _ value.Value) error {
@@ -101,5 +102,6 @@ func (c *Client) Locations(ctx context.Context, project string) ([]string, error
 	var regions []string
 	err := c.eachItem(ctx, request{url: address(host, "v1", "projects", project, "locations"), project: project}, "locations",
 		func(location value.Value) { regions = append(regions, location.Get("locationId").Text()) })
+	slices.Sort(regions) // Configurations index into the list, which hashicorp/google sorts.
 	return regions, err
 }

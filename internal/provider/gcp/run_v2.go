@@ -101,17 +101,16 @@ func (d runV2) policy(ref Ref) (request, func(value.Value) request) {
 }
 
 func (d runV2) finish(ctx context.Context, ref Ref, _, reply value.Value) (value.Value, error) {
-	generation := reply.Get("metadata", "generation").Int()
-	operation, err := d.awaitOperation(ctx, ref, reply, generation)
+	operation, err := d.awaitOperation(ctx, ref, reply, reply.Get("metadata", "generation").Int())
 	switch {
 	case err != nil:
 		return value.Null, err
 	case operation.IsNull():
-		return d.watch(ctx, d, ref, generation)
+		return d.watch(ctx, d, ref, reply)
 	}
 	document, err := d.callWithRetry(ctx, d.get(ref))
-	if err == nil && d.status(ref, document).Generation < generation {
-		return d.watch(ctx, d, ref, generation) // The read was stale.
+	if err == nil && !d.status(ref, document).shows(reply) {
+		return d.watch(ctx, d, ref, reply) // The read was stale.
 	}
 	if failure := operation.Get("error"); failure.Exists() {
 		return document, rolloutError(ref, document, failure.Get("message").Text(), failedRevision(document))

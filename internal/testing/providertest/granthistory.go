@@ -50,7 +50,9 @@ func (h *grantHistory) owns(binding value.Value) bool {
 func (h *grantHistory) reconfigure() {
 	chosen := h.changeRows()
 	config := h.withRows(chosen)
-	if h.twinWith(config) == nil || h.unrecorded && h.dropsProject(config) {
+	// Nobody knows whether jobs and pools take conditions, so a plan cannot refuse them. One cloud does.
+	unreachable := h.behavior.ServiceConditionsOnly && config.Get("condition").Exists() && (h.API == catalog.Jobs || h.API == catalog.WorkerPools)
+	if unreachable || h.twinWith(config) == nil || h.unrecorded && h.dropsProject(config) {
 		return
 	}
 	h.parent()

@@ -36,8 +36,8 @@ func (l *leftovers) keep(fields schema.Fields, config value.Value, before past) 
 		case f.Kind == schema.Keyed:
 			want = l.keepKeys(f, want, was)
 		case f.Kind == schema.Defaulted && f.Unset(want) && f.Unset(was.claimed) && !followsBlock:
-			if want = was.inForce; f.ServerDecides && f.HasMembers() {
-				want = was.state // It stays whole, with what the server derived in it.
+			if want = was.inForce; f.ServerDecides && f.HasMembers() || f.AsConfigured {
+				want = was.state // A block stays whole, with what the server derived in it. A launch stage may never have been sent.
 			}
 			l.offDefault = l.offDefault || !f.HasMembers() && f.Default.Exists() && !f.Quota && !f.Same(f.Default, want, nil)
 		case f.Type == schema.Blocks && want.Exists():

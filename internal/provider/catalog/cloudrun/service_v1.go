@@ -85,7 +85,7 @@ func revisionMetadata() *schema.Field {
 	return Block("metadata", "The revision's name, labels and settings.", append(schema.Fields{
 		revisionName("name", Computed),
 		Text("namespace", "The revision's project.", Retained, Computed, SameProject, Unreported),
-		TextMap("labels", "Labels for the revision.", nil, Keyed, Computed, runLabels(CheckRunLabel)),
+		TextMap("labels", "Labels for the revision.", overwritten("run.googleapis.com/startupProbeType"), Keyed, Computed, runLabels(CheckRunLabel)),
 		TextMap("annotations", "Annotations for the revision, which hold many of its settings.", schema.Fields{
 			Key("autoscaling.knative.dev/maxScale", "The most instances.", usually(`"100"`), Quotable),
 			Key("run.googleapis.com/network-interfaces", "Direct attachments to networks, as JSON.", SameJSON),
