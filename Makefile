@@ -1,4 +1,4 @@
-.PHONY: build demo test soak lint
+.PHONY: build demo check test soak lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -6,10 +6,14 @@ build:
 demo: build
 	@engine=$$(scripts/tool engine) && go run ./tools/demo -engine "$$engine" -provider bin/terraform-provider-steady
 
-# Tests beside hashicorp/google are skipped, and say so, where it cannot be fetched.
+# Lint, and the tests that start no engine and build no program.
+check: lint
+	go test -short ./...
+
+# Pulumi's end-to-end tests have a target of their own. Tests beside hashicorp/google are skipped, and say so, where it cannot be fetched.
 test:
 	@engine=$$(scripts/tool engine) && set -x && \
-	STEADY_TEST_ENGINE="$${STEADY_TEST_ENGINE:-$$engine}" STEADY_TEST_GOOGLE="$$(scripts/tool google 7.33.0)" go test -timeout 40m ./...
+	STEADY_TEST_ENGINE="$${STEADY_TEST_ENGINE:-$$engine}" STEADY_TEST_GOOGLE="$$(scripts/tool google 7.33.0)" go test -timeout 40m $$(go list ./... | grep -v /pulumi/endtoend)
 
 soak:
 	STEADY_HISTORIES=100000 go test -timeout 0 -v -run TestHistories ./internal/adapter/terraform

@@ -77,9 +77,7 @@ func TestAnAcknowledgedWriteSurvivesAKill(t *testing.T) {
 }
 
 func TestEmulatorRunsACommand(t *testing.T) {
-	if _, err := exec.LookPath("sh"); err != nil {
-		t.Skip("it needs sh")
-	}
+	enginetest.Need(t, "sh")
 	folder := t.TempDir()
 	expect := func(status int, text string, arguments ...string) {
 		t.Helper()
@@ -100,9 +98,7 @@ func TestEmulatorRunsACommand(t *testing.T) {
 }
 
 func TestGcloudDeploysBesideSteady(t *testing.T) {
-	if _, err := exec.LookPath("gcloud"); err != nil {
-		t.Skip("it needs gcloud")
-	}
+	enginetest.Need(t, "gcloud")
 	cloud, settings := emulatortest.Start(t), t.TempDir()
 	gcloud := func(line, want string) {
 		t.Helper()

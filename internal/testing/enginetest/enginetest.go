@@ -22,11 +22,11 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
 
-// Skip skips a test for want of something that it needs. With CI=true the test fails instead, so
-// that a broken set-up cannot pass.
+// Skip skips a test for want of something that it needs. With STEADY_TEST_NO_SKIP, which .ci/run
+// sets, the test fails instead, so that a broken set-up cannot pass.
 func Skip(t testing.TB, reason string) {
 	t.Helper()
-	if os.Getenv("CI") == "true" {
+	if os.Getenv("STEADY_TEST_NO_SKIP") != "" {
 		t.Fatal("in CI no test may be skipped:", reason)
 	}
 	t.Skip(reason)
@@ -37,6 +37,15 @@ func skipIfShort(t testing.TB) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("-short leaves out real programs")
+	}
+}
+
+// Need ends a test, as Skip does, unless a program is on PATH.
+func Need(t testing.TB, program string) {
+	t.Helper()
+	skipIfShort(t)
+	if _, err := exec.LookPath(program); err != nil {
+		Skip(t, "it needs "+program)
 	}
 }
 

@@ -32,7 +32,7 @@ func newStack(t *testing.T) *stack {
 	t.Helper()
 	s := &stack{T: t, tools: os.Getenv("STEADY_TEST_PULUMI")}
 	if s.tools == "" {
-		t.Skip("STEADY_TEST_PULUMI does not name the folder of Pulumi's CLI; make test-pulumi sets it")
+		enginetest.Skip(t, "STEADY_TEST_PULUMI does not name the folder of Pulumi's CLI; make test-pulumi sets it")
 	}
 	t.Parallel()
 	s.dir = t.TempDir()
