@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"steady.local/steady/internal/command/compare"
+	"steady.local/steady/internal/engine"
 	"steady.local/steady/internal/overlay/proxy"
 	"steady.local/steady/internal/provider/lifecycle"
 	"steady.local/steady/internal/version"
@@ -18,7 +19,10 @@ import (
 // Exit statuses, besides 0 and those passed on from a command that steady ran.
 const (
 	exitFailed = 1
-	exitUsage  = 64
+	// exitChanges and exitLoosened are what a check finds, and only if one was asked for.
+	exitChanges  = 2
+	exitLoosened = 3
+	exitUsage    = 64
 )
 
 // exitStatus is an error that ends the program with that status and no message.
@@ -45,13 +49,21 @@ func main() {
 		}
 		return
 	}
-	os.Exit(run(rootCommand()))
+	root := rootCommand()
+	if name, standsIn := engine.Named(os.Args[0]); standsIn {
+		root = standInCommand(name)
+	}
+	os.Exit(run(root))
 }
 
 // run returns the exit status. An error that comes before a command has started is one of usage.
 func run(root *cobra.Command) int {
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := command.ValidateFlagGroups() // Cobra would check these only after this hook.
+		started = err == nil
+		return err
+	}
 	command, err := root.ExecuteC()
 	status, passedOn := errors.AsType[exitStatus](err)
 	switch {

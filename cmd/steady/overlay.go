@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"steady.local/steady/internal/engine"
+	"steady.local/steady/internal/engine/child"
 	"steady.local/steady/internal/overlay/launch"
 )
 
@@ -27,18 +28,35 @@ func overlayCommand(name, title string) *cobra.Command {
 			if slices.Equal(arguments, []string{"--help"}) {
 				return command.Help()
 			}
-			run := engine.Command(name, arguments...)
-			run.Stdin, run.Stdout, run.Stderr = os.Stdin, os.Stdout, os.Stderr
-			return passedOn(launch.Run(run, say))
+			return runOverlaid(name, arguments)
 		},
 	}
+}
+
+// standInCommand is the whole program when it has an engine's name. Every argument is the engine's.
+func standInCommand(name string) *cobra.Command {
+	command := &cobra.Command{
+		Use: name, SilenceUsage: true, SilenceErrors: true,
+		RunE: func(*cobra.Command, []string) error { return runOverlaid(name, os.Args[1:]) },
+	}
+	command.SetArgs([]string{})
+	return command
+}
+
+func runOverlaid(name string, arguments []string) error {
+	run := engine.Command(name, arguments...)
+	run.Stdin, run.Stdout, run.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if engine.CameBack(arguments) {
+		return passedOn(child.Run(run)) // The steady above this one has set up all that the run needs.
+	}
+	return passedOn(launch.Run(run, say))
 }
 
 // completeByEngine asks the engine, which prints its completions when it finds COMP_LINE set.
 func completeByEngine(name string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, arguments []string, partial string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		ask := engine.Command(name)
-		ask.Env = append(os.Environ(), "COMP_LINE="+strings.Join(slices.Concat([]string{name}, arguments, []string{partial}), " "))
+		ask.Env = append(ask.Environ(), "COMP_LINE="+strings.Join(slices.Concat([]string{name}, arguments, []string{partial}), " "))
 		answer, _ := ask.Output() // With no answer the shell offers files.
 		return strings.Fields(string(answer)), cobra.ShellCompDirectiveDefault
 	}

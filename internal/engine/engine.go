@@ -16,23 +16,6 @@ import (
 	"steady.local/steady/internal/engine/tfmodule"
 )
 
-// Default returns the first of terraform and tofu that is on PATH, or else terraform.
-func Default() string {
-	if Command("terraform").Err != nil && Command("tofu").Err == nil {
-		return "tofu"
-	}
-	return "terraform"
-}
-
-// Command returns a command of an engine, given by name or by path. Its Err is set if there is none.
-func Command(engine string, arguments ...string) *exec.Cmd {
-	command := exec.Command(engine, arguments...)
-	if _, err := exec.LookPath(engine); err != nil {
-		command.Err = fmt.Errorf("cannot find %s: install it, or add its folder to PATH", engine)
-	}
-	return command
-}
-
 // Runner runs a command to its end and returns its exit status: child.Run, or the overlay.
 type Runner func(*exec.Cmd) (int, error)
 

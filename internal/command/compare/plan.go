@@ -90,7 +90,7 @@ func (o Options) plan(ctx context.Context, s side, folder string, candidates []c
 		append([]string{"plan", "-json", "-no-color", "-input=false", "-lock=false", "-out=" + saved}, o.PlanArguments...), {"show", "-json", "-no-color", saved},
 	} {
 		command := engine.Command(o.Engine, append([]string{"-chdir=" + o.Dir}, arguments...)...)
-		command.Env = append(os.Environ(), inquiryVariable+"="+string(encoded))
+		command.Env = append(command.Environ(), inquiryVariable+"="+string(encoded))
 		var err error
 		if output, err = engine.Output(s.run, command); ctx.Err() != nil {
 			return plannedRun{}, errors.New("interrupted")

@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"debug/buildinfo"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/engine/tfmodule"
+)
+
+// Steady may stand on PATH under an engine's name, as a link, a copy or a wrapper script. This file
+// finds the real engine behind it.
+
+// Atlantis puts the version after the name.
+var engineName = regexp.MustCompile(`^(terraform|tofu)[0-9.]*$`)
+
+// Named returns a program's name, and whether that is an engine's.
+func Named(program string) (string, bool) {
+	name := strings.TrimSuffix(filepath.Base(program), ".exe")
+	return name, engineName.MatchString(name)
+}
+
+// Default returns the first of terraform and tofu that is on PATH, or else terraform.
+func Default() string {
+	if Command("terraform").Err != nil && Command("tofu").Err == nil {
+		return "tofu"
+	}
+	return "terraform"
+}
+
+// Command returns a command of an engine, given by name or by path. It passes over Steady's own
+// stand-ins. Its Err is set if there is no engine. To add variables, append to its Environ.
+func Command(engine string, arguments ...string) *exec.Cmd {
+	run, why := startedAbove(arguments), "install it, or add its folder to PATH"
+	for _, program := range candidates(engine) {
+		if slices.Contains(run.Programs, program) || isStandIn(program) {
+			why = program + " leads back to steady, so put the real one's folder after that on PATH"
+			continue
+		}
+		command := exec.Command(program, arguments...)
+		run.Programs = append(run.Programs, program)
+		encoded, _ := json.Marshal(run) // It holds only text.
+		command.Env = append(os.Environ(), startedVariable+"="+string(encoded))
+		return command
+	}
+	command := exec.Command(engine, arguments...)
+	command.Err = fmt.Errorf("cannot find %s: %s", engine, why)
+	return command
+}
+
+// candidates returns the programs that a name or a path may mean, the nearest first.
+func candidates(engine string) (programs []string) {
+	first, err := exec.LookPath(engine)
+	if err != nil {
+		return nil
+	}
+	programs = append(programs, first)
+	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
+		if program, err := exec.LookPath(filepath.Join(folder, filepath.Base(engine))); err == nil && filepath.IsAbs(folder) {
+			programs = append(programs, program)
+		}
+	}
+	return programs
+}
+
+var callsSteady = regexp.MustCompile(`(?m)^[^#\n\x00]*\bsteady(\.exe)?["']?[ \t]+(terraform|tofu)[ \t]+("\$\{?@|\$[@*]|%\*)`)
+
+// isStandIn recognises any build of steady, and a script that hands its arguments to `steady terraform`.
+func isStandIn(program string) bool {
+	file, err := os.Open(program)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	if build, err := buildinfo.Read(file); err == nil {
+		return build.Path == "steady.local/steady/cmd/steady"
+	}
+	text, _ := io.ReadAll(io.LimitReader(file, 64<<10)) // What cannot be read is no script.
+	return callsSteady.Match(text)
+}
+
+// startedVariable ends the loop through a wrapper that isStandIn cannot recognise. The steady that
+// such a wrapper starts finds the wrapper listed there, and goes on to the next program on PATH.
+const startedVariable = "STEADY_STARTED"
+
+// started lists the programs that were started for one command in one folder. An engine that a
+// provisioner runs has another folder or command, so the list does not count for it.
+type started struct {
+	Dir, Command string
+	Programs     []string
+}
+
+func startedAbove(arguments []string) started {
+	line := ReadArguments(arguments, os.Getenv)
+	dir, _ := tfmodule.Resolve(line.Dir) // The engine reports a missing folder.
+	var above started
+	if json.Unmarshal([]byte(os.Getenv(startedVariable)), &above) == nil && above.Dir == dir && above.Command == line.Command {
+		return above
+	}
+	return started{Dir: dir, Command: line.Command}
+}
+
+// CameBack reports whether a steady above this process started it for that very command, by way of
+// a wrapper that it took for the engine.
+func CameBack(arguments []string) bool { return len(startedAbove(arguments).Programs) > 0 }
