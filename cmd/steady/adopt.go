@@ -11,35 +11,58 @@ import (
 	"steady.local/steady/internal/command/adopt"
 )
 
+type adoptFlags struct{ undo, toV2, write, check bool }
+
 func adoptCommand() *cobra.Command {
-	var undo, write bool
+	var flags adoptFlags
 	command := &cobra.Command{
 		Use:   "adopt [DIR]",
 		Short: "Name Steady in a configuration's code, or take it out again",
 		Long: "Adds Steady to required_providers, copies your Google provider blocks for it, and sets\n" +
 			"provider = steady on each resource and data source that it serves, in a root module and its\n" +
 			"local child modules. Everything else stays byte for byte, and --undo gives the old bytes back.\n\n" +
+			"With --to-v2 it instead rewrites each google_cloud_run_service and its grants for the v2 API,\n" +
+			"adds the moved blocks, and mends the references to them.\n\n" +
 			"It prints a diff, and names what it cannot rewrite. It changes files only with --write.",
-		Example:           "  steady adopt\n  steady adopt --write envs/prod\n  steady adopt --undo --write",
+		Example:           "  steady adopt\n  steady adopt --write envs/prod\n  steady adopt --check\n  steady adopt --to-v2 --write\n  steady adopt --undo --write",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolder,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			return runAdopt(command, append(arguments, ".")[0], undo, write)
+			return runAdopt(command, append(arguments, ".")[0], flags)
 		},
 	}
-	command.Flags().BoolVar(&undo, "undo", false, "go back to hashicorp/google")
-	command.Flags().BoolVar(&write, "write", false, "change the files")
+	command.Flags().BoolVar(&flags.undo, "undo", false, "go back to hashicorp/google")
+	command.Flags().BoolVar(&flags.toV2, "to-v2", false, "move Cloud Run v1 services and their grants to the v2 types")
+	command.Flags().BoolVar(&flags.write, "write", false, "change the files")
+	command.Flags().BoolVar(&flags.check, "check", false, "exit with 2 if a file would change")
+	command.MarkFlagsMutuallyExclusive("undo", "to-v2")
+	command.MarkFlagsMutuallyExclusive("write", "check")
 	return command
 }
 
-func runAdopt(command *cobra.Command, dir string, undo, write bool) error {
-	planRewrite, provider, next := adopt.Adopt, "Steady", "Run `steady install` if you have not, then init and plan."
-	if undo {
-		planRewrite, provider, next = adopt.Undo, "Google's provider", "Run init and apply. The state needs Steady installed until then."
+// rewriting is one of the things that adopt can do, with the words for it.
+type rewriting struct {
+	plan              func(dir string) (adopt.Rewrite, error)
+	moved, left, next string
+}
+
+func (f adoptFlags) rewriting() rewriting {
+	const left = "Not rewritten (`steady terraform` and `steady tofu` need no edit):"
+	switch {
+	case f.undo:
+		return rewriting{adopt.Undo, "Resources and data sources moved to Google's provider", left, "Run init and apply. The state needs Steady installed until then."}
+	case f.toV2:
+		return rewriting{adopt.ToV2, "Resources moved to v2", "Left on v1:", "Plan with Steady, since hashicorp/google cannot make the move."}
 	}
-	rewrite, err := planRewrite(dir)
+	return rewriting{adopt.Adopt, "Resources and data sources moved to Steady", left,
+		"Run `steady install` if you have not, then init, plan and `steady record`."}
+}
+
+func runAdopt(command *cobra.Command, dir string, flags adoptFlags) error {
+	job := flags.rewriting()
+	rewrite, err := job.plan(dir)
 	// Writing comes first: a pager that is closed early would end the program in between.
-	if err == nil && write {
+	if err == nil && flags.write {
 		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		err = rewrite.Write(ctx)
 		stop()
@@ -53,7 +76,7 @@ func runAdopt(command *cobra.Command, dir string, undo, write bool) error {
 		}
 	}
 	if len(rewrite.Left) > 0 {
-		command.PrintErrln("Not rewritten (`steady terraform` and `steady tofu` need no edit):")
+		command.PrintErrln(job.left)
 	}
 	for _, left := range rewrite.Left {
 		command.PrintErrln("  " + left)
@@ -61,12 +84,15 @@ func runAdopt(command *cobra.Command, dir string, undo, write bool) error {
 	for _, warning := range rewrite.Warnings {
 		command.PrintErrln("Warning:", warning)
 	}
-	summary := fmt.Sprintf("Files: %d. Resources and data sources moved to %s: %d.", len(rewrite.Changes), provider, rewrite.Moved)
+	summary := fmt.Sprintf("Files: %d. %s: %d.", len(rewrite.Changes), job.moved, rewrite.Moved)
 	switch {
 	case len(rewrite.Changes) == 0:
 		command.PrintErrln("Nothing to change.")
-	case write:
-		command.PrintErrln("Written.", summary, next)
+	case flags.write:
+		command.PrintErrln("Written.", summary, job.next)
+	case flags.check:
+		command.PrintErrln("Files would change.", summary, "Run it with --write in place of --check.")
+		return exitStatus(exitChanges)
 	default:
 		command.PrintErrln("Preview.", summary, "Add --write to change the files.")
 	}

@@ -30,6 +30,9 @@ func TestAdoptWritesOnlyWhenTold(t *testing.T) {
 		if err := command.Execute(); err != nil || !strings.Contains(stdout.String(), step.diff) || !strings.Contains(stderr.String(), step.said) {
 			t.Fatalf("adopt %s: %v\n%s%s", step.flags, err, &stdout, &stderr)
 		}
+		if _, status := runLine("adopt", "--check"); status != map[bool]int{false: exitChanges}[step.adopted] {
+			t.Errorf("after adopt %s, --check exits with %d", step.flags, status)
+		}
 		if text, _ := os.ReadFile("main.tf"); (string(text) != before) != step.adopted {
 			t.Fatalf("adopt %s left:\n%s", step.flags, text)
 		}

@@ -30,6 +30,7 @@ func TestExitStatuses(t *testing.T) {
 	for line, want := range map[string]int{
 		"version": 0, "help": 0, "help adopt": 0, "completion": 0, "adopt no-such-folder": exitFailed,
 		"adpot": exitUsage, "help adpot": exitUsage, "completion csh": exitUsage, "compare a b": exitUsage, "install --all": exitUsage,
+		"adopt --check --write": exitUsage, "adopt --undo --to-v2": exitUsage,
 		"emulator --faults 418": exitUsage, "emulator --behavior default-memory=64Mi": exitUsage,
 	} {
 		if _, status := runLine(strings.Fields(line)...); status != want {

@@ -27,16 +27,21 @@ func oldVersions(dir string) []string {
 var isTestFile = regexp.MustCompile(`\.(tf|tofu)test\.(hcl|json)$`).MatchString
 
 // testFiles warns of tests, whose mocks of Google's provider would let Steady reach the real cloud.
-func testFiles(dir string) []string {
-	var warnings []string
+func testFiles(dir string) (warnings []string) {
+	for _, name := range testFilesIn(dir) {
+		warnings = append(warnings, name+" is not rewritten: give each of its provider and mock_provider blocks for Google a twin for steady before you run it")
+	}
+	return warnings
+}
+
+func testFilesIn(dir string) (names []string) {
 	for _, folder := range []string{dir, filepath.Join(dir, "tests")} {
 		entries, _ := os.ReadDir(folder) // Most modules have no tests folder.
 		for _, entry := range entries {
 			if isTestFile(entry.Name()) {
-				warnings = append(warnings, filepath.Join(folder, entry.Name())+
-					" is not rewritten: give each of its provider and mock_provider blocks for Google a twin for steady before you run it")
+				names = append(names, filepath.Join(folder, entry.Name()))
 			}
 		}
 	}
-	return warnings
+	return names
 }

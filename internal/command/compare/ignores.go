@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
@@ -76,7 +75,7 @@ func findCandidates(dir string) ([]candidate, error) {
 
 func candidatesIn(address string, t *catalog.Type, resource hcl.Body) (found []candidate) {
 	for _, expression := range ignoredIn(resource) {
-		e, reason := entry{Type: t.Name, Steps: stepsOf(expression)}, "Steady leaves it alone while it is not configured"
+		e, reason := entry{Type: t.Name, Steps: tfmodule.Steps(expression)}, "Steady leaves it alone while it is not configured"
 		path, stage := pathOf(t.Fields, e.Steps), tfmodule.Attribute(resource, "launch_stage")
 		switch {
 		case path.String() == "launch_stage" && stage != nil && tfmodule.Constant(stage.Expr) != "":
@@ -118,25 +117,6 @@ func ignoredIn(resource hcl.Body) []hcl.Expression {
 		}
 	}
 	return nil
-}
-
-// stepsOf returns an entry's names, keys and indexes as text. Old configurations quote their entries.
-func stepsOf(expression hcl.Expression) (steps []string) {
-	traversal, _ := hcl.AbsTraversalForExpr(expression)
-	if traversal == nil {
-		traversal, _ = hclsyntax.ParseTraversalAbs([]byte(tfmodule.Constant(expression)), "", hcl.InitialPos)
-	}
-	for _, step := range traversal {
-		switch step := step.(type) {
-		case hcl.TraverseRoot:
-			steps = append(steps, step.Name)
-		case hcl.TraverseAttr:
-			steps = append(steps, step.Name)
-		case hcl.TraverseIndex:
-			steps = append(steps, tfmodule.Constant(hcl.StaticExpr(step.Key, step.SrcRange)))
-		}
-	}
-	return steps
 }
 
 // pathOf follows steps through a type's fields. It returns nil unless they end at a field or a map's key.

@@ -123,3 +123,22 @@ func Constant(expression hcl.Expression) string {
 	}
 	return ""
 }
+
+// Steps returns the names, keys and indexes of an entry of ignore_changes, as text. Old configurations quote their entries.
+func Steps(expression hcl.Expression) (steps []string) {
+	traversal, _ := hcl.AbsTraversalForExpr(expression)
+	if traversal == nil {
+		traversal, _ = hclsyntax.ParseTraversalAbs([]byte(Constant(expression)), "", hcl.InitialPos)
+	}
+	for _, step := range traversal {
+		switch step := step.(type) {
+		case hcl.TraverseRoot:
+			steps = append(steps, step.Name)
+		case hcl.TraverseAttr:
+			steps = append(steps, step.Name)
+		case hcl.TraverseIndex:
+			steps = append(steps, Constant(hcl.StaticExpr(step.Key, step.SrcRange)))
+		}
+	}
+	return steps
+}

@@ -1,0 +1,156 @@
+package adopt
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"steady.local/steady/internal/command/adopt/tov2"
+	"steady.local/steady/internal/engine/tfmodule"
+	"steady.local/steady/internal/provider/catalog/release"
+)
+
+// ToV2 works out the rewrite that moves the Cloud Run v1 services and grants of a root module, and of
+// its local descendants, to the v2 types. A resource moves whole, with every reference to it, or stays.
+func ToV2(dir string) (Rewrite, error) {
+	t, err := load(dir)
+	if err != nil {
+		return Rewrite{}, err
+	}
+	for _, m := range t.modules {
+		t.moveToV2(m)
+	}
+	if t.Moved > 0 {
+		for _, name := range testFilesIn(t.modules[0].dir) {
+			t.Warnings = append(t.Warnings, name+" is not rewritten: change any v1 address in it")
+		}
+	}
+	return t.finish()
+}
+
+func (t *tree) moveToV2(m *module) {
+	uses := map[string][]reference{}
+	for _, f := range m.files {
+		for address, found := range f.references() {
+			uses[address] = append(uses[address], found...)
+		}
+	}
+	candidates := slices.DeleteFunc(slices.Clone(m.resources), func(b *block) bool { return b.Type != "resource" || tov2.TypeOf(b.Labels[0]) == "" })
+	obstacles := map[string][]string{}
+	for _, b := range candidates {
+		obstacles[b.String()] = append(obstacles[b.String()], m.obstaclesToV2(b, uses[b.String()])...)
+	}
+	// A grant stays with the service that it names, although either type would work.
+	for _, grant := range candidates {
+		for _, service := range slices.Sorted(maps.Keys(obstacles)) {
+			if v1, _, _ := strings.Cut(service, "."); tov2.IsService(v1) && !tov2.IsService(grant.Labels[0]) &&
+				len(obstacles[service]) > 0 && slices.ContainsFunc(uses[service], grant.holds) {
+				obstacles[grant.String()] = append(obstacles[grant.String()], "it stays with "+service)
+			}
+		}
+	}
+	var moving []*block
+	mends := map[*file][]edit{}
+	for _, b := range candidates {
+		for _, why := range slices.Compact(obstacles[b.String()]) {
+			t.leave(b, why)
+		}
+		if len(obstacles[b.String()]) == 0 {
+			moving = append(moving, b)
+			for _, r := range append(uses[b.String()], b.selfReferences()) {
+				mends[r.file] = append(mends[r.file], r.edits...)
+			}
+		}
+	}
+	t.rewriteToV2(moving, mends)
+}
+
+func (b *block) holds(r reference) bool {
+	return r.file == b.file && b.syntax != nil && b.syntax.Range().ContainsOffset(r.offset)
+}
+
+// selfReferences are those of a resource's provisioners and conditions.
+func (b *block) selfReferences() reference {
+	r := reference{file: b.file}
+	r.edits, r.obstacle = b.file.mendVariable(b.Labels[0], "self", b.syntax.Range(), b.syntax)
+	return r
+}
+
+func (m *module) obstaclesToV2(b *block, uses []reference) (obstacles []string) {
+	v2 := tov2.TypeOf(b.Labels[0]) + "." + b.Labels[1]
+	if why := m.whyUneditable(b); why != "" {
+		return []string{why}
+	}
+	if slices.ContainsFunc(m.resources, func(other *block) bool { return other.String() == v2 }) {
+		obstacles = append(obstacles, v2+" exists already: rename one of the two")
+	}
+	for _, f := range m.files {
+		if f.IsJSON() && bytes.Contains(f.Text, []byte(b.String())) {
+			obstacles = append(obstacles, f.Name+" refers to it, and is JSON")
+		}
+	}
+	for _, r := range append(slices.Clip(uses), b.selfReferences()) {
+		if r.obstacle != "" {
+			obstacles = append(obstacles, r.obstacle)
+		}
+	}
+	translated, more := b.translated(nil)
+	if len(more) > 0 {
+		return append(obstacles, more...)
+	}
+	parsed, err := tfmodule.Parse("", []byte(translated))
+	if err != nil {
+		return append(obstacles, "one of its expressions, such as a heredoc, cannot stand where v2 needs it")
+	}
+	body := parsed.Body.(*hclsyntax.Body).Blocks[0].Body
+	if names := unknownArguments(body, release.Named(tov2.TypeOf(b.Labels[0])).Fields, isMetaArgument); len(names) > 0 {
+		obstacles = append(obstacles, "it sets "+strings.Join(names, ", ")+", which v2 lacks")
+	}
+	return obstacles
+}
+
+// translated returns the block in v2, after the edits that lie in it.
+func (b *block) translated(edits []edit) (text string, obstacles []string) {
+	span := b.syntax.Range()
+	for i := range edits {
+		edits[i].start, edits[i].end = edits[i].start-span.Start.Byte, edits[i].end-span.Start.Byte
+	}
+	source, _ := splice(span.SliceBytes(b.file.Text), edits) // outermost has left no overlap.
+	text, obstacles = tov2.Translate(strings.ReplaceAll(string(source), "\r\n", "\n"))
+	return strings.ReplaceAll(text, "\n", b.file.newline), obstacles
+}
+
+func (t *tree) rewriteToV2(moving []*block, mends map[*file][]edit) {
+	for f := range mends {
+		mends[f] = outermost(f, mends[f])
+	}
+	for _, b := range moving {
+		span := b.syntax.Range()
+		isInside := func(e edit) bool { return span.ContainsOffset(e.start) }
+		text, _ := b.translated(slices.DeleteFunc(slices.Clone(mends[b.file]), func(e edit) bool { return !isInside(e) }))
+		mends[b.file] = append(slices.DeleteFunc(mends[b.file], isInside), edit{span.Start.Byte, span.End.Byte, text})
+		t.Moved++
+	}
+	for f, edits := range mends {
+		for _, e := range edits {
+			f.replace(e.start, e.end, e.text)
+		}
+	}
+}
+
+// outermost folds each edit that lies in another, as a reference in an instance's key does, into that one.
+func outermost(f *file, edits []edit) (folded []edit) {
+	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
+	for _, e := range slices.Compact(edits) {
+		if last := len(folded) - 1; last >= 0 && e.start < folded[last].end {
+			folded[last].text = strings.ReplaceAll(folded[last].text, string(f.Text[e.start:e.end]), e.text)
+		} else {
+			folded = append(folded, e)
+		}
+	}
+	return folded
+}

@@ -1,0 +1,194 @@
+package tov2
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// item is an attribute, an entry of an object or a block, in a form that can be moved about with its
+// comments. One with no name is only comments.
+type item struct {
+	name string
+	// code is an attribute's expression. A block has none.
+	code   code
+	labels string
+	items  []*item
+	// dynamic is the block around a dynamic block's content, which this item then is.
+	dynamic *item
+	// above are the comments before the item, and beside the one at the end of its line.
+	above  []string
+	beside string
+	spaced bool
+}
+
+func attribute(name string, c code) *item { return &item{name: name, code: c} }
+
+func block(name string, items ...*item) *item { return &item{name: name, items: items, spaced: true} }
+
+func (it *item) isBlock() bool { return it.code == "" && it.name != "" }
+
+// all returns the items of that name. A nil item has none.
+func (it *item) all(name string) (found []*item) {
+	if it == nil {
+		return nil
+	}
+	for _, inner := range it.items {
+		if inner.name == name {
+			found = append(found, inner)
+		}
+	}
+	return found
+}
+
+func (it *item) get(name string) *item { return append(it.all(name), nil)[0] }
+
+// take removes an item, and returns it or nil.
+func (it *item) take(name string) *item {
+	found := it.get(name)
+	if found != nil {
+		it.items = slices.DeleteFunc(it.items, func(inner *item) bool { return inner == found })
+	}
+	return found
+}
+
+// drop removes an item but for its comments, and returns its code.
+func (it *item) drop(name string) (c code) {
+	if found := it.get(name); found != nil {
+		c, found.name, found.code = found.code, "", ""
+	}
+	return c
+}
+
+func (it *item) rename(from, to string) {
+	for _, inner := range it.all(from) {
+		if inner.name = to; inner.dynamic != nil && inner.dynamic.get("iterator") == nil {
+			inner.dynamic.items = append(inner.dynamic.items, attribute("iterator", code(from)))
+		}
+	}
+}
+
+// put adds an item at a dotted path, and makes the blocks on the way.
+func (it *item) put(path string, added *item) {
+	name, rest, nested := strings.Cut(path, ".")
+	if !nested {
+		added.name, it.items = name, append(it.items, added)
+		return
+	}
+	if it.get(name) == nil {
+		it.items = append(it.items, block(name))
+	}
+	it.get(name).put(rest, added)
+}
+
+// dissolve puts a block's items in its place.
+func (it *item) dissolve(inner *item) {
+	if i := slices.Index(it.items, inner); i >= 0 {
+		it.items = slices.Concat(it.items[:i], []*item{{above: inner.above, beside: inner.beside}}, inner.items, it.items[i+1:])
+	}
+}
+
+// attributesFirst moves the attributes above the blocks, as people write them. Comments go with what follows.
+func (it *item) attributesFirst() {
+	var attributes, blocks, comments []*item
+	for _, inner := range it.items {
+		switch {
+		case inner.name == "":
+			comments = append(comments, inner)
+		case inner.isBlock() || inner.name == "depends_on":
+			inner.spaced = true
+			blocks, comments = append(append(blocks, comments...), inner), nil
+		default:
+			attributes, comments = append(append(attributes, comments...), inner), nil
+		}
+	}
+	it.items = slices.Concat(attributes, blocks, comments)
+}
+
+// span is a part of some source, and the item that it holds.
+type span struct {
+	hcl.Range
+	*item
+}
+
+func outlineBlock(text []byte, b *hclsyntax.Block) *item {
+	var spans []span
+	for name, a := range b.Body.Attributes {
+		spans = append(spans, span{a.SrcRange, attribute(name, code(bytes.TrimSpace(text[a.EqualsRange.End.Byte:a.SrcRange.End.Byte])))})
+	}
+	for _, inner := range b.Body.Blocks {
+		spans = append(spans, span{inner.Range(), outlineBlock(text, inner)})
+	}
+	it := &item{name: b.Type, labels: strings.TrimSpace(string(text[b.TypeRange.End.Byte:b.OpenBraceRange.Start.Byte]))}
+	it.items = withComments(text, spans, b.OpenBraceRange.End.Byte, b.CloseBraceRange.Start.Byte)
+	if content := it.get("content"); b.Type == "dynamic" && len(b.Labels) == 1 && content != nil {
+		it.take("content")
+		it.items = append(it.items, &item{above: content.above, beside: content.beside})
+		return &item{name: b.Labels[0], items: content.items, dynamic: it}
+	}
+	return it
+}
+
+// withComments orders the items between two offsets, and gives them the comments that lie between them.
+func withComments(text []byte, spans []span, start, end int) []*item {
+	slices.SortFunc(spans, func(a, b span) int { return a.Start.Byte - b.Start.Byte })
+	var items []*item
+	for _, s := range append(spans, span{hcl.Range{Start: hcl.Pos{Byte: end}}, &item{}}) {
+		gap := text[start:s.Start.Byte]
+		tokens, _ := hclsyntax.LexConfig(gap, "", hcl.InitialPos) // It holds only comments, commas and space.
+		for _, token := range tokens {
+			switch comment := strings.TrimSpace(string(token.Bytes)); {
+			case token.Type == hclsyntax.TokenNewline:
+				s.spaced = s.spaced || token.Range.Start.Line > 1
+			case token.Type != hclsyntax.TokenComment:
+			case token.Range.Start.Line == 1 && len(items) > 0:
+				items[len(items)-1].beside += " " + comment
+			default:
+				s.above = append(s.above, comment)
+			}
+		}
+		items, start = append(items, s.item), s.End.Byte
+	}
+	return items
+}
+
+// String spells the item out, with no indentation.
+func (it *item) String() string {
+	lines := slices.Clone(it.above)
+	switch {
+	case it.dynamic != nil:
+		content := &item{name: "content", items: it.items}
+		outer := &item{name: "dynamic", labels: string(quoted(it.name)), items: append(slices.Clip(it.dynamic.items), content)}
+		lines = append(lines, outer.String()+it.beside)
+	case it.isBlock():
+		lines = append(lines, it.name+" "+it.labels+" "+braces(it.items)+it.beside)
+	case it.name != "":
+		lines = append(lines, it.name+" = "+string(it.code)+it.beside)
+	case it.beside != "":
+		lines = append(lines, it.beside)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func braces(items []*item) string {
+	var body strings.Builder
+	afterComment := false
+	for _, it := range items {
+		text := it.String()
+		if text == "" {
+			continue
+		}
+		if body.Len() > 0 && !afterComment && (it.spaced || it.name == "") {
+			body.WriteString("\n")
+		}
+		body.WriteString(text + "\n")
+		afterComment = it.name == ""
+	}
+	if body.Len() == 0 {
+		return "{}"
+	}
+	return "{\n" + body.String() + "}"
+}

@@ -1,0 +1,202 @@
+package tov2
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"steady.local/steady/internal/engine/tfmodule"
+)
+
+// This file translates paths into a resource, such as .status[0].url, which is how references and
+// ignore_changes name its parts. An index is always in brackets here.
+
+// rule rewrites the start of a path. In its replacement, @ stands for the resource.
+type rule struct {
+	pattern     *regexp.Regexp
+	replacement string
+}
+
+func rules(pairs ...string) (all []rule) {
+	for pair := range slices.Chunk(pairs, 2) {
+		all = append(all, rule{regexp.MustCompile(`^` + strings.ReplaceAll(pair[0], "[0]", `\[0\]`) + `\b`), pair[1]})
+	}
+	return all
+}
+
+const (
+	spec      = `\.template[0]\.spec[0]`
+	container = spec + `\.containers(\[\d+\])`
+)
+
+// references keep the value that a reference had, so that nothing which depends on it changes.
+var (
+	serviceReferences = rules(
+		`\.(name|location|project|deletion_policy)`, "@.$1",
+		`\.id`, `"locations/$${@.location}/namespaces/$${@.project}/services/$${@.name}"`,
+		`\.status[0]\.url`, "@.uri",
+		`\.status[0]\.(latest_(?:ready|created)_revision)_name`, "basename(@.$1)",
+		`\.status[0]\.traffic(\[\d+\])\.url`, "@.traffic_statuses$1.uri",
+		`\.status[0]\.traffic(\[\d+\])\.(percent|tag)`, "@.traffic_statuses$1.$2",
+		`\.traffic(\[\d+\])\.(percent|tag)`, "@.traffic$1.$2",
+		`\.metadata[0]\.namespace`, "@.project",
+		`\.metadata[0]\.(uid|labels|terraform_labels)`, "@.$1",
+		spec+`\.service_account_name`, "@.template[0].service_account",
+		spec+`\.container_concurrency`, "@.template[0].max_instance_request_concurrency",
+		container+`\.(image|name|command|args)`, "@.template[0].containers$1.$2",
+		container+`\.(ports[0]\.(?:name|container_port)|resources[0]\.limits)`, "@.template[0].containers$1.$2",
+	)
+	grantReferences = rules(
+		`\.service`, "@.name",
+		`\.id`, `"v1/$${@.id}"`,
+		`\.(project|location|role|members?|condition|policy_data|etag)`, "@.$1",
+	)
+)
+
+// Reference returns the code that stands for a path into a v1 resource, with @ for the v2 resource,
+// and how much of the path it covers. That is zero if v2 has no such value.
+func Reference(v1, path string) (replacement string, length int) {
+	if IsService(v1) {
+		return apply(serviceReferences, path)
+	}
+	return apply(grantReferences, path)
+}
+
+func apply(rules []rule, path string) (replacement string, length int) {
+	for _, r := range rules {
+		if match := r.pattern.FindStringSubmatchIndex(path); match != nil {
+			return string(r.pattern.ExpandString(nil, r.replacement, path, match)), match[1]
+		}
+	}
+	return "", 0
+}
+
+var (
+	// ignorable are the paths whose rest is spelled alike in v2, or is caught by onlyInV1.
+	ignorable = rules(
+		`\.(name|location|project|traffic|timeouts|deletion_policy)`, ".$1",
+		`\.metadata[0]\.namespace`, ".project",
+		`\.metadata[0]\.(labels|annotations|effective_labels|effective_annotations|terraform_labels)`, ".$1",
+		`\.template[0]\.metadata[0]\.name`, ".template[0].revision",
+		`\.template[0]\.metadata[0]\.(labels|annotations)`, ".template[0].$1",
+		spec+`\.service_account_name`, ".template[0].service_account",
+		spec+`\.container_concurrency`, ".template[0].max_instance_request_concurrency",
+		spec+`\.timeout_seconds`, ".template[0].timeout",
+		spec+`\.(containers|volumes|node_selector)`, ".template[0].$1",
+	)
+	onlyInV1 = regexp.MustCompile(`\.(revision_name|latest_revision|value_from|env_from|requests|protocol|csi|secret_name|key)\b|node_selector\W`)
+	keyed    = regexp.MustCompile(`^(\.template\[0\])?\.(?:labels|annotations)(?:\[(".*")\])?$`)
+	// wholes are the levels that v2 lacks, each with what it held.
+	wholes = map[string][]string{
+		".metadata":             {".labels", ".annotations"},
+		".template[0].metadata": {".template[0].revision", ".template[0].labels", ".template[0].annotations"},
+		".template[0].spec": {
+			".template[0].containers", ".template[0].volumes", ".template[0].service_account", ".template[0].max_instance_request_concurrency",
+			".template[0].timeout", ".template[0].node_selector",
+		},
+		".template": {".template"}, ".autogenerate_revision_name": {}, ".status": {},
+	}
+)
+
+// ignoredChanges translates the entries of ignore_changes.
+func (t *translation) ignoredChanges(v1 string, resource *item) {
+	list := resource.get("lifecycle").get("ignore_changes")
+	if list == nil {
+		return
+	}
+	tuple, ok := list.code.parsed().(*hclsyntax.TupleConsExpr)
+	if !ok {
+		return // It is the keyword all.
+	}
+	var spans []span
+	var listed []string
+	for _, entry := range tuple.Exprs {
+		paths, err := t.ignored(v1, pathOf(entry), len(resource.get("template").all("containers")))
+		t.cannot("ignore_changes: "+string(list.code.part(entry)), err)
+		lines := ""
+		for _, path := range paths {
+			if !slices.Contains(listed, path) {
+				listed, lines = append(listed, path), lines+"\n"+path[1:]+","
+			}
+		}
+		spans = append(spans, span{entry.Range(), &item{labels: lines}})
+	}
+	text := "["
+	for _, entry := range withComments([]byte(list.code), spans, tuple.OpenRange.End.Byte, tuple.SrcRange.End.Byte-1) {
+		text += strings.Join(append([]string{""}, entry.above...), "\n") + entry.labels + entry.beside
+	}
+	if list.code = code(text + "\n]"); text == "[" {
+		list.code = "[]"
+	}
+}
+
+// ignored returns the paths in v2 that hold what a path in v1 did.
+func (t *translation) ignored(v1, path string, containers int) ([]string, error) {
+	if !IsService(v1) {
+		return []string{strings.Replace(path, ".service", ".name", 1)}, nil
+	}
+	parts, isWhole := wholes[strings.TrimSuffix(path, "[0]")]
+	if !isWhole {
+		start, length := apply(ignorable, path)
+		if length == 0 || onlyInV1.MatchString(path[length:]) {
+			return nil, errors.New("v2 has no such path")
+		}
+		parts = []string{start + path[length:]}
+	}
+	var paths []string
+	for _, part := range parts {
+		paths = append(paths, t.withSettings(part, containers)...)
+	}
+	return paths, nil
+}
+
+// withSettings follows a path to annotations, or to one of them, into the arguments that they became.
+func (t *translation) withSettings(path string, containers int) (paths []string) {
+	match := keyed.FindStringSubmatch(path)
+	if match == nil {
+		return []string{path}
+	}
+	level, known, lifted := match[1], serviceSettings, t.inService
+	if level != "" {
+		known, lifted = templateSettings, t.inTemplate
+	}
+	switch key, _ := strconv.Unquote(match[2]); {
+	case key == "" && strings.HasSuffix(path, "annotations"):
+		paths = []string{path}
+	case !isReserved(key):
+		return []string{path}
+	case known[key].path == "":
+		return nil // v2 never shows it.
+	default:
+		lifted = []setting{known[key]}
+	}
+	for _, s := range lifted {
+		spelled := level + "." + strings.ReplaceAll(s.path, ".", "[0].")
+		for i := range max(containers, 1) {
+			paths = append(paths, strings.Replace(spelled, "containers[0]", fmt.Sprintf("containers[%d]", i), 1))
+		}
+	}
+	return paths
+}
+
+// pathOf spells an entry of ignore_changes.
+func pathOf(entry hcl.Expression) (path string) {
+	for _, step := range tfmodule.Steps(entry) {
+		_, err := strconv.Atoi(step)
+		switch {
+		case strings.HasSuffix(path, "labels") || strings.HasSuffix(path, "annotations") || !hclsyntax.ValidIdentifier(step) && err != nil:
+			path += "[" + string(quoted(step)) + "]"
+		case err == nil:
+			path += "[" + step + "]"
+		default:
+			path += "." + step
+		}
+	}
+	return path
+}

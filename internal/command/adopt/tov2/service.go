@@ -1,0 +1,220 @@
+// Package tov2 translates the code of a Cloud Run v1 service or grant into that of the v2 type. It
+// evaluates nothing: expressions and comments are carried over.
+package tov2
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+)
+
+const v1Service = "google_cloud_run_service"
+
+// TypeOf returns the v2 type that stands for a v1 type, or nothing for any other.
+func TypeOf(v1 string) string {
+	switch kind, _ := strings.CutPrefix(v1, v1Service); kind {
+	case "", "_iam_member", "_iam_binding", "_iam_policy":
+		return "google_cloud_run_v2_service" + kind
+	}
+	return ""
+}
+
+// IsService tells a v1 service from a v1 grant.
+func IsService(v1 string) bool { return v1 == v1Service }
+
+type translation struct {
+	obstacles []string
+	// aliases are the full names of the secrets that v1 calls by an alias.
+	aliases map[string]string
+	// inService and inTemplate are the arguments that were annotations.
+	inService, inTemplate []setting
+}
+
+func (t *translation) cannot(what string, why error) {
+	if why != nil {
+		t.obstacles = append(t.obstacles, what+": "+why.Error())
+	}
+}
+
+// Translate takes the source of one resource block. It returns the v2 block and its moved block, or
+// else what it cannot translate. An argument that it does not know is carried over as it is.
+func Translate(source string) (translated string, obstacles []string) {
+	text := []byte(source + "\n")
+	file, diagnostics := hclsyntax.ParseConfig(text, "", hcl.InitialPos)
+	if diagnostics.HasErrors() {
+		return "", []string{diagnostics[0].Summary}
+	}
+	original, t := file.Body.(*hclsyntax.Body).Blocks[0], &translation{}
+	resource, v1, name := outlineBlock(text, original), original.Labels[0], original.Labels[1]
+	resource.labels = string(quoted(TypeOf(v1)) + " " + quoted(name))
+	if IsService(v1) {
+		t.service(resource)
+	} else {
+		resource.rename("service", "name")
+	}
+	t.ignoredChanges(v1, resource)
+	moved := block("moved", attribute("from", code(v1+"."+name)), attribute("to", code(TypeOf(v1)+"."+name)))
+	return string(hclwrite.Format([]byte(resource.String() + "\n\n" + moved.String()))), t.obstacles
+}
+
+// convert renames an attribute and converts its value.
+func (t *translation) convert(in *item, from, to string, by conversion) {
+	if found := in.get(from); found != nil {
+		converted, err := by(found.code)
+		t.cannot(from, err)
+		found.name, found.code = to, converted
+	}
+}
+
+// dissolve takes away a level that v2 lacks.
+func (t *translation) dissolve(outer *item, name string) {
+	for _, inner := range outer.all(name) {
+		if inner.dynamic != nil {
+			t.cannot(name, errors.New("it is a dynamic block, and v2 has its arguments one level up"))
+		}
+		outer.dissolve(inner)
+	}
+}
+
+func (t *translation) service(service *item) {
+	service.drop("autogenerate_revision_name")
+	service.get("metadata").drop("namespace")
+	t.dissolve(service, "metadata")
+	// v1 has no such protection, and the move is to change nothing.
+	service.put("deletion_protection", &item{code: "false", spaced: true})
+	t.liftSettings(service, "labels", nil)
+	t.inService = t.liftSettings(service, "annotations", serviceSettings)
+	for _, template := range service.all("template") {
+		t.template(template)
+	}
+	if service.get("template").get("containers") == nil {
+		t.cannot("template", errors.New("it has no containers, and v2 would remove those in the cloud"))
+	}
+	for _, share := range service.all("traffic") {
+		translateShare(share)
+	}
+	service.attributesFirst()
+}
+
+func translateShare(share *item) {
+	const latest, named code = `"TRAFFIC_TARGET_ALLOCATION_TYPE_LATEST"`, `"TRAFFIC_TARGET_ALLOCATION_TYPE_REVISION"`
+	kind, follows := named, share.drop("latest_revision").constant()
+	share.rename("revision_name", "revision")
+	switch revision := share.get("revision"); {
+	case revision == nil || follows == "true":
+		kind = latest
+	case follows == "" && revision.code.constant() == "":
+		kind = revision.code.operand() + " == null || " + revision.code.operand() + ` == "" ? ` + latest + " : " + named
+	}
+	share.put("type", &item{code: kind})
+}
+
+func (t *translation) template(template *item) {
+	metadata := template.get("metadata")
+	metadata.drop("namespace")
+	metadata.rename("name", "revision")
+	t.readAliases(metadata.get("annotations"))
+	t.dissolve(template, "metadata")
+	t.dissolve(template, "spec")
+	template.rename("service_account_name", "service_account")
+	template.rename("container_concurrency", "max_instance_request_concurrency")
+	t.convert(template, "timeout_seconds", "timeout", seconds)
+	if selector := template.get("node_selector"); selector != nil {
+		entries := t.entries(selector, map[string]string{run + "accelerator": "accelerator"})
+		selector.code, selector.items = "", entries
+	}
+	for _, volume := range template.all("volumes") {
+		t.volume(volume)
+	}
+	t.liftSettings(template, "labels", nil)
+	t.inTemplate = t.liftSettings(template, "annotations", templateSettings)
+	for _, container := range template.all("containers") {
+		t.container(container)
+	}
+	template.attributesFirst()
+}
+
+// entries turns a map into attributes, by the names of its keys.
+func (t *translation) entries(held *item, names map[string]string) []*item {
+	entries := held.code.entries()
+	if entries == nil {
+		t.cannot(held.name, errors.New("its keys are not written out, and v2 has an argument for each"))
+		return nil
+	}
+	for _, entry := range entries.items {
+		if entry.name != "" && names[entry.name] == "" {
+			t.cannot(fmt.Sprintf("%s[%q]", held.name, entry.name), errors.New("v2 has no argument for it"))
+		}
+		entry.name = names[entry.name]
+	}
+	return entries.items
+}
+
+func (t *translation) readAliases(annotations *item) {
+	if annotations == nil || annotations.code.entries().get(secretsKey) == nil {
+		return
+	}
+	t.aliases = map[string]string{}
+	for pair := range strings.SplitSeq(annotations.code.entries().get(secretsKey).code.constant(), ",") {
+		alias, secret, ok := strings.Cut(strings.TrimSpace(pair), ":")
+		if t.aliases[alias] = secret; !ok {
+			t.cannot(secretsKey, errors.New("it is no constant list of aliases; name each secret in full"))
+		}
+	}
+}
+
+func (t *translation) secretName(c code) (code, error) {
+	if full := t.aliases[c.constant()]; full != "" {
+		return quoted(full), nil
+	}
+	if t.aliases != nil && c.constant() == "" {
+		return "", errors.New("it is no constant, and may be an alias")
+	}
+	return c, nil
+}
+
+func (t *translation) container(container *item) {
+	for _, variable := range container.all("env") {
+		for _, source := range variable.all("value_from") {
+			for _, reference := range source.all("secret_key_ref") {
+				t.convert(reference, "name", "secret", t.secretName)
+				reference.rename("key", "version")
+			}
+		}
+		variable.rename("value_from", "value_source")
+	}
+	for _, port := range container.all("ports") {
+		port.drop("protocol") // Cloud Run takes only TCP.
+	}
+	// v1 throttles unless told otherwise, and v2 only while there is no resources block.
+	for _, resources := range container.all("resources") {
+		if resources.get("cpu_idle") == nil {
+			resources.put("cpu_idle", &item{code: "true"})
+		}
+	}
+}
+
+func (t *translation) volume(volume *item) {
+	for _, secret := range volume.all("secret") {
+		t.convert(secret, "secret_name", "secret", t.secretName)
+		for _, file := range secret.all("items") {
+			file.rename("key", "version")
+		}
+	}
+	for _, scratch := range volume.all("empty_dir") {
+		t.convert(scratch, "medium", "medium", upperCase)
+	}
+	for _, bucket := range volume.all("csi") {
+		bucket.drop("driver") // Cloud Run has one only.
+		if attributes := bucket.get("volume_attributes"); attributes != nil {
+			attributes.items = t.entries(attributes, map[string]string{"bucketName": "bucket", "mountOptions": "mount_options"})
+			bucket.dissolve(attributes)
+		}
+		t.convert(bucket, "mount_options", "mount_options", commaSeparated)
+	}
+	volume.rename("csi", "gcs")
+}
