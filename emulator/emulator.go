@@ -14,10 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"steady.local/steady/emulator/internal/api"
-	"steady.local/steady/emulator/internal/run"
-	"steady.local/steady/emulator/internal/storage"
-	"steady.local/steady/emulator/internal/store"
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/store"
+	"steady.local/steady/emulator/internal/services/run"
+	"steady.local/steady/emulator/internal/services/storage"
 	"steady.local/steady/emulator/settings"
 )
 
@@ -55,7 +55,7 @@ func (o Options) Validate() error {
 type Emulator struct {
 	// mutex makes each request one step, so that concurrent writers meet conflicts and lose nothing.
 	mutex   sync.Mutex
-	world   *api.World
+	world   *platform.World
 	run     *run.Cloud
 	storage *storage.Cloud
 	sky     sky
@@ -76,7 +76,7 @@ func New(options Options) (*Emulator, error) {
 			return nil, fmt.Errorf("data folder %s: %w", options.DataDir, err)
 		}
 	}
-	world := api.NewWorld(records, options.Behavior)
+	world := platform.NewWorld(records, options.Behavior)
 	e := &Emulator{world: world, run: run.New(world), storage: storage.New(world)}
 	if err := records.Err(); err != nil {
 		return nil, errors.Join(fmt.Errorf("data folder %s: %w", options.DataDir, err), records.Close())

@@ -15,7 +15,7 @@ import (
 
 	"steady.local/steady/emulator/emulatortest"
 	"steady.local/steady/emulator/internal/apitest"
-	"steady.local/steady/emulator/internal/doc"
+	"steady.local/steady/emulator/internal/platform/doc"
 )
 
 func TestBadBodiesGetGooglesErrors(t *testing.T) {

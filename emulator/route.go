@@ -9,36 +9,36 @@ import (
 	"sync"
 	"time"
 
-	"steady.local/steady/emulator/internal/api"
-	"steady.local/steady/emulator/internal/run"
-	"steady.local/steady/emulator/internal/schema"
-	"steady.local/steady/emulator/internal/storage"
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/services/run"
+	"steady.local/steady/emulator/internal/services/storage"
 )
 
 // regionalPrefix and a region, at the start of a path, stand for the host REGION-run.googleapis.com.
 const regionalPrefix = "/regions/"
 
-// route is a parsed api.Route. The table is made once, and serves every emulator in the process.
+// route is a parsed platform.Route. The table is made once, and serves every emulator in the process.
 type route struct {
 	method, verb, permission string
 	segments                 []string
-	handle                   func(*Emulator, *api.Request) (any, error)
+	handle                   func(*Emulator, *platform.Request) (any, error)
 }
 
 var routes = sync.OnceValue(func() []route {
 	return slices.Concat(
 		mount(run.Routes(), func(e *Emulator) *run.Cloud { return e.run }),
 		mount(storage.Routes(), func(e *Emulator) *storage.Cloud { return e.storage }),
-		mount(projectRoutes, func(e *Emulator) *api.World { return e.world }),
+		mount(projectRoutes, func(e *Emulator) *platform.World { return e.world }),
 	)
 })
 
-func mount[S any](declared []api.Route[S], service func(*Emulator) S) []route {
+func mount[S any](declared []platform.Route[S], service func(*Emulator) S) []route {
 	mounted := make([]route, len(declared))
 	for i, d := range declared {
 		method, path, _ := strings.Cut(d.Pattern, " /")
 		path, verb, _ := strings.Cut(path, ":")
-		mounted[i] = route{method, verb, d.Permission, strings.Split(path, "/"), func(e *Emulator, r *api.Request) (any, error) {
+		mounted[i] = route{method, verb, d.Permission, strings.Split(path, "/"), func(e *Emulator, r *platform.Request) (any, error) {
 			return d.Handle(service(e), r)
 		}}
 	}
@@ -47,7 +47,7 @@ func mount[S any](declared []api.Route[S], service func(*Emulator) S) []route {
 
 // call is a request on its way through the emulator.
 type call struct {
-	api.Request
+	platform.Request
 	method, path, project string
 	// route is nil for a method that is not emulated.
 	route      *route
@@ -57,7 +57,7 @@ type call struct {
 
 // parse routes a request by its path. The host matters only for naming a region.
 func parse(r *http.Request) *call {
-	c := &call{Request: api.Request{Query: r.URL.Query(), Header: r.Header}, method: r.Method, path: r.URL.EscapedPath()}
+	c := &call{Request: platform.Request{Query: r.URL.Query(), Header: r.Header}, method: r.Method, path: r.URL.EscapedPath()}
 	if region, _, found := strings.Cut(cmp.Or(r.Host, r.URL.Host), "-run."); found {
 		c.Location = region
 	}
@@ -72,7 +72,7 @@ func parse(r *http.Request) *call {
 	}
 	if !c.isStorage { // parameters are protobuf fields too
 		for name, values := range c.Query {
-			c.Query[schema.JSONName(name)] = values
+			c.Query[discovery.JSONName(name)] = values
 		}
 	}
 	c.project = c.Query.Get("project")

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"steady.local/steady/emulator/internal/api"
+	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/settings"
 )
 
@@ -29,7 +29,7 @@ var errLostReply = fmt.Errorf("the emulator lost the reply: %w", io.ErrUnexpecte
 
 type reply struct {
 	status int
-	api.Media
+	platform.Media
 	retryAfter time.Duration
 	neverHeld  bool
 }
@@ -100,7 +100,7 @@ func (e *Emulator) answer(r *http.Request) (reply, error) {
 	}
 	value, err := e.perform(c)
 	if unsaved := e.world.Store.Commit(); unsaved != nil { // Clients would retry a 500 in silence.
-		return c.encode(nil, api.FailedPrecondition.Errorf("The emulator has stopped: %v. Its data is as it was before the failure. Make room, and start it again.", unsaved)), nil
+		return c.encode(nil, platform.FailedPrecondition.Errorf("The emulator has stopped: %v. Its data is as it was before the failure. Make room, and start it again.", unsaved)), nil
 	}
 	switch fault {
 	case settings.LostReply:
@@ -109,7 +109,7 @@ func (e *Emulator) answer(r *http.Request) (reply, error) {
 		err = refusal(fault)
 	}
 	answer := c.encode(value, err)
-	if refused, ok := errors.AsType[*api.Error](err); ok && refused.Absent != "" {
+	if refused, ok := errors.AsType[*platform.Error](err); ok && refused.Absent != "" {
 		answer.neverHeld = !e.world.Held(refused.Absent)
 	}
 	return answer, nil
@@ -132,20 +132,20 @@ func (e *Emulator) sleep(ctx context.Context, d time.Duration) {
 func (c *call) admit(r *http.Request) (err error) {
 	switch {
 	case r.Method == http.MethodConnect:
-		return api.Forbidden.Errorf("The emulator forwards nothing, to %s or any other host.", r.Host)
+		return platform.Forbidden.Errorf("The emulator forwards nothing, to %s or any other host.", r.Host)
 	case strings.HasPrefix(c.path, "/computeMetadata"): // clients would retry a 501
-		return api.Forbidden.Errorf("The metadata server is not emulated.")
+		return platform.Forbidden.Errorf("The metadata server is not emulated.")
 	case len(c.path)+len(r.URL.RawQuery) > maxTarget:
-		return api.Invalid.Errorf("The request's path and query exceed the limit: %d bytes.", maxTarget)
+		return platform.Invalid.Errorf("The request's path and query exceed the limit: %d bytes.", maxTarget)
 	case c.route == nil:
-		return api.NotEmulated.Errorf("%s %s is not emulated.", r.Method, c.path)
+		return platform.NotEmulated.Errorf("%s %s is not emulated.", r.Method, c.path)
 	case r.Body != nil && r.ContentLength <= maxBody:
 		if c.Body, err = io.ReadAll(io.LimitReader(r.Body, maxBody+1)); err != nil {
-			return api.Invalid.Errorf("The request's body could not be read: %v.", err)
+			return platform.Invalid.Errorf("The request's body could not be read: %v.", err)
 		}
 	}
 	if r.ContentLength > maxBody || len(c.Body) > maxBody {
-		return api.TooLarge.Errorf("Request payload size exceeds the limit: %d bytes.", maxBody)
+		return platform.TooLarge.Errorf("Request payload size exceeds the limit: %d bytes.", maxBody)
 	}
 	return c.checkQuery()
 }
@@ -157,7 +157,7 @@ func (c *call) checkQuery() error {
 		foreign = "dryRun"
 	}
 	if !c.isStorage && c.Query.Has(foreign) {
-		return api.UnknownParameter(foreign)
+		return platform.UnknownParameter(foreign)
 	}
 	return c.CheckFlags()
 }
@@ -178,21 +178,21 @@ func (e *Emulator) perform(c *call) (any, error) {
 
 func (c *call) denial(permission string) error {
 	if c.isStorage {
-		return api.Forbidden.Errorf("%[1]s does not have %[2]s access to the resource. Permission '%[2]s' denied on resource (or it may not exist).", api.Caller, permission)
+		return platform.Forbidden.Errorf("%[1]s does not have %[2]s access to the resource. Permission '%[2]s' denied on resource (or it may not exist).", platform.Caller, permission)
 	}
 	_, resource, _ := strings.Cut(c.path, "/v1/")
 	if resource == "" {
 		resource = strings.TrimPrefix(c.path, "/v2/")
 	}
-	return api.Denial(permission, strings.TrimSuffix(resource, ":"+c.route.verb))
+	return platform.Denial(permission, strings.TrimSuffix(resource, ":"+c.route.verb))
 }
 
 func (c *call) encode(value any, err error) reply {
 	status := http.StatusOK
 	if err != nil {
-		refused, ok := errors.AsType[*api.Error](err)
+		refused, ok := errors.AsType[*platform.Error](err)
 		if !ok {
-			return c.encode(nil, api.Internal.Errorf("%v", err))
+			return c.encode(nil, platform.Internal.Errorf("%v", err))
 		}
 		if status, value = refused.Code, refused.RunBody(); c.isStorage {
 			value = refused.StorageBody()
@@ -201,12 +201,12 @@ func (c *call) encode(value any, err error) reply {
 	switch v := value.(type) {
 	case nil:
 		return reply{status: http.StatusNoContent}
-	case api.Media:
+	case platform.Media:
 		return reply{status: status, Media: v}
 	}
 	text, err := json.Marshal(value)
 	if err != nil {
 		return c.encode(nil, err)
 	}
-	return reply{status: status, Media: api.Media{ContentType: "application/json; charset=UTF-8", Content: text}, retryAfter: c.retryAfter}
+	return reply{status: status, Media: platform.Media{ContentType: "application/json; charset=UTF-8", Content: text}, retryAfter: c.retryAfter}
 }

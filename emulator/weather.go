@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"steady.local/steady/emulator/internal/api"
+	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/settings"
 )
 
@@ -90,9 +90,9 @@ func (e *Emulator) nextFault(c *call) Fault {
 	return settings.NoFault
 }
 
-var faultCauses = map[Fault]api.Cause{
-	settings.TooManyRequests: api.Exhausted, settings.LateRefusal: api.Exhausted, settings.InternalError: api.Internal,
-	settings.BadGateway: api.BadGateway, settings.Unavailable: api.Unavailable, settings.GatewayTimeout: api.Timeout,
+var faultCauses = map[Fault]platform.Cause{
+	settings.TooManyRequests: platform.Exhausted, settings.LateRefusal: platform.Exhausted, settings.InternalError: platform.Internal,
+	settings.BadGateway: platform.BadGateway, settings.Unavailable: platform.Unavailable, settings.GatewayTimeout: platform.Timeout,
 }
 
 // refusal returns the error with which a fault answers, if it answers with one.
@@ -113,11 +113,11 @@ func (e *Emulator) spendQuota(c *call) error {
 			project = e.storage.Owner(c.Name)
 		}
 		if !e.sky.allow("project "+project, quotas.BucketCreateInterval, quotas.BucketBurst) {
-			return api.Exhausted.Errorf("The project exceeded the rate limit for creating and deleting buckets.")
+			return platform.Exhausted.Errorf("The project exceeded the rate limit for creating and deleting buckets.")
 		}
 	case "storage.buckets.update", "storage.buckets.setIamPolicy": // cloud.google.com/storage/quotas
 		if !e.sky.allow("bucket "+c.Name, quotas.BucketUpdateInterval, quotas.BucketBurst) {
-			return api.Exhausted.Errorf("The bucket %s exceeded the rate limit for bucket metadata updates.", c.Name)
+			return platform.Exhausted.Errorf("The bucket %s exceeded the rate limit for bucket metadata updates.", c.Name)
 		}
 	default: // googleapis/repo-automation-bots issue 4469
 		metric, most := "Read", quotas.ReadsPerMinute
@@ -125,7 +125,7 @@ func (e *Emulator) spendQuota(c *call) error {
 			metric, most = "Write", quotas.WritesPerMinute
 		}
 		if most > 0 && strings.HasPrefix(permission, "run.") && !e.sky.count(metric+" "+c.Project.Number+" "+c.Location, most) {
-			return api.Exhausted.Errorf("Quota exceeded for quota metric '%[1]s requests' and limit '%[1]s requests per minute per region' of service 'run.googleapis.com' for consumer 'project_number:%[2]s'.", metric, c.Project.Number)
+			return platform.Exhausted.Errorf("Quota exceeded for quota metric '%[1]s requests' and limit '%[1]s requests per minute per region' of service 'run.googleapis.com' for consumer 'project_number:%[2]s'.", metric, c.Project.Number)
 		}
 	}
 	return nil

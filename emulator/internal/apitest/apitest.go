@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"steady.local/steady/emulator/internal/doc"
+	"steady.local/steady/emulator/internal/platform/doc"
 )
 
 // Buckets is the address of the bucket collection.

@@ -1,0 +1,222 @@
+package discovery
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+// maxDepth is how deeply a body may nest.
+const maxDepth = 32
+
+// explicit reports whether a Cloud Run field's zero differs from unset (googleapis, google/cloud/run/v2).
+func explicit(message, key string) bool {
+	switch key {
+	case "maxRetries", "manualInstanceCount", "gpuZonalRedundancyDisabled", "useDefault":
+		return true
+	}
+	if message == "v2.RevisionScaling" {
+		return strings.HasSuffix(key, "Utilization")
+	}
+	return key == "value" && strings.HasSuffix(message, ".EnvVar")
+}
+
+// launchStages is in the order of the numbers in google/api/launch_stage.proto, which discovery does not keep.
+var launchStages = []string{"LAUNCH_STAGE_UNSPECIFIED", "EARLY_ACCESS", "ALPHA", "BETA", "GA", "DEPRECATED", "UNIMPLEMENTED", "PRELAUNCH"}
+
+var durationPattern = regexp.MustCompile(`^-?\d+(\.\d{1,9})?s$`)
+
+// Decode reads a body as the named message.
+//
+// Cloud Run refuses unknown fields, and forgets nulls, zeros and output-only fields (gcp-local, run-service-lifecycle
+// and run-traffic). Storage ignores unknown fields and keeps zeros (gcp-local, storage-lifecycle-rules); its nulls
+// are kept here, since they delete in a PATCH.
+func Decode(message string, body []byte) (doc.Object, error) {
+	if tooDeep(body) {
+		return nil, platform.Unparsable.Errorf("Invalid JSON payload received. Message too deep. Max recursion depth is %d.", maxDepth)
+	}
+	var raw doc.Object
+	if len(bytes.TrimSpace(body)) > 0 {
+		if err := json.Unmarshal(body, &raw); err != nil {
+			return nil, platform.Unparsable.Errorf("Invalid JSON payload received. The body must be one JSON object: %v.", err)
+		}
+	}
+	return decoder{proto: !strings.HasPrefix(message, "storage.")}.message(message, raw, "")
+}
+
+func tooDeep(body []byte) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(body) && depth <= maxDepth; i++ {
+		switch c := body[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return depth > maxDepth
+}
+
+type decoder struct{ proto bool }
+
+func (d decoder) message(name string, raw doc.Object, path string) (doc.Object, error) {
+	fields, decoded := messages()[name], make(doc.Object, len(raw))
+	for sent, value := range raw {
+		key := JSONName(sent)
+		found, known := fields[key]
+		if !known && d.proto {
+			return nil, platform.Invalid.Errorf("Invalid JSON payload received. Unknown name %q at '%s': Cannot find field.", sent, strings.TrimSuffix(path, "."))
+		}
+		if !known || found.outputOnly {
+			continue
+		}
+		value, err := d.value(found.kind, value, path+key)
+		if err != nil {
+			return nil, err
+		}
+		present := value != nil && (explicit(name, key) || messages()[found.kind] != nil)
+		if !d.proto || present || !doc.IsZero(value) {
+			decoded[key] = value
+		}
+	}
+	return decoded, nil
+}
+
+func (d decoder) value(kind string, value any, path string) (any, error) {
+	object, isObject := value.(doc.Object)
+	list, isList := value.([]any)
+	switch {
+	case value == nil:
+		return nil, nil
+	case kind[0] == '[' && isList:
+		return d.list(kind[1:len(kind)-1], list, path)
+	case kind[0] == '{' && isObject:
+		return d.entries(kind[1:len(kind)-1], object, path)
+	case isObject && messages()[kind] != nil:
+		return d.message(kind, object, path+".")
+	case !isObject && !isList:
+		if scalar, ok := d.scalar(kind, value); ok {
+			return scalar, nil
+		}
+	}
+	// The value is left out of the message: it may be a secret.
+	return nil, platform.Invalid.Errorf("Invalid value at '%s' (%s).", path, kind)
+}
+
+func (d decoder) list(kind string, raw []any, path string) (any, error) {
+	decoded := make([]any, 0, len(raw))
+	for i, item := range raw {
+		item, err := d.value(kind, item, path+"["+strconv.Itoa(i)+"]")
+		if err != nil {
+			return nil, err
+		}
+		if item != nil {
+			decoded = append(decoded, item)
+		}
+	}
+	return decoded, nil
+}
+
+func (d decoder) entries(kind string, raw doc.Object, path string) (any, error) {
+	decoded := make(doc.Object, len(raw))
+	for key, value := range raw {
+		value, err := d.value(kind, value, path+"."+key)
+		if err != nil {
+			return nil, err
+		}
+		if value != nil || !d.proto {
+			decoded[key] = value
+		}
+	}
+	return decoded, nil
+}
+
+func (d decoder) scalar(kind string, value any) (any, bool) {
+	text, isText := value.(string)
+	switch kind {
+	case "string":
+		return value, isText
+	case "boolean":
+		_, ok := value.(bool)
+		return value, ok
+	case "int32":
+		n, err := strconv.ParseInt(numeral(value), 10, 32)
+		return int(n), err == nil
+	case "int64":
+		n, err := strconv.ParseInt(numeral(value), 10, 64)
+		if n == 0 && d.proto {
+			return nil, err == nil
+		}
+		return strconv.FormatInt(n, 10), err == nil
+	case "float":
+		n, err := strconv.ParseFloat(numeral(value), 64)
+		if n == math.Trunc(n) {
+			return int(n), err == nil && math.Abs(n) <= math.MaxInt32
+		}
+		return n, err == nil && !math.IsNaN(n)
+	case "date":
+		_, err := time.Parse(time.DateOnly, text)
+		return text, err == nil
+	case "duration":
+		return duration(text)
+	}
+	if !strings.Contains(kind, "|") {
+		return nil, false
+	}
+	return d.enumeration(strings.Split(kind, "|"), value)
+}
+
+func numeral(value any) string {
+	if n, ok := value.(float64); ok {
+		return strconv.FormatFloat(n, 'f', -1, 64)
+	}
+	return fmt.Sprint(value)
+}
+
+// duration respells seconds with 0, 3, 6 or 9 decimals (protobuf.dev/programming-guides/json).
+func duration(text string) (any, bool) {
+	d, err := time.ParseDuration(text)
+	if err != nil || !durationPattern.MatchString(text) {
+		return nil, false
+	}
+	digits := fmt.Sprintf("%d.%09d", d.Abs()/time.Second, d.Abs()%time.Second)
+	for strings.Contains(digits, ".") && strings.HasSuffix(digits, "000") {
+		digits = strings.TrimSuffix(digits[:len(digits)-3], ".")
+	}
+	if d < 0 {
+		digits = "-" + digits
+	}
+	return digits + "s", true
+}
+
+func (d decoder) enumeration(names []string, value any) (any, bool) {
+	if names[0] == launchStages[0] {
+		names = launchStages
+	}
+	number, isNumber := value.(int)
+	if !isNumber {
+		text, _ := value.(string)
+		number = slices.Index(names, text)
+	}
+	switch {
+	case number < 0 || number >= len(names):
+		return nil, false
+	case number == 0 && d.proto:
+		return nil, true
+	}
+	return names[number], true
+}

@@ -1,0 +1,59 @@
+package platform
+
+import (
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const tokenPrefix = "after:"
+
+// Paging is one list method's parameter names and page sizes.
+type Paging struct {
+	SizeParameter, TokenParameter string
+	Default, Maximum              int
+}
+
+// Page returns the items that a request asks for, in the order of their keys, and the next page's token.
+// A token names the last key, so that no item is skipped or repeated when others come and go.
+// A token that it did not issue is an Internal error, as in Cloud Run (gcp-local, run-service-lifecycle).
+func Page[T any](w *World, r *Request, paging Paging, items []T, key func(T) string) (page []T, next string, err error) {
+	size := paging.Default
+	if text := r.Query.Get(paging.SizeParameter); text != "" {
+		asked, err := strconv.Atoi(text)
+		if err != nil {
+			return nil, "", Invalid.At(paging.SizeParameter, "%q is not a number.", text)
+		}
+		if asked > 0 {
+			size = min(asked, paging.Maximum)
+		}
+	}
+	if w.Weather.PageSize > 0 {
+		size = min(size, w.Weather.PageSize)
+	}
+	after := ""
+	if token := r.Query.Get(paging.TokenParameter); token != "" {
+		text, err := base64.RawURLEncoding.DecodeString(token)
+		var ours bool
+		if after, ours = strings.CutPrefix(string(text), tokenPrefix); err != nil || !ours {
+			return nil, "", Internal.Errorf("Internal error encountered.")
+		}
+	}
+	remaining := map[string]T{}
+	for _, item := range items {
+		if k := key(item); k > after {
+			remaining[k] = item
+		}
+	}
+	keys := slices.Sorted(maps.Keys(remaining))
+	if len(keys) > size {
+		keys = keys[:size]
+		next = base64.RawURLEncoding.EncodeToString([]byte(tokenPrefix + keys[size-1]))
+	}
+	for _, k := range keys {
+		page = append(page, remaining[k])
+	}
+	return page, next, nil
+}

@@ -1,0 +1,223 @@
+// Package run emulates Cloud Run's Admin API: services, jobs and worker pools through v2, and services and domain
+// mappings through v1. A service is stored once, in v2's shape, and translated for v1.
+//
+// Comments cite Google's discovery documents ("discovery"), the HTTP logs of GoogleCloudPlatform/k8s-config-connector
+// ("Config Connector") and the conformance recordings of evanmarshall/gcp-local ("gcp-local").
+package run
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/store"
+	"steady.local/steady/emulator/settings"
+)
+
+// kind is what tells services, jobs and worker pools apart.
+type kind struct {
+	collection, message, errorName, idParameter string
+	// instance is the path of the template that holds the containers.
+	instance string
+	// splits and statuses are the members that divide work between revisions, and splitType starts their types.
+	splits, statuses, splitType string
+}
+
+var (
+	service = &kind{"services", "Service", "SERVICE", "serviceId", "template", "traffic", "trafficStatuses", "TRAFFIC_TARGET_ALLOCATION_TYPE_"}
+	pool    = &kind{"workerPools", "WorkerPool", "WORKER_POOL", "workerPoolId", "template", "instanceSplits", "instanceSplitStatuses", "INSTANCE_SPLIT_ALLOCATION_TYPE_"}
+	job     = &kind{collection: "jobs", message: "Job", errorName: "JOB", idParameter: "jobId", instance: "template.template"}
+
+	kinds = map[string]*kind{service.collection: service, pool.collection: pool, job.collection: job}
+)
+
+// place is a project and a region.
+type place struct {
+	Project  platform.Project
+	Location string
+}
+
+func placeOf(r *platform.Request) place { return place{r.Project, r.Location} }
+
+// key is the parent, in the store, of a collection in this place.
+func (p place) key(collection string) string {
+	return collection + "/" + p.Project.Number + "/" + p.Location
+}
+
+// path spells the project as the client did (Config Connector, runservicebasic).
+func (p place) path() string { return "projects/" + p.Project.Called + "/locations/" + p.Location }
+
+// everywhere reports whether a v1 list covers every region: on the global endpoint, or under locations/- (discovery).
+func (p place) everywhere() bool { return p.Location == "" || p.Location == "-" }
+
+// missing is worded as in Config Connector's basicjob.
+func (p place) missing(errorName, parent, name string) error {
+	return platform.Absent(parent+"/"+name, "Resource '%s' of kind '%s' in region '%s' in project '%s' does not exist.", name, errorName, p.Location, p.Project.Called)
+}
+
+// workload is a service, a job or a worker pool. Its documents are replaced, never changed, so replies can share them.
+type workload struct {
+	place
+	Collection, Name, UID string
+	// Spec holds the v2 fields that a client can write, with the defaults filled in.
+	Spec doc.Object
+	// Knative is the same in v1's spelling, once v1 has written it, and V1Template says that v1 wrote the template.
+	Knative    doc.Object
+	V1Template bool
+
+	Generation, Observed, LastSucceeded int
+	// Version is v1's resourceVersion, which moves with the status too.
+	Created, Updated, Settled, Version, Deleted time.Time
+	// Operation is the id of the last write's operation.
+	Operation string
+	Pending   bool
+	Failure   *failure
+
+	Revisions                  int
+	LatestCreated, LatestReady string
+	// ObservedRevision is LatestCreated as the status shows it: not until its generation has settled.
+	ObservedRevision string
+	// Serving is the split in force, with each revision named, and Ingress is the ingress in force.
+	Serving []doc.Object
+	Ingress string
+
+	Executions int
+	Execution  doc.Object
+
+	Bindings      platform.Bindings
+	AuditConfigs  []doc.Object
+	PolicyWritten time.Time
+}
+
+func (w *workload) kind() *kind    { return kinds[w.Collection] }
+func (w *workload) parent() string { return w.key(w.Collection) }
+
+// revisionParent is the parent, in the store, of the workload's revisions.
+func (w *workload) revisionParent() string { return w.parent() + "/" + w.Name }
+
+// Cloud is Cloud Run, in every project and region.
+type Cloud struct {
+	*platform.World
+	workloads, deleted *store.Table[workload]
+	revisions          *store.Table[revision]
+	executions         *store.Table[execution]
+	operations         *store.Table[operation]
+	mappings           *store.Table[mapping]
+	// pending holds the work in progress, by the id of its operation.
+	pending map[string]task
+}
+
+type task struct {
+	started, due time.Time
+	finish       func()
+}
+
+// CheckBehavior refuses the settings that Cloud Run could not act on.
+func CheckBehavior(b settings.Behavior) error {
+	isPreviewField := func(k *kind) bool {
+		steps, _ := discovery.Resolve("v2."+k.message, b.PreviewField)
+		return strings.Join(steps, ".") == b.PreviewField
+	}
+	switch {
+	case b.DefaultMemory != "" && quantity(b.DefaultMemory) < 128*mebibyte:
+		return fmt.Errorf("the default memory %q is not a quantity of at least 128Mi", b.DefaultMemory)
+	case b.DefaultMaximum < 0:
+		return fmt.Errorf("the default maximum %d is negative", b.DefaultMaximum)
+	case b.PreviewField != "" && !slices.ContainsFunc([]*kind{service, job, pool}, isPreviewField):
+		return fmt.Errorf("the preview field %q is not a v2 path outside any list, such as template.serviceMesh", b.PreviewField)
+	}
+	return nil
+}
+
+// New returns the Cloud Run that a world's store holds. Work that a restart cut short is due at once.
+func New(world *platform.World) *Cloud {
+	c := &Cloud{
+		World:      world,
+		workloads:  store.NewTable[workload](world.Store, "workloads"),
+		deleted:    store.NewTable[workload](world.Store, "deleted"),
+		revisions:  store.NewTable[revision](world.Store, "revisions"),
+		executions: store.NewTable[execution](world.Store, "executions"),
+		operations: store.NewTable[operation](world.Store, "operations"),
+		mappings:   store.NewTable[mapping](world.Store, "mappings"),
+		pending:    map[string]task{},
+	}
+	for _, w := range c.workloads.Under("") {
+		if w.Pending {
+			c.pending[w.Operation] = task{started: w.Updated, finish: func() { c.settle(w) }}
+		}
+	}
+	for _, m := range c.mappings.Under("") {
+		if m.Pending {
+			c.pending[m.Operation] = task{started: m.Created, finish: func() { c.settleMapping(m) }}
+		}
+	}
+	for _, e := range c.executions.Under("") {
+		if e.Finished.IsZero() {
+			c.pending[e.UID] = task{started: e.Created, finish: func() { c.finishExecution(e) }}
+		}
+	}
+	return c
+}
+
+// Advance finishes the work that is due, oldest first. Nothing runs in the background, so it precedes every request.
+func (c *Cloud) Advance() {
+	var due []string
+	for id, work := range c.pending {
+		if !work.due.After(time.Now()) {
+			due = append(due, id)
+		}
+	}
+	slices.SortFunc(due, func(a, b string) int { return c.pending[a].started.Compare(c.pending[b].started) })
+	for _, id := range due {
+		c.finish(id)
+	}
+}
+
+func (c *Cloud) schedule(id string, finish func()) {
+	c.pending[id] = task{c.Now(), time.Now().Add(c.Weather.OperationTime), finish}
+}
+
+func (c *Cloud) finish(id string) {
+	if work, ok := c.pending[id]; ok {
+		delete(c.pending, id)
+		work.finish()
+	}
+}
+
+// Held reports whether a resource of that name was ever made.
+func (c *Cloud) Held(project platform.Project, location, collection, name string) bool {
+	return c.World.Held(place{project, location}.key(collection) + "/" + name)
+}
+
+// listed returns the services that a v1 list covers.
+func (c *Cloud) listed(at place) []*workload {
+	if at.everywhere() {
+		return c.workloads.Under(place{Project: at.Project}.key(service.collection))
+	}
+	return c.workloads.List(at.key(service.collection))
+}
+
+func (c *Cloud) find(k *kind, r *platform.Request) (*workload, error) {
+	w := c.workloads.Get(placeOf(r).key(k.collection), r.Name)
+	if w == nil {
+		return nil, placeOf(r).missing(k.errorName, placeOf(r).key(k.collection), r.Name)
+	}
+	return w, nil
+}
+
+// newestFirst is a sort key for the documented order of every list.
+func newestFirst(created time.Time) string {
+	return fmt.Sprintf("%019d", math.MaxInt64-created.UnixMicro())
+}
+
+func timestamp(t time.Time) string { return t.Format("2006-01-02T15:04:05.000000Z") }
+
+// stale is the answer to a write under an old version (audit log in nakamasato/cloud-run-slack-bot).
+func stale(name string, sent, current time.Time) error {
+	return platform.Aborted.Errorf("Conflict for resource '%s': version '%d' was specified but current version is '%d'.", name, sent.UnixMicro(), current.UnixMicro())
+}

@@ -1,0 +1,110 @@
+package run
+
+import (
+	"maps"
+	"time"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+// longestWait is how long :wait holds a request before it returns the operation unfinished.
+const longestWait = 10 * time.Second
+
+// operation is a write, with its workload as it was when the write began or, once done, ended.
+type operation struct {
+	ID      string
+	Target  workload
+	Done    bool
+	Failure *failure
+	// Execution is what the operation reports on, if it runs a job.
+	Execution *execution `json:",omitempty"`
+}
+
+func (c *Cloud) record(id string, w *workload) {
+	op := &operation{ID: id, Target: *w, Done: !w.Pending}
+	if op.Done {
+		op.Failure = w.Failure
+	}
+	c.operations.Put(w.key("operations"), id, op)
+}
+
+// operationView has the whole resource as its metadata (Config Connector, runservicebasic). A failure is an error
+// member in a reply of 200 (gcp-local, run-traffic).
+func (c *Cloud) operationView(op *operation, r *platform.Request) doc.Object {
+	const typePrefix = "type.googleapis.com/google.cloud.run.v2."
+	var resource doc.Object
+	if op.Execution != nil {
+		resource = op.Execution.view(r.Project)
+		resource["@type"] = typePrefix + "Execution"
+	} else {
+		resource = c.view(&op.Target, r.Project)
+		resource["@type"] = typePrefix + op.Target.kind().message
+	}
+	v := doc.Object{"name": placeOf(r).path() + "/operations/" + op.ID, "metadata": resource}
+	switch {
+	case op.Failure != nil:
+		maps.Copy(v, doc.Object{"done": true, "error": doc.Object{"code": op.Failure.Code, "message": op.Failure.Message}})
+	case op.Done:
+		maps.Copy(v, doc.Object{"done": true, "response": resource})
+	}
+	return v
+}
+
+func (c *Cloud) getOperation(r *platform.Request) (any, error) {
+	op := c.operations.Get(placeOf(r).key("operations"), r.Name)
+	if op == nil {
+		return nil, placeOf(r).missing("OPERATION", placeOf(r).key("operations"), r.Name)
+	}
+	return c.operationView(op, r), nil
+}
+
+// inKnative turns a v2 method on operations into v1's, from whose response gcloud reads the service (gcloud's
+// source, WaitService).
+func inKnative(handle handler) handler {
+	return func(c *Cloud, r *platform.Request) (any, error) {
+		reply, err := handle(c, r)
+		if err != nil {
+			return nil, err
+		}
+		target := &c.operations.Get(placeOf(r).key("operations"), r.Name).Target
+		if target.kind() != service {
+			return nil, platform.NotEmulated.Errorf("Operations on %s are not emulated in v1.", target.Collection)
+		}
+		v, _ := reply.(doc.Object)
+		resource := target.knativeView()
+		resource["@type"] = "type.googleapis.com/google.cloud.run.v1.Service"
+		if v["metadata"] = resource; v.Has("response") {
+			v["response"] = resource
+		}
+		return v, nil
+	}
+}
+
+func (c *Cloud) waitOperation(r *platform.Request) (any, error) {
+	sent, err := discovery.Decode("v2.GoogleLongrunningWaitOperationRequest", r.Body)
+	if err != nil {
+		return nil, err
+	}
+	if work, pending := c.pending[r.Name]; pending {
+		wait := min(time.Until(work.due), longestWait)
+		if timeout, err := time.ParseDuration(sent.Text("timeout")); err == nil {
+			wait = min(wait, timeout)
+		}
+		r.Sleep(wait)
+		c.Advance()
+	}
+	return c.getOperation(r)
+}
+
+func (c *Cloud) listOperations(r *platform.Request) (any, error) {
+	if r.Query.Get("filter") != "" {
+		return nil, platform.NotEmulated.Errorf("Filtering operations is not emulated.")
+	}
+	paging := v2Paging
+	paging.Maximum = 100 // discovery
+	all := c.operations.List(placeOf(r).key("operations"))
+	page, next, err := platform.Page(c.World, r, paging, all, func(op *operation) string { return newestFirst(op.Target.Updated) + op.ID })
+	return v2List("operations", page, next, func(op *operation) doc.Object { return c.operationView(op, r) }), err
+}

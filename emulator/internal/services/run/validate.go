@@ -1,0 +1,308 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+var (
+	namePattern   = regexp.MustCompile(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
+	regionPattern = regexp.MustCompile(`^([a-z]+-[a-z]+\d+|global)$`)
+)
+
+// isReserved reports whether a label or an annotation is in a namespace that v2 refuses and hides (discovery, labels).
+func isReserved(key string) bool {
+	namespace, _, found := strings.Cut(key, "/")
+	return found && slices.Contains([]string{"run.googleapis.com", "cloud.googleapis.com", "serving.knative.dev", "autoscaling.knative.dev"}, namespace)
+}
+
+func checkRegion(location string) error {
+	if !regionPattern.MatchString(location) {
+		return platform.Invalid.Errorf("Location %q is not a Cloud Run region.", location)
+	}
+	return nil
+}
+
+// checkName follows discovery's serviceId and workerPoolId.
+func checkName(ch change) error {
+	longest := 49
+	if ch.kind == job {
+		longest = 63
+	}
+	if len(ch.name) > longest || !namePattern.MatchString(ch.name) {
+		return platform.Invalid.At(ch.kind.idParameter, "only lowercase, digits, and hyphens; must begin with letter, and cannot end with hyphen; must be less than %d characters.", longest+1)
+	}
+	return checkRegion(ch.Location)
+}
+
+// validate refuses what Google refuses, in a spec whose defaults are filled in. The limits are those of discovery
+// and cloud.google.com/run/quotas.
+func validate(k *kind, name string, spec doc.Object) error {
+	instance := spec.Object(k.instance)
+	if utf8.RuneCountInString(spec.Text("description")) > 512 {
+		return platform.Invalid.At("description", "must be at most 512 characters.")
+	}
+	if revision := instance.Text("revision"); revision != "" &&
+		(!strings.HasPrefix(revision, name+"-") || len(revision) > 63 || !namePattern.MatchString(revision)) {
+		return platform.Invalid.At("template.revision", "The revision name must be prefixed by the name of the enclosing resource with a trailing hyphen, hold only lowercase letters, digits and hyphens, and be less than 64 characters.")
+	}
+	return cmp.Or(
+		checkMetadata("", spec), checkMetadata("template.", spec.Object("template")),
+		checkTokens(name, spec), checkUtilization(instance.Object("scaling")), checkNumbers(k, spec), checkContainers(k, instance), checkSize(k, instance), checkVolumes(k, instance), checkSplits(k, spec),
+	)
+}
+
+func checkMetadata(prefix string, holder doc.Object) error {
+	plain := doc.Object{}
+	for _, member := range []string{"labels", "annotations"} {
+		for key, value := range holder.Object(member) {
+			if isReserved(key) {
+				return platform.Invalid.At(prefix+member, "system %s are not supported in Cloud Run API v2: %s", member, key)
+			}
+			if member == "labels" && !strings.Contains(key, "/") {
+				plain[key] = value
+			}
+		}
+	}
+	return platform.CheckLabels(prefix+"labels", plain)
+}
+
+// checkTokens follows discovery's Job. The two tokens are one choice in google/cloud/run/v2/job.proto.
+func checkTokens(name string, spec doc.Object) error {
+	start, run := spec.Text("startExecutionToken"), spec.Text("runExecutionToken")
+	switch {
+	case start != "" && run != "":
+		return platform.Invalid.At("job", "only one of startExecutionToken and runExecutionToken can be set.")
+	case start+run != "" && len(name+start+run) >= 63:
+		return platform.Invalid.At("job", "the job's name and its execution token must be fewer than 63 characters together.")
+	}
+	return nil
+}
+
+// checkUtilization follows discovery's RevisionScaling, where zero switches a threshold off.
+func checkUtilization(scaling doc.Object) error {
+	for member, most := range map[string]float64{"cpuUtilization": 0.9, "concurrencyUtilization": 0.95} {
+		if share, _ := scaling[member].(float64); scaling.Has(member) && scaling[member] != 0 && (share < 0.1 || share > most) {
+			return platform.Invalid.At("template.scaling."+member, "must be between 0.1 and %g, or 0.", most)
+		}
+	}
+	if scaling["cpuUtilization"] == 0 && scaling["concurrencyUtilization"] == 0 {
+		return platform.Invalid.At("template.scaling", "CPU and concurrency scaling cannot both be disabled.")
+	}
+	return nil
+}
+
+func checkNumbers(k *kind, spec doc.Object) error {
+	for _, limit := range []struct {
+		path string
+		most int
+	}{{"template.maxInstanceRequestConcurrency", 1000}, {"template.taskCount", 10000}, {"template.template.maxRetries", 10}} {
+		if n := spec.Int(limit.path); n < 0 || n > limit.most {
+			return platform.Invalid.At(limit.path, "must be between 0 and %d.", limit.most)
+		}
+	}
+	for _, path := range []string{"scaling", "template.scaling"} {
+		scaling := spec.Object(path)
+		least, most := scaling.Int("minInstanceCount"), scaling.Int("maxInstanceCount")
+		if min(least, most, scaling.Int("manualInstanceCount")) < 0 {
+			return platform.Invalid.At(path, "instance counts must not be negative.")
+		}
+		if most > 0 && least > most {
+			return platform.Invalid.At(path, "the maximum number of instances must be greater than or equal to the minimum.")
+		}
+	}
+	longest := time.Hour
+	if k == job {
+		longest = 168 * time.Hour
+	}
+	if timeout, _ := time.ParseDuration(spec.Text(k.instance + ".timeout")); timeout < 0 || timeout > longest {
+		return platform.Invalid.At(k.instance+".timeout", "must be between 0 and %.0f seconds.", longest.Seconds())
+	}
+	if spec.Has(k.instance+".vpcAccess.connector") && spec.Has(k.instance+".vpcAccess.networkInterfaces") {
+		return platform.Invalid.At(k.instance+".vpcAccess", "a connector and network interfaces cannot be used together.")
+	}
+	return nil
+}
+
+func names(objects []doc.Object) []string {
+	var found []string
+	for _, object := range objects {
+		if object.Has("name") {
+			found = append(found, object.Text("name"))
+		}
+	}
+	return found
+}
+
+func hasDuplicates(texts []string) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(texts)))) < len(texts)
+}
+
+func checkContainers(k *kind, instance doc.Object) error {
+	containers, field, ports := instance.Objects("containers"), k.instance+".containers", 0
+	if len(containers) == 0 || len(containers) > 10 {
+		return platform.Invalid.At(field, "must contain at least one container, and at most 10.")
+	}
+	if hasDuplicates(names(containers)) {
+		return platform.Invalid.At(field, "container names must be unique.")
+	}
+	for i, container := range containers {
+		at := fmt.Sprintf("%s[%d]", field, i)
+		if !container.Has("image") && !container.Has("sourceCode") {
+			return platform.Invalid.At(at+".image", "must be specified.")
+		}
+		if ports += len(container.Objects("ports")); ports > 1 {
+			return platform.Invalid.At(at+".ports", "only one port can be exposed.")
+		}
+		if port := portOf(container); port < 1 || port > 65535 {
+			return platform.Invalid.At(at+".ports", "the port must be between 1 and 65535.")
+		}
+		for _, other := range container.Texts("dependsOn") {
+			if !slices.Contains(names(containers), other) {
+				return platform.Invalid.At(at+".dependsOn", "container %q does not exist.", other)
+			}
+		}
+		// A sidecar may set PORT (GoogleCloudPlatform/cloud-run-samples, multi-container/hello-nginx-sample).
+		serves := k == service && (len(containers) == 1 || container.Has("ports"))
+		if err := cmp.Or(checkEnv(serves, at+".env", container), checkLimits(at+".resources.limits", container.Object("resources.limits"))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkEnv(serves bool, field string, container doc.Object) error {
+	for _, variable := range container.Objects("env") {
+		switch name := variable.Text("name"); {
+		case name == "":
+			return platform.Invalid.At(field, "every variable needs a name.")
+		case name == "PORT" && serves:
+			return platform.Invalid.At(field, "The following reserved env names were provided: PORT. These values are automatically set by the system.")
+		case variable.Has("value") && variable.Has("valueSource"):
+			return platform.Invalid.At(field, "variable %q has both a value and a value source.", name)
+		}
+	}
+	return nil
+}
+
+// memoryRange follows cloud.google.com/run/docs/configuring/services/memory-limits.
+func memoryRange(cpu float64) (least, most float64) {
+	switch {
+	case cpu < 0.5:
+		return 0, 512 * mebibyte
+	case cpu < 1:
+		return 0, gibibyte
+	case cpu < 4:
+		return 0, cpu * 4 * gibibyte
+	case cpu < 6:
+		return 2 * gibibyte, cpu * 4 * gibibyte
+	}
+	return 4 * gibibyte, cpu * 4 * gibibyte
+}
+
+// checkLimits follows cloud.google.com/run/docs/configuring/services/cpu.
+func checkLimits(field string, limits doc.Object) error {
+	for _, key := range limits.Keys() {
+		if text, _ := limits[key].(string); !quantityPattern.MatchString(text) {
+			return platform.Invalid.At(field, "%q is not a quantity, for %s.", text, key)
+		}
+	}
+	cpu := quantity(limits.Text("cpu"))
+	if (cpu < 0.08 || cpu > 1) && !slices.Contains([]float64{2, 4, 6, 8}, cpu) && limits["nvidia.com/gpu"] == nil {
+		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. It must be between 0.08 and 1, or one of 2, 4, 6 and 8.")
+	}
+	if least, most := memoryRange(cpu); limits.Has("memory") && quantity(limits.Text("memory")) < least {
+		return memoryError(field, cpu, least, most)
+	}
+	return nil
+}
+
+func memoryError(field string, cpu, least, most float64) error {
+	return platform.Invalid.At(field+".memory", "Invalid value specified for memory. For %g CPU, memory must be between %gMi and %gMi inclusive.", cpu, max(128, least/mebibyte), most/mebibyte)
+}
+
+// totalLimit adds up a limit over the containers. Only memory can be absent, and it then counts as its default.
+func totalLimit(instance doc.Object, name string) float64 {
+	thousandths := 0.0
+	for _, container := range instance.Objects("containers") {
+		thousandths += 1000 * quantity(cmp.Or(container.Object("resources.limits").Text(name), "512Mi"))
+	}
+	return thousandths / 1000
+}
+
+// checkSize holds the whole instance against its billing mode and its execution environment.
+func checkSize(k *kind, instance doc.Object) error {
+	containers := instance.Objects("containers")
+	if len(containers) == 0 {
+		return nil
+	}
+	field, cpu, memory := k.instance+".containers.resources.limits", totalLimit(instance, "cpu"), totalLimit(instance, "memory")
+	unthrottled, gen2 := !containers[mainContainer(containers)].Bool("resources.cpuIdle"), instance["executionEnvironment"] == generation2
+	switch least, most := memoryRange(cpu); {
+	case unthrottled && memory < 512*mebibyte:
+		return platform.Invalid.At(field+".memory", "Invalid value specified for memory. Total memory < 512 Mi is not supported with cpu always allocated (unthrottled).")
+	case unthrottled && cpu < 1:
+		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with cpu always allocated (unthrottled).")
+	case gen2 && memory < 512*mebibyte:
+		return platform.Invalid.At(field+".memory", "Invalid value specified for memory. Total memory < 512 Mi is not supported with gen2 execution environment.")
+	case gen2 && cpu < 1:
+		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with gen2 execution environment.")
+	case cpu < 1 && instance.Int("maxInstanceRequestConcurrency") > 1: // terraform-provider-google issue 24581
+		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with concurrency > 1.")
+	case memory < 128*mebibyte || memory > most:
+		return memoryError(field, cpu, least, most)
+	}
+	return nil
+}
+
+func checkVolumes(k *kind, instance doc.Object) error {
+	volumes := instance.Objects("volumes")
+	known := names(volumes)
+	if len(known) < len(volumes) || hasDuplicates(known) {
+		return platform.Invalid.At(k.instance+".volumes", "every volume needs a name of its own.")
+	}
+	for i, container := range instance.Objects("containers") {
+		for _, mount := range container.Objects("volumeMounts") {
+			if name := mount.Text("name"); !slices.Contains(known, name) { // discovery, VolumeMount.name
+				return platform.Invalid.At(fmt.Sprintf("%s.containers[%d].volumeMounts", k.instance, i), "volume %q does not exist.", name)
+			}
+		}
+	}
+	return nil
+}
+
+// checkSplits names v1's field, as Google does on a v2 call. A missing revision fails later (gcp-local, run-traffic).
+func checkSplits(k *kind, spec doc.Object) error {
+	if k.splits == "" {
+		return nil
+	}
+	field, total := "spec."+k.splits, 0
+	var tags []string
+	for _, target := range spec.Objects(k.splits) {
+		if target.Int("percent") < 0 {
+			return platform.Invalid.At(field, "a percentage must not be negative.")
+		}
+		if target.Has("revision") == (target["type"] == k.splitType+"LATEST") {
+			return platform.Invalid.At(field, "a target must name a revision or ask for the latest, and not both.")
+		}
+		total += target.Int("percent")
+		if target.Has("tag") {
+			tags = append(tags, target.Text("tag"))
+		}
+	}
+	if total != 100 {
+		return platform.Invalid.At(field, "Traffic percentage adds to %d, should be 100.", total)
+	}
+	if hasDuplicates(tags) {
+		return platform.Invalid.At(field, "Traffic tags must be unique.")
+	}
+	return nil
+}

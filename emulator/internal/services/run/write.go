@@ -1,0 +1,202 @@
+package run
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+// change is a create or an update, from either version of the API.
+type change struct {
+	place
+	kind *kind
+	name string
+	// current is nil for a create.
+	current *workload
+	// spec is the whole new specification in v2's shape, and knative is what v1 was sent, if v1 was.
+	spec, knative         doc.Object
+	masked, force, dryRun bool
+}
+
+// write checks a change and, unless it is a dry run, stores it and starts its rollout.
+// It returns the workload as it would then be, and whether anything changed.
+func (c *Cloud) write(ch change) (w *workload, changed bool, err error) {
+	if w, err = c.admit(ch); err != nil {
+		return nil, false, err
+	}
+	var old doc.Object
+	if ch.current != nil {
+		old = ch.current.Spec
+	}
+	defaulter{ch.kind, ch.Project, c.Behavior}.fill(ch.spec, old)
+	if err := c.check(ch); err != nil {
+		return nil, false, err
+	}
+	w.Spec = ch.spec
+	newTemplate := c.respell(w, ch) || ch.force || (c.Behavior.RetryFailedSpec && w.Failure != nil)
+	// Config Connector's runworkerpool-customaudiences log: a PATCH that changes nothing is done at once.
+	repeated := !newTemplate && doc.Equal(old, w.Spec) && (ch.knative == nil || doc.Equal(ch.current.knative(), w.Knative))
+	if repeated && (ch.masked || !c.Behavior.UnchangedWriteCounts) {
+		return ch.current, false, nil
+	}
+	if newTemplate {
+		if err := c.checkRevisionName(w, ch); err != nil {
+			return nil, false, err
+		}
+	}
+	if ch.current != nil && !ch.dryRun {
+		c.finish(ch.current.Operation)
+		spec, knative, v1Template := w.Spec, w.Knative, w.V1Template
+		w = ch.current
+		w.Spec, w.Knative, w.V1Template = spec, knative, v1Template
+	}
+	c.begin(w)
+	if ch.current == nil {
+		w.Created = w.Updated
+	}
+	if ch.dryRun {
+		return w, true, nil
+	}
+	c.Remember(w.UID)
+	c.Remember(w.revisionParent())
+	if newTemplate && ch.kind != job {
+		c.addRevision(w)
+	}
+	c.start(w)
+	return w, true, nil
+}
+
+// admit decides whether a write can go ahead at all, and returns a draft of the workload.
+func (c *Cloud) admit(ch change) (*workload, error) {
+	if ch.current != nil {
+		if !ch.current.Deleted.IsZero() {
+			return nil, platform.Aborted.Errorf("Resource '%s' is being deleted.", ch.name)
+		}
+		return new(*ch.current), nil
+	}
+	if err := checkName(ch); err != nil {
+		return nil, err
+	}
+	parent := ch.key(ch.kind.collection)
+	gone := c.deleted.Get(parent, ch.name)
+	// A create can get 409 even after a read says 404 (masasuzu/clrnd).
+	lingers := gone != nil && c.Weather.NameLinger > 0 && time.Since(gone.Deleted) < c.Weather.OperationTime+c.Weather.NameLinger
+	if lingers || c.workloads.Get(parent, ch.name) != nil {
+		return nil, platform.Exists.Errorf("Resource '%s' already exists.", ch.name)
+	}
+	if most := c.Weather.Quotas.Resources; most > 0 && c.workloads.Count(parent) >= most {
+		return nil, platform.Exhausted.Errorf("Quota exceeded: at most %d %s are allowed in a project and region.", most, ch.kind.collection)
+	}
+	return &workload{place: ch.place, Collection: ch.kind.collection, Name: ch.name, UID: uuid.NewString()}, nil
+}
+
+func (c *Cloud) check(ch change) error {
+	if err := validate(ch.kind, ch.name, ch.spec); err != nil {
+		return err
+	}
+	// cloud.google.com/run/docs/troubleshooting
+	if account := ch.spec.Text(ch.kind.instance + ".serviceAccount"); c.Denied("iam.serviceAccounts.actAs") {
+		return platform.Forbidden.Errorf("Permission 'iam.serviceaccounts.actAs' denied on service account %s (or it may not exist).", account)
+	}
+	// The stage is a permission on write, and on read describes the features in use (discovery, launchStage).
+	declared := ch.spec.Text("launchStage")
+	ch.spec["launchStage"] = "GA"
+	if preview := c.Behavior.PreviewField; preview != "" && ch.spec.Has(preview) {
+		if declared != "BETA" && declared != "ALPHA" {
+			return platform.FailedPrecondition.Errorf("The feature '%s' is not supported in the declared launch stage on resource %s. The launch stage annotation should be specified at least as BETA.", preview, ch.name)
+		}
+		ch.spec["launchStage"] = "BETA"
+	}
+	return nil
+}
+
+// respell brings a draft's v1 spelling up to date with its new spec, and reports whether the template changed.
+// Only that makes a revision (gcp-local, run-traffic).
+func (c *Cloud) respell(w *workload, ch change) bool {
+	if ch.knative != nil {
+		w.Knative = completeKnative(ch.knative, w.Spec)
+		changed := ch.current == nil || !doc.Equal(ch.current.knative().Get("spec.template"), w.Knative.Get("spec.template"))
+		if w.V1Template = w.V1Template || changed; !changed {
+			w.Spec["template"] = ch.current.Spec["template"] // with whatever v1 cannot express
+		}
+		return changed
+	}
+	changed := ch.current == nil || !doc.Equal(ch.current.Spec["template"], w.Spec["template"]) ||
+		(c.Behavior.LossyRoundTrip && w.V1Template && !ch.masked) // terraform-provider-google issue 13410
+	if w.Knative != nil {
+		w.Knative = carryKnative(w.Knative, w.Spec, changed)
+	}
+	w.V1Template = w.V1Template && !changed
+	return changed
+}
+
+// checkRevisionName refuses a used name for another template (terraform-provider-google issues 9438 and 14569).
+func (c *Cloud) checkRevisionName(w *workload, ch change) error {
+	name := w.Spec.Text("template.revision")
+	used := c.revisions.Get(w.revisionParent(), name)
+	if used != nil && (name == ch.current.Spec.Text("template.revision") || !doc.Equal(used.Template, w.Spec["template"])) {
+		return platform.Exists.Errorf("Revision named '%s' with different configuration already exists.", name)
+	}
+	return nil
+}
+
+// addRevision numbers a generated name by revisions, not generations, and keeps it out of the template
+// (gcp-local, run-traffic).
+func (c *Cloud) addRevision(w *workload) {
+	name := w.Spec.Text("template.revision")
+	if c.revisions.Get(w.revisionParent(), name) == nil {
+		w.Revisions++
+		if name == "" {
+			name = fmt.Sprintf("%s-%05d-%s", w.Name, w.Revisions, letters(w.Operation, 3))
+		}
+		c.revisions.Put(w.revisionParent(), name, &revision{
+			Name: name, Owner: w.Name, UID: uuid.NewString(), Number: w.Revisions, Created: w.Updated,
+			Template: w.Spec.Object("template"), Knative: w.Knative.Object("spec.template"),
+		})
+	}
+	c.Remember(w.key("revisions") + "/" + name)
+	w.LatestCreated = name
+}
+
+// letters returns lower-case letters that depend on the seed alone.
+func letters(seed string, count int) string {
+	var text strings.Builder
+	for n := platform.Hash(seed); text.Len() < count; n /= 26 {
+		text.WriteByte(byte('a' + n%26))
+	}
+	return text.String()
+}
+
+// begin opens a new generation.
+func (c *Cloud) begin(w *workload) {
+	w.Generation++
+	w.Updated = c.Now()
+	w.Version, w.Operation, w.Pending = w.Updated, uuid.NewString(), true
+}
+
+// start stores a generation, and schedules its end.
+func (c *Cloud) start(w *workload) {
+	c.workloads.Put(w.parent(), w.Name, w)
+	c.record(w.Operation, w)
+	c.schedule(w.Operation, func() { c.settle(w) })
+}
+
+// remove starts a deletion, which is a generation of its own (Config Connector, runservicebasic).
+func (c *Cloud) remove(w *workload, dryRun bool) (*workload, error) {
+	if !w.Deleted.IsZero() {
+		return nil, platform.Aborted.Errorf("Resource '%s' is being deleted.", w.Name)
+	}
+	if dryRun {
+		return w, nil
+	}
+	c.finish(w.Operation)
+	c.begin(w)
+	w.Deleted = w.Updated
+	c.start(w)
+	return w, nil
+}

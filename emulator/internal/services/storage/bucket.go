@@ -1,0 +1,254 @@
+package storage
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+const selfLinkBase = "https://www.googleapis.com/storage/v1/b/"
+
+var paging = platform.Paging{SizeParameter: "maxResults", TokenParameter: "pageToken", Default: 1000, Maximum: 1000}
+
+type bucket struct {
+	Name    string
+	Project platform.Project
+	// Settings is the bucket less its identity and counters. It is replaced, never changed, so replies can share it.
+	Settings         doc.Object
+	Metageneration   int
+	Created, Updated time.Time
+	Bindings         platform.Bindings
+}
+
+func timestamp(t time.Time) string { return t.Format("2006-01-02T15:04:05.000Z") }
+
+// etag is the metageneration as a protobuf field, in base64, for the bucket and for its policy alike (decoded from
+// Cloud Custodian's bucket-set-iam-policy recordings).
+func (b *bucket) etag() string {
+	return base64.StdEncoding.EncodeToString(binary.AppendUvarint([]byte{0x08}, uint64(b.Metageneration)))
+}
+
+// errStale is from gcp-local, storage-bucket-updates.
+var errStale = platform.ConditionNotMet.Errorf("At least one of the pre-conditions you specified did not hold.")
+
+// checkMatch applies the parameters ifCOUNTERMatch and ifCOUNTERNotMatch.
+func checkMatch(r *platform.Request, counter string, current int64) error {
+	for suffix, wanted := range map[string]bool{"Match": true, "NotMatch": false} {
+		parameter := "if" + counter + suffix
+		if !r.Query.Has(parameter) {
+			continue
+		}
+		sent, err := strconv.ParseInt(r.Query.Get(parameter), 10, 64)
+		if err != nil {
+			return platform.Invalid.At(parameter, "must be a number.")
+		}
+		if (sent == current) != wanted {
+			return errStale
+		}
+	}
+	return nil
+}
+
+func (b *bucket) checkPreconditions(r *platform.Request) error {
+	return checkMatch(r, "Metageneration", int64(b.Metageneration))
+}
+
+// view shows access control lists under the full projection, which only a write defaults to (discovery).
+func (b *bucket) view(r *platform.Request, projection string) doc.Object {
+	v := maps.Clone(b.Settings)
+	maps.Copy(v, doc.Object{
+		"kind": "storage#bucket", "id": b.Name, "name": b.Name, "selfLink": selfLinkBase + b.Name, "projectNumber": b.Project.Number,
+		"generation": strconv.FormatInt(b.Created.UnixNano(), 10), "metageneration": strconv.Itoa(b.Metageneration), "etag": b.etag(),
+		"timeCreated": timestamp(b.Created), "updated": timestamp(b.Updated),
+	})
+	if cmp.Or(r.Query.Get("projection"), projection) != "full" || b.Settings.Bool(uniformAccess) {
+		delete(v, "acl")
+		delete(v, "defaultObjectAcl")
+		return v
+	}
+	v.Default("acl", b.projectAccess("storage#bucketAccessControl"))
+	v.Default("defaultObjectAcl", b.projectAccess("storage#objectAccessControl"))
+	v["owner"] = doc.Object{"entity": "project-owners-" + b.Project.Number}
+	return v
+}
+
+// projectAccess is the list that a new bucket has (Cloud Custodian's bucket-label recording).
+func (b *bucket) projectAccess(kind string) []any {
+	var entries []any
+	for _, grant := range [][2]string{{"owners", "OWNER"}, {"editors", "OWNER"}, {"viewers", "READER"}} {
+		entity := "project-" + grant[0] + "-" + b.Project.Number
+		entry := doc.Object{
+			"kind": kind, "entity": entity, "role": grant[1], "etag": b.etag(),
+			"projectTeam": doc.Object{"projectNumber": b.Project.Number, "team": grant[0]},
+		}
+		if kind == "storage#bucketAccessControl" {
+			entry["bucket"], entry["id"], entry["selfLink"] = b.Name, b.Name+"/"+entity, selfLinkBase+b.Name+"/acl/"+entity
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func (*Cloud) get(b *bucket, r *platform.Request) (any, error) {
+	return b.view(r, "noAcl"), b.checkPreconditions(r)
+}
+
+var errNoProject = platform.Required.Errorf("Required parameter: project")
+
+func (c *Cloud) list(r *platform.Request) (any, error) {
+	if r.Project.Number == "" {
+		return nil, errNoProject
+	}
+	if r.Flag("softDeleted") {
+		return nil, platform.NotEmulated.Errorf("Soft-deleted buckets are not emulated.")
+	}
+	prefix := r.Query.Get("prefix")
+	all := slices.DeleteFunc(c.buckets.List(""), func(b *bucket) bool {
+		return b.Project.Number != r.Project.Number || !strings.HasPrefix(b.Name, prefix)
+	})
+	page, reply, err := pageOf(c, r, "storage#buckets", all, func(b *bucket) string { return b.Name })
+	var items, unreachable []any
+	for _, b := range page {
+		if slices.ContainsFunc(c.Weather.Unreachable, func(down string) bool { return strings.EqualFold(down, b.Settings.Text("location")) }) {
+			unreachable = append(unreachable, "projects/_/buckets/"+b.Name)
+		} else {
+			items = append(items, b.view(r, "noAcl"))
+		}
+	}
+	if len(unreachable) > 0 && !r.Flag("returnPartialSuccess") { // discovery
+		return nil, platform.Unavailable.Errorf("Some of the project's buckets cannot be reached.")
+	}
+	reply.Put("unreachable", unreachable)
+	reply.Put("items", items)
+	return reply, err
+}
+
+// pageOf returns a page, and a reply for its items. A bad token gives an empty page (gcp-local's notes on storage).
+func pageOf[T any](c *Cloud, r *platform.Request, kind string, all []T, key func(T) string) ([]T, doc.Object, error) {
+	page, next, err := platform.Page(c.World, r, paging, all, key)
+	if platform.Internal.Caused(err) {
+		err = nil
+	}
+	reply := doc.Object{"kind": kind}
+	reply.Put("nextPageToken", next)
+	return page, reply, err
+}
+
+func (c *Cloud) insert(r *platform.Request) (any, error) {
+	sent, err := discovery.Decode("storage.Bucket", r.Body)
+	if err != nil {
+		return nil, err
+	}
+	if r.Project.Number == "" {
+		return nil, errNoProject
+	}
+	name, now := sent.Text("name"), c.Now()
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
+	switch c.Owner(name) {
+	case "":
+	case r.Project.Number: // magic-modules pull 11550
+		return nil, platform.Exists.Errorf("Your previous request to create the named bucket succeeded and you already own it.")
+	default:
+		return nil, platform.Exists.Errorf("The requested bucket name is not available. The bucket namespace is shared by all users of the system. Please select a different name and try again.")
+	}
+	fixed, err := placement(sent, r.Flag("enableObjectRetention"))
+	if err != nil {
+		return nil, err
+	}
+	b := &bucket{Name: name, Project: r.Project, Metageneration: 1, Created: now, Updated: now}
+	if b.Settings, err = (edit{name, nil, now, c.Behavior}).apply(fixed, sent); err != nil {
+		return nil, err
+	}
+	b.Bindings = b.legacyBindings()
+	c.buckets.Put("", name, b)
+	c.Remember("buckets/" + name)
+	c.Remember("buckets/" + name + "@" + timestamp(now))
+	return b.view(r, "noAcl"), nil
+}
+
+func (c *Cloud) patch(b *bucket, r *platform.Request) (any, error) {
+	return c.update(b, r, b.Settings.Clone())
+}
+
+func (c *Cloud) replace(b *bucket, r *platform.Request) (any, error) {
+	return c.update(b, r, b.Settings.Pick(fixedSettings...))
+}
+
+// update lays a body over a base. An empty PATCH leaves the metageneration alone (Config Connector,
+// storagebucketautoclassdisabled).
+func (c *Cloud) update(b *bucket, r *platform.Request, base doc.Object) (any, error) {
+	sent, err := discovery.Decode("storage.Bucket", r.Body)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(b.checkPreconditions(r), checkFixed(b.Settings, sent)); err != nil {
+		return nil, err
+	}
+	settings, err := edit{b.Name, b.Settings, c.Now(), c.Behavior}.apply(base, sent)
+	if err != nil {
+		return nil, err
+	}
+	if b.Bindings.Conditional() && !settings.Bool(uniformAccess) { // cloud.google.com/storage/docs/uniform-bucket-level-access
+		return nil, platform.Invalid.Errorf("Uniform bucket-level access cannot be disabled while the policy has conditions.")
+	}
+	if !doc.Equal(settings, b.Settings) || (c.Behavior.UnchangedWriteCounts && len(sent) > 0) {
+		b.Settings = settings
+		c.advance(b)
+	}
+	return b.view(r, "full"), nil
+}
+
+// advance stores a bucket under its next metageneration.
+func (c *Cloud) advance(b *bucket) {
+	b.Metageneration++
+	b.Updated = c.Now()
+	c.buckets.Put("", b.Name, b)
+}
+
+// lock follows gcp-local, storage-bucket-lock.
+func (c *Cloud) lock(b *bucket, r *platform.Request) (any, error) {
+	switch err := b.checkPreconditions(r); {
+	case !r.Query.Has("ifMetagenerationMatch"):
+		return nil, platform.Required.Errorf("Required parameter: ifMetagenerationMatch")
+	case err != nil:
+		return nil, err
+	case !b.Settings.Has("retentionPolicy") || b.Settings.Bool("retentionPolicy.isLocked"):
+		return nil, platform.Invalid.Errorf("Bucket '%s' does not have an unlocked retention policy.", b.Name)
+	}
+	b.Settings = b.Settings.Clone()
+	b.Settings.Set("retentionPolicy.isLocked", true)
+	c.advance(b)
+	return b.view(r, "noAcl"), nil
+}
+
+// delete is refused for noncurrent versions too (gcp-local's notes on storage).
+func (c *Cloud) delete(b *bucket, r *platform.Request) (any, error) {
+	if err := b.checkPreconditions(r); err != nil {
+		return nil, err
+	}
+	if c.objects.Count(b.Name) > 0 {
+		return nil, platform.Exists.Errorf("The bucket you tried to delete is not empty.")
+	}
+	if len(c.liveCaches(b)) > 0 { // cloud.google.com/storage/docs/anywhere-cache gives the rule; the wording is assumed
+		return nil, platform.Exists.Errorf("The bucket you tried to delete has Anywhere Caches. Disable them, and wait until they are deleted.")
+	}
+	c.buckets.Delete("", b.Name)
+	return nil, nil
+}
+
+func (*Cloud) layout(b *bucket, _ *platform.Request) (any, error) {
+	v := b.Settings.Pick("location", "locationType", "customPlacementConfig", "hierarchicalNamespace")
+	v["kind"], v["bucket"] = "storage#storageLayout", b.Name
+	return v, nil
+}

@@ -1,0 +1,261 @@
+package storage
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/md5"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"maps"
+	"mime"
+	"mime/multipart"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+var objectSettings = []string{
+	"cacheControl", "contentDisposition", "contentEncoding", "contentLanguage", "contentType", "customTime",
+	"eventBasedHold", "metadata", "storageClass", "temporaryHold",
+}
+
+// history is the versions of one object, oldest first. Only the last can be live.
+type history struct{ Versions []*object }
+
+type object struct {
+	Name           string
+	Settings       doc.Object
+	Content        []byte
+	Metageneration int64
+	// Replaced is when the version became noncurrent.
+	Created, Replaced time.Time
+}
+
+func (o *object) live() bool { return o.Replaced.IsZero() }
+
+// generation is 0 for no object, as preconditions have it.
+func (o *object) generation() int64 {
+	if o == nil {
+		return 0
+	}
+	return o.Created.UnixMicro()
+}
+
+func (o *object) view(b *bucket) doc.Object {
+	digest, generation := md5.Sum(o.Content), strconv.FormatInt(o.generation(), 10)
+	checksum := binary.BigEndian.AppendUint32(nil, crc32.Checksum(o.Content, crc32.MakeTable(crc32.Castagnoli)))
+	v := o.Settings.Clone()
+	maps.Copy(v, doc.Object{
+		"kind": "storage#object", "id": b.Name + "/" + o.Name + "/" + generation, "bucket": b.Name, "name": o.Name,
+		"selfLink": selfLinkBase + b.Name + "/o/" + url.PathEscape(o.Name), "size": strconv.Itoa(len(o.Content)),
+		"generation": generation, "metageneration": strconv.FormatInt(o.Metageneration, 10),
+		"md5Hash": base64.StdEncoding.EncodeToString(digest[:]), "crc32c": base64.StdEncoding.EncodeToString(checksum),
+		"timeCreated": timestamp(o.Created), "updated": timestamp(o.Created),
+	})
+	if !o.live() {
+		v["timeDeleted"] = timestamp(o.Replaced)
+	}
+	return v
+}
+
+func objectIdentity(b *bucket, name string) string { return "buckets/" + b.Name + "/objects/" + name }
+
+func (c *Cloud) versions(b *bucket, name string) []*object {
+	if h := c.objects.Get(b.Name, name); h != nil {
+		return h.Versions
+	}
+	return nil
+}
+
+func (c *Cloud) putVersions(b *bucket, name string, versions []*object) {
+	if len(versions) == 0 {
+		c.objects.Delete(b.Name, name)
+	} else {
+		c.objects.Put(b.Name, name, &history{versions})
+	}
+}
+
+// version returns that generation of an object, or the live one when none is given, or nil.
+func (c *Cloud) version(b *bucket, name, generation string) *object {
+	for _, o := range c.versions(b, name) {
+		if generation == strconv.FormatInt(o.generation(), 10) || (generation == "" && o.live()) {
+			return o
+		}
+	}
+	return nil
+}
+
+func (c *Cloud) findObject(b *bucket, r *platform.Request) (*object, error) {
+	o := c.version(b, r.Child, r.Query.Get("generation"))
+	if o == nil {
+		return nil, platform.Absent(objectIdentity(b, r.Child), "No such object: %s/%s", b.Name, r.Child)
+	}
+	return o, cmp.Or(checkMatch(r, "Generation", o.generation()), checkMatch(r, "Metageneration", o.Metageneration))
+}
+
+// retire deletes a version or, if it is to be kept, makes it noncurrent. Holds and retention forbid both
+// (cloud.google.com/storage/docs/bucket-lock).
+func (c *Cloud) retire(b *bucket, o *object, keep bool) error {
+	if o.Settings.Bool("temporaryHold") || o.Settings.Bool("eventBasedHold") {
+		return platform.Forbidden.Errorf("Object '%s/%s' is under an active hold and cannot be deleted, overwritten or archived until the hold is removed.", b.Name, o.Name)
+	}
+	if until := o.Created.Add(time.Duration(seconds(b.Settings, retentionPeriod)) * time.Second); until.After(c.Now()) {
+		return platform.Retained.Errorf("Object '%s/%s' is subject to the bucket's retention policy and cannot be deleted or overwritten until %s.", b.Name, o.Name, timestamp(until))
+	}
+	c.Remember(objectIdentity(b, o.Name)) // An older data file has no note of it.
+	o.Replaced = c.Now()
+	c.putVersions(b, o.Name, slices.DeleteFunc(c.versions(b, o.Name), func(other *object) bool { return other == o && !keep }))
+	return nil
+}
+
+func (c *Cloud) upload(b *bucket, r *platform.Request) (any, error) {
+	sent, content, err := readUpload(r)
+	if err != nil {
+		return nil, err
+	}
+	name := cmp.Or(r.Query.Get("name"), sent.Text("name"))
+	if name == "" || len(name) > 1024 || !utf8.ValidString(name) || strings.ContainsAny(name, "\r\n") {
+		return nil, platform.Invalid.Errorf("An object's name must be 1 to 1024 bytes of UTF-8, on one line.")
+	}
+	current := c.version(b, name, "")
+	if err := checkMatch(r, "Generation", current.generation()); err != nil {
+		return nil, err
+	}
+	if current != nil {
+		if err := c.retire(b, current, b.Settings.Bool("versioning.enabled")); err != nil {
+			return nil, err
+		}
+	}
+	o := &object{Name: name, Settings: sent.Pick(objectSettings...), Content: content, Metageneration: 1, Created: c.Now()}
+	o.Settings.Default("storageClass", b.Settings["storageClass"])
+	if b.Settings.Bool("defaultEventBasedHold") {
+		o.Settings.Default("eventBasedHold", true)
+	}
+	c.Remember(objectIdentity(b, name))
+	c.putVersions(b, name, append(c.versions(b, name), o))
+	return o.view(b), nil
+}
+
+func readUpload(r *platform.Request) (metadata doc.Object, content []byte, err error) {
+	contentType := r.Header.Get("Content-Type")
+	switch kind := r.Query.Get("uploadType"); kind {
+	case "media", "":
+		return doc.Object{"contentType": cmp.Or(contentType, "application/octet-stream")}, r.Body, nil
+	case "multipart":
+	default:
+		return nil, nil, platform.NotEmulated.Errorf("Uploads of type %q are not emulated: use media or multipart.", kind)
+	}
+	// gcloud puts the boundary, which holds equals signs, in single quotes.
+	_, parameters, _ := mime.ParseMediaType(strings.ReplaceAll(contentType, "'", `"`))
+	reader := multipart.NewReader(bytes.NewReader(r.Body), parameters["boundary"])
+	var parts [2][]byte
+	for i := range parts {
+		part, err := reader.NextPart()
+		if err == nil {
+			contentType = part.Header.Get("Content-Type")
+			parts[i], err = io.ReadAll(part)
+		}
+		if err != nil {
+			return nil, nil, platform.Invalid.Errorf("A multipart upload needs a part for the metadata and a part for the content: %v.", err)
+		}
+	}
+	if metadata, err = discovery.Decode("storage.Object", parts[0]); err != nil {
+		return nil, nil, err
+	}
+	metadata.Default("contentType", contentType)
+	return metadata, parts[1], nil
+}
+
+func (c *Cloud) getObject(b *bucket, r *platform.Request) (any, error) {
+	o, err := c.findObject(b, r)
+	if err != nil {
+		return nil, err
+	}
+	if r.Query.Get("alt") == "media" {
+		return platform.Media{ContentType: o.Settings.Text("contentType"), Content: o.Content}, nil
+	}
+	return o.view(b), nil
+}
+
+func (c *Cloud) patchObject(b *bucket, r *platform.Request) (any, error) {
+	sent, err := discovery.Decode("storage.Object", r.Body)
+	if err != nil {
+		return nil, err
+	}
+	o, err := c.findObject(b, r)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(sent, func(key string, _ any) bool { return !slices.Contains(objectSettings, key) })
+	merge(o.Settings, sent)
+	o.Metageneration++
+	c.putVersions(b, o.Name, c.versions(b, o.Name))
+	return o.view(b), nil
+}
+
+// deleteObject keeps a version only if the bucket has versioning and no generation is named (discovery).
+func (c *Cloud) deleteObject(b *bucket, r *platform.Request) (any, error) {
+	o, err := c.findObject(b, r)
+	if err != nil {
+		return nil, err
+	}
+	return nil, c.retire(b, o, b.Settings.Bool("versioning.enabled") && r.Query.Get("generation") == "")
+}
+
+// entry is one line of an object list: a version, or a prefix that stands for many.
+type entry struct {
+	key    string
+	object *object
+}
+
+func (c *Cloud) listObjects(b *bucket, r *platform.Request) (any, error) {
+	for _, parameter := range []string{"matchGlob", "startOffset", "endOffset", "filter"} {
+		if r.Query.Get(parameter) != "" {
+			return nil, platform.NotEmulated.Errorf("Listing objects by %s is not emulated.", parameter)
+		}
+	}
+	if r.Flag("softDeleted") {
+		return nil, platform.NotEmulated.Errorf("Soft-deleted objects are not emulated.")
+	}
+	page, reply, err := pageOf(c, r, "storage#objects", c.entries(b, r), func(e entry) string { return e.key })
+	var items, prefixes []any
+	for _, e := range page {
+		if e.object == nil {
+			prefixes = append(prefixes, e.key)
+		} else {
+			items = append(items, e.object.view(b))
+		}
+	}
+	reply.Put("items", items)
+	reply.Put("prefixes", prefixes)
+	return reply, err
+}
+
+func (c *Cloud) entries(b *bucket, r *platform.Request) []entry {
+	prefix, delimiter := r.Query.Get("prefix"), r.Query.Get("delimiter")
+	var entries []entry
+	for _, h := range c.objects.List(b.Name) {
+		for _, o := range h.Versions {
+			rest, within := strings.CutPrefix(o.Name, prefix)
+			folder, _, nested := strings.Cut(rest, delimiter)
+			switch {
+			case !within || (!o.live() && !r.Flag("versions")):
+			case nested && delimiter != "":
+				entries = append(entries, entry{key: prefix + folder + delimiter})
+			default:
+				entries = append(entries, entry{fmt.Sprintf("%s\x00%019d", o.Name, o.generation()), o})
+			}
+		}
+	}
+	return entries
+}

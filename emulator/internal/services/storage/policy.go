@@ -1,0 +1,67 @@
+package storage
+
+import (
+	"cmp"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+// legacyBindings is a new bucket's policy (Cloud Custodian's bucket-set-iam-policy recordings). The object roles
+// of a uniform bucket are assumed.
+func (b *bucket) legacyBindings() platform.Bindings {
+	project := cmp.Or(b.Project.ID, b.Project.Number)
+	grant := func(scope string) platform.Bindings {
+		return platform.Bindings{
+			{"role": "roles/storage.legacy" + scope + "Owner", "members": []any{"projectEditor:" + project, "projectOwner:" + project}},
+			{"role": "roles/storage.legacy" + scope + "Reader", "members": []any{"projectViewer:" + project}},
+		}
+	}
+	if b.Settings.Bool(uniformAccess) {
+		return append(grant("Bucket"), grant("Object")...)
+	}
+	return grant("Bucket")
+}
+
+func (b *bucket) policy(version string) (any, error) {
+	policy, err := b.Bindings.View(version)
+	if err != nil {
+		return nil, err
+	}
+	policy["kind"], policy["resourceId"], policy["etag"] = "storage#policy", "projects/_/buckets/"+b.Name, b.etag()
+	return policy, nil
+}
+
+func (*Cloud) getPolicy(b *bucket, r *platform.Request) (any, error) {
+	return b.policy(r.Query.Get("optionsRequestedPolicyVersion"))
+}
+
+// setPolicy advances the metageneration even for an identical policy (Cloud Custodian's
+// bucket-set-iam-policy-idempotent).
+func (c *Cloud) setPolicy(b *bucket, r *platform.Request) (any, error) {
+	sent, err := discovery.Decode("storage.Policy", r.Body)
+	if err != nil {
+		return nil, err
+	}
+	bindings, err := platform.NormalizeBindings(sent, c.Behavior.KeepMemberCase)
+	switch etag := sent.Text("etag"); {
+	case err != nil:
+		return nil, err
+	case etag != "" && etag != b.etag():
+		return nil, errStale
+	case bindings.Public() && b.Settings.Text(accessPrevention) == "enforced": // gcp-local's notes on storage
+		return nil, platform.ConditionNotMet.Errorf("The member bindings allUsers and allAuthenticatedUsers are not allowed since public access prevention is enforced.")
+	case bindings.Conditional() && !b.Settings.Bool(uniformAccess): // cloud.google.com/storage/docs/access-control/iam
+		return nil, platform.ConditionNotMet.Errorf("To set IAM conditions in this bucket, uniform bucket-level access must be enabled.")
+	}
+	b.Bindings = bindings
+	c.advance(b)
+	return b.policy("3")
+}
+
+func (c *Cloud) testPermissions(_ *bucket, r *platform.Request) (any, error) {
+	reply := doc.Object{"kind": "storage#testIamPermissionsResponse"}
+	reply.Put("permissions", c.Granted(r.Query["permissions"]))
+	return reply, nil
+}
