@@ -1,23 +1,20 @@
-// Package emulator plays Cloud Run and Cloud Storage, as Google's servers behave: it fills in defaults, adds the
-// server's annotations, rewrites values and refuses what they refuse. It runs no containers, checks no
+// Package emulator plays the control plane of a Google Cloud project, as Google's servers behave: it fills in defaults,
+// rewrites values and refuses what they refuse. Cloud Run, Cloud Storage and the APIs around them are modelled from
+// evidence, and the others follow their discovery documents. It runs no containers, delivers no messages, checks no
 // credentials and contacts no other host.
 package emulator
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
-	"strconv"
-	"strings"
-	"sync"
 	"time"
 
 	"steady.local/steady/emulator/internal/platform"
-	"steady.local/steady/emulator/internal/platform/store"
+	"steady.local/steady/emulator/internal/server"
 	"steady.local/steady/emulator/internal/services/run"
-	"steady.local/steady/emulator/internal/services/storage"
+	"steady.local/steady/emulator/journal"
 	"steady.local/steady/emulator/settings"
 )
 
@@ -44,22 +41,31 @@ type Options struct {
 	DataDir  string
 	Behavior Behavior
 	Weather  Weather
+	// Prerequisites switches on the refusals that cross APIs: an API that is not enabled, a service account that does
+	// not exist, a secret with no version or no grant, and a reference to any other missing object.
+	Prerequisites bool
+	// Journal makes the emulator keep, in memory, the entries that its Journal method returns.
+	Journal bool
+	// Assume, if set, is asked about each missing thing that a request needs. If it returns true, the request goes on
+	// as if the thing existed, and the journal says so.
+	//
+	// For a thing that a request only refers to, nothing is stored, and Assume is asked again the next time. For one
+	// that a request addresses (Need.Addressed), as a data source or a grant does, the emulator makes up an object with
+	// default values and keeps it. Clients also read a name to see that it is free, so return false for an addressed
+	// thing that the client is about to create. An addressed thing that was deleted here is never asked about.
+	//
+	// Assume is called for one request at a time, and must not call the emulator.
+	Assume func(journal.Need) bool
 }
 
 // Validate says which setting, if any, New would refuse.
 func (o Options) Validate() error {
-	return cmp.Or(run.CheckBehavior(o.Behavior), checkWeather(o.Weather))
+	return cmp.Or(run.CheckBehavior(o.Behavior), server.CheckWeather(o.Weather))
 }
 
 // Emulator is one cloud. It is an http.Handler and an http.RoundTripper, and safe for concurrent use.
 type Emulator struct {
-	// mutex makes each request one step, so that concurrent writers meet conflicts and lose nothing.
-	mutex   sync.Mutex
-	world   *platform.World
-	run     *run.Cloud
-	storage *storage.Cloud
-	sky     sky
-
+	cloud   *server.Server
 	server  *http.Server
 	address *net.TCPAddr
 }
@@ -69,18 +75,13 @@ func New(options Options) (*Emulator, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	records := &store.Store{}
-	if options.DataDir != "" {
-		var err error
-		if records, err = store.Open(options.DataDir); err != nil {
-			return nil, fmt.Errorf("data folder %s: %w", options.DataDir, err)
-		}
+	cloud, err := server.New(options.DataDir, platform.Options{
+		Behavior: options.Behavior, Prerequisites: options.Prerequisites, KeepJournal: options.Journal, Assume: options.Assume,
+	})
+	if err != nil {
+		return nil, err
 	}
-	world := platform.NewWorld(records, options.Behavior)
-	e := &Emulator{world: world, run: run.New(world), storage: storage.New(world)}
-	if err := records.Err(); err != nil {
-		return nil, errors.Join(fmt.Errorf("data folder %s: %w", options.DataDir, err), records.Close())
-	}
+	e := &Emulator{cloud: cloud}
 	e.SetWeather(options.Weather)
 	return e, nil
 }
@@ -110,21 +111,25 @@ func (e *Emulator) Close() error {
 	if e.server != nil {
 		err = e.server.Close()
 	}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	return errors.Join(err, e.world.Store.Err(), e.world.Store.Close())
+	return errors.Join(err, e.cloud.Close())
 }
 
-// Held reports whether the emulator, or an earlier one on its data folder, ever had a resource. An identity is a
-// Cloud Run uid, projects/P/locations/L/COLLECTION/NAME, buckets/NAME, or buckets/NAME@TIMECREATED.
-func (e *Emulator) Held(identity string) bool {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if parts := strings.Split(identity, "/"); len(parts) == 6 {
-		return e.run.Held(e.world.Project(parts[1]), parts[3], parts[4], parts[5])
-	}
-	return e.world.Held(identity)
-}
+// ServeHTTP answers a request, whether it came directly or to a proxy.
+func (e *Emulator) ServeHTTP(w http.ResponseWriter, r *http.Request) { e.cloud.ServeHTTP(w, r) }
+
+// RoundTrip answers a request in process, at Google's address or the emulator's. A lost reply is an error.
+func (e *Emulator) RoundTrip(r *http.Request) (*http.Response, error) { return e.cloud.RoundTrip(r) }
+
+// SetWeather replaces the weather, and refills the quotas. It panics on a Weather that New would refuse.
+func (e *Emulator) SetWeather(weather Weather) { e.cloud.SetWeather(weather) }
+
+// Held reports whether the emulator, or an earlier one on its data folder, ever had a resource. An identity is a uid,
+// a unique id, a name that starts projects/, buckets/NAME or buckets/NAME@TIMECREATED. Outside Cloud Run and Storage it
+// can be a time of creation, as the API spells it. */NAME stands for any resource with that short name.
+func (e *Emulator) Held(identity string) bool { return e.cloud.Held(identity) }
+
+// Journal returns an entry for each write so far, oldest first, if Options.Journal is set. See package journal.
+func (e *Emulator) Journal() []journal.Entry { return e.cloud.Journal() }
 
 // URL returns the emulator's address, with no trailing slash. One with no socket has a name that resolves nowhere,
 // for clients that use it as their transport.
@@ -137,35 +142,4 @@ func (e *Emulator) URL() string {
 
 // Environment returns the variables, as NAME=VALUE, that point Steady, hashicorp/google and gcloud at the emulator.
 // They also name it as the proxy and the metadata server, since those clients call Google whatever their endpoints.
-func (e *Emulator) Environment() []string {
-	url := e.URL()
-	variables := []string{
-		"GOOGLE_CLOUD_RUN_CUSTOM_ENDPOINT=" + url + regionalPrefix + "{{location}}/",
-		"GOOGLE_CLOUD_RUN_V2_CUSTOM_ENDPOINT=" + url + "/v2/",
-		"GOOGLE_STORAGE_CUSTOM_ENDPOINT=" + url + "/storage/v1/",
-		"GOOGLE_RESOURCE_MANAGER_CUSTOM_ENDPOINT=" + url + "/v1/",
-		"GOOGLE_COMPUTE_CUSTOM_ENDPOINT=" + url + "/compute/v1/",
-		"GOOGLE_OAUTH_ACCESS_TOKEN=emulator",
-		"GOOGLE_PROJECT=demo",
-	}
-	if e.address == nil {
-		return variables
-	}
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
-		variables = append(variables, name+"="+url)
-	}
-	for _, name := range []string{"GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"} {
-		variables = append(variables, name+"="+e.address.String())
-	}
-	// gcloud puts the region before Cloud Run's host, so that only its proxy can find it.
-	return append(variables,
-		"NO_PROXY=localhost,127.0.0.1,::1", "no_proxy=localhost,127.0.0.1,::1", "CHECKPOINT_DISABLE=1",
-		"CLOUDSDK_API_ENDPOINT_OVERRIDES_RUN=http://run.emulator.invalid/",
-		"CLOUDSDK_API_ENDPOINT_OVERRIDES_STORAGE="+url+"/storage/v1/",
-		"CLOUDSDK_API_ENDPOINT_OVERRIDES_SERVICEUSAGE="+url+"/",
-		"CLOUDSDK_API_ENDPOINT_OVERRIDES_CLOUDRESOURCEMANAGER="+url+"/",
-		"CLOUDSDK_PROXY_TYPE=http", "CLOUDSDK_PROXY_ADDRESS="+e.address.IP.String(), "CLOUDSDK_PROXY_PORT="+strconv.Itoa(e.address.Port),
-		"CLOUDSDK_AUTH_ACCESS_TOKEN=emulator", "CLOUDSDK_CORE_PROJECT=demo", "CLOUDSDK_CORE_CHECK_GCE_METADATA=false",
-		"CLOUDSDK_CORE_DISABLE_USAGE_REPORTING=true", "CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK=true",
-	)
-}
+func (e *Emulator) Environment() []string { return server.Environment(e.URL(), e.address) }

@@ -1,4 +1,9 @@
-.PHONY: test-live bench-emulator
+.PHONY: test-live bench-emulator emulator-tables
+
+# The emulator's tables of methods and messages, from Google's discovery documents, and the list of APIs in its manual.
+emulator-tables:
+	go run ./tools/apitables emulator/internal/discovery
+	go test ./emulator -run TestTheManualListsTheServices -update
 
 # The emulator's conformance tests, against Google. It creates and deletes resources in STEADY_LIVE_PROJECT.
 test-live:

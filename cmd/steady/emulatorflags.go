@@ -36,6 +36,7 @@ func addCloudFlags(command *cobra.Command, options *emulator.Options) {
 	}
 	eachWord("behavior", "a `list` of answers to open questions: SETTING[=VALUE], or first one of\n"+strings.Join(slices.Sorted(maps.Keys(emulator.Behaviors())), ", "),
 		func(word string) error { return setBehavior(&options.Behavior, word) })
+	flags.BoolVar(&options.Prerequisites, "prerequisites", false, "refuse a request that needs an API that is off, or a missing account, secret or grant")
 	flags.DurationVar(&weather.Latency, "latency", 0, "delay every request by this `time`")
 	flags.DurationVar(&weather.OperationTime, "operation-time", 0, "keep every operation pending for this `time`")
 	flags.DurationVar(&weather.NameLinger, "name-linger", 0, "keep a deleted Cloud Run name taken for this `time`")

@@ -24,10 +24,10 @@ func explicit(message, key string) bool {
 	case "maxRetries", "manualInstanceCount", "gpuZonalRedundancyDisabled", "useDefault":
 		return true
 	}
-	if message == "v2.RevisionScaling" {
+	if message == "RevisionScaling" {
 		return strings.HasSuffix(key, "Utilization")
 	}
-	return key == "value" && strings.HasSuffix(message, ".EnvVar")
+	return key == "value" && message == "EnvVar"
 }
 
 // launchStages is in the order of the numbers in google/api/launch_stage.proto, which discovery does not keep.
@@ -35,12 +35,13 @@ var launchStages = []string{"LAUNCH_STAGE_UNSPECIFIED", "EARLY_ACCESS", "ALPHA",
 
 var durationPattern = regexp.MustCompile(`^-?\d+(\.\d{1,9})?s$`)
 
-// Decode reads a body as the named message.
+// Decode reads a body as the named message, and drops its output-only fields.
 //
-// Cloud Run refuses unknown fields, and forgets nulls, zeros and output-only fields (gcp-local, run-service-lifecycle
-// and run-traffic). Storage ignores unknown fields and keeps zeros (gcp-local, storage-lifecycle-rules); its nulls
-// are kept here, since they delete in a PATCH.
-func Decode(message string, body []byte) (doc.Object, error) {
+// Cloud Run refuses unknown fields, and forgets nulls and zeros (gcp-local, run-service-lifecycle and run-traffic).
+// Storage ignores unknown fields and keeps zeros (gcp-local, storage-lifecycle-rules). Other APIs refuse unknown
+// fields (gcp-local, cloudscheduler-job-lifecycle). Outside Cloud Run, nulls and empty values are kept, since they
+// delete in a PATCH; Tidy removes them.
+func (a *API) Decode(message string, body []byte) (doc.Object, error) {
 	if tooDeep(body) {
 		return nil, platform.Unparsable.Errorf("Invalid JSON payload received. Message too deep. Max recursion depth is %d.", maxDepth)
 	}
@@ -50,7 +51,7 @@ func Decode(message string, body []byte) (doc.Object, error) {
 			return nil, platform.Unparsable.Errorf("Invalid JSON payload received. The body must be one JSON object: %v.", err)
 		}
 	}
-	return decoder{proto: !strings.HasPrefix(message, "storage.")}.message(message, raw, "")
+	return decoder{a.messages, a.Service == "run", a.Service == "storage"}.message(message, raw, "")
 }
 
 func tooDeep(body []byte) bool {
@@ -71,25 +72,27 @@ func tooDeep(body []byte) bool {
 	return depth > maxDepth
 }
 
-type decoder struct{ proto bool }
+type decoder struct {
+	messages                  map[string]Message
+	dropZeros, ignoresUnknown bool
+}
 
 func (d decoder) message(name string, raw doc.Object, path string) (doc.Object, error) {
-	fields, decoded := messages()[name], make(doc.Object, len(raw))
+	fields, decoded := d.messages[name], make(doc.Object, len(raw))
 	for sent, value := range raw {
-		key := JSONName(sent)
-		found, known := fields[key]
-		if !known && d.proto {
+		key, found, known := fields.find(sent)
+		if !known && !d.ignoresUnknown {
 			return nil, platform.Invalid.Errorf("Invalid JSON payload received. Unknown name %q at '%s': Cannot find field.", sent, strings.TrimSuffix(path, "."))
 		}
-		if !known || found.outputOnly {
+		if !known || found.OutputOnly {
 			continue
 		}
-		value, err := d.value(found.kind, value, path+key)
+		value, err := d.value(found.Type, value, path+key)
 		if err != nil {
 			return nil, err
 		}
-		present := value != nil && (explicit(name, key) || messages()[found.kind] != nil)
-		if !d.proto || present || !doc.IsZero(value) {
+		present := value != nil && (explicit(name, key) || d.messages[found.Type] != nil)
+		if !d.dropZeros || present || !doc.IsZero(value) {
 			decoded[key] = value
 		}
 	}
@@ -100,13 +103,15 @@ func (d decoder) value(kind string, value any, path string) (any, error) {
 	object, isObject := value.(doc.Object)
 	list, isList := value.([]any)
 	switch {
-	case value == nil:
-		return nil, nil
+	case value == nil || kind == "any":
+		return value, nil
+	case kind[0] == '[' && !isList && !d.dropZeros && !d.ignoresUnknown: // Google's parser takes one value for a list of one.
+		return d.list(kind[1:len(kind)-1], []any{value}, path)
 	case kind[0] == '[' && isList:
 		return d.list(kind[1:len(kind)-1], list, path)
 	case kind[0] == '{' && isObject:
 		return d.entries(kind[1:len(kind)-1], object, path)
-	case isObject && messages()[kind] != nil:
+	case isObject && d.messages[kind] != nil:
 		return d.message(kind, object, path+".")
 	case !isObject && !isList:
 		if scalar, ok := d.scalar(kind, value); ok {
@@ -114,7 +119,7 @@ func (d decoder) value(kind string, value any, path string) (any, error) {
 		}
 	}
 	// The value is left out of the message: it may be a secret.
-	return nil, platform.Invalid.Errorf("Invalid value at '%s' (%s).", path, kind)
+	return nil, platform.Invalid.Errorf("Invalid value at '%s' (%s).", path, strings.TrimPrefix(kind, "|"))
 }
 
 func (d decoder) list(kind string, raw []any, path string) (any, error) {
@@ -138,7 +143,7 @@ func (d decoder) entries(kind string, raw doc.Object, path string) (any, error) 
 		if err != nil {
 			return nil, err
 		}
-		if value != nil || !d.proto {
+		if value != nil || !d.dropZeros {
 			decoded[key] = value
 		}
 	}
@@ -147,37 +152,46 @@ func (d decoder) entries(kind string, raw doc.Object, path string) (any, error) 
 
 func (d decoder) scalar(kind string, value any) (any, bool) {
 	text, isText := value.(string)
+	if value == "" && !d.dropZeros && !d.ignoresUnknown { // hashicorp/google sends this for what is unset.
+		return value, kind[0] != '{' && d.messages[kind] == nil
+	}
 	switch kind {
 	case "string":
 		return value, isText
 	case "boolean":
+		if text == "true" || text == "false" {
+			return text == "true", true
+		}
 		_, ok := value.(bool)
 		return value, ok
+	case "uint64":
+		n, err := strconv.ParseUint(numeral(value), 10, 64)
+		return strconv.FormatUint(n, 10), err == nil
 	case "int32":
 		n, err := strconv.ParseInt(numeral(value), 10, 32)
 		return int(n), err == nil
 	case "int64":
 		n, err := strconv.ParseInt(numeral(value), 10, 64)
-		if n == 0 && d.proto {
+		if n == 0 && d.dropZeros {
 			return nil, err == nil
 		}
 		return strconv.FormatInt(n, 10), err == nil
 	case "float":
 		n, err := strconv.ParseFloat(numeral(value), 64)
-		if n == math.Trunc(n) {
-			return int(n), err == nil && math.Abs(n) <= math.MaxInt32
+		if n == math.Trunc(n) && math.Abs(n) <= math.MaxInt32 {
+			return int(n), err == nil
 		}
-		return n, err == nil && !math.IsNaN(n)
+		return n, err == nil && !math.IsNaN(n) && !math.IsInf(n, 0)
 	case "date":
 		_, err := time.Parse(time.DateOnly, text)
 		return text, err == nil
 	case "duration":
 		return duration(text)
 	}
-	if !strings.Contains(kind, "|") {
+	if kind[0] != '|' {
 		return nil, false
 	}
-	return d.enumeration(strings.Split(kind, "|"), value)
+	return d.enumeration(strings.Split(kind[1:], "|"), value)
 }
 
 func numeral(value any) string {
@@ -210,13 +224,45 @@ func (d decoder) enumeration(names []string, value any) (any, bool) {
 	number, isNumber := value.(int)
 	if !isNumber {
 		text, _ := value.(string)
-		number = slices.Index(names, text)
+		if number = slices.Index(names, text); number < 0 && !d.dropZeros && !d.ignoresUnknown {
+			// hashicorp/google's own examples spell Scheduler's and Cloud SQL's values in lower case.
+			number = slices.Index(names, strings.ToUpper(strings.ReplaceAll(text, "-", "_")))
+		}
 	}
 	switch {
 	case number < 0 || number >= len(names):
 		return nil, false
-	case number == 0 && d.proto:
+	case number == 0 && d.dropZeros:
 		return nil, true
 	}
 	return names[number], true
+}
+
+// Tidy removes from a decoded message what a server does not return: nulls, empty text, lists and maps, and
+// unspecified enumerations. An empty message stays. With zeros, it also removes false and 0, as an API does
+// whose fields cannot tell them from unset.
+func (a *API) Tidy(message string, object doc.Object, zeros bool) {
+	for key, value := range object {
+		field := a.messages[message][key]
+		inner := strings.Trim(field.Type, "[]{}")
+		switch {
+		case a.messages[field.Type] != nil && value != nil:
+			a.Tidy(inner, object.Object(key), zeros)
+			continue
+		case a.messages[inner] != nil:
+			for _, item := range object.Objects(key) {
+				a.Tidy(inner, item, zeros)
+			}
+			for _, entry := range object.Object(key) {
+				child, _ := entry.(doc.Object)
+				a.Tidy(inner, child, zeros)
+			}
+		}
+		text, _ := value.(string)
+		unspecified := strings.HasPrefix(field.Type, "|") && strings.HasSuffix(text, "_UNSPECIFIED")
+		isZero := value == false || value == 0 || (text == "0" && field.Type == "int64")
+		if unspecified || (isZero && zeros) || (!isZero && doc.IsZero(value)) {
+			delete(object, key)
+		}
+	}
 }

@@ -119,9 +119,9 @@ func (b Bindings) Public() bool {
 	})
 }
 
-// View returns the policy for a reader who asked for a version. One without conditions is version 1, and a reader of
+// view returns the policy for a reader who asked for a version. One without conditions is version 1, and a reader of
 // version 1 sees a conditional role under another name (cloud.google.com/iam/docs/allow-policies).
-func (b Bindings) View(requested string) (doc.Object, error) {
+func (b Bindings) view(requested string) (doc.Object, error) {
 	version, err := strconv.Atoi(requested)
 	if err != nil && requested != "" {
 		return nil, Invalid.Errorf("Invalid policy version %q.", requested)

@@ -11,13 +11,15 @@ import (
 // Error is a refusal, which either of Google's two error bodies can express.
 type Error struct {
 	Code int
-	// Status is Cloud Run's name for the cause, and Reason is Storage's.
+	// Status is the canonical name of the cause, and Reason is its name in the older list of errors.
 	Status, Reason string
 	Message        string
 	// Field is the member of the request that is at fault, if one is.
 	Field string
 	// Absent is the identity of the object that a 404 is about, as World.Remember would have been given it.
 	Absent string
+	// Detail is an entry for the body's details.
+	Detail doc.Object
 }
 
 func (e *Error) Error() string {
@@ -43,6 +45,7 @@ var (
 	Retained           = Cause{http.StatusForbidden, "PERMISSION_DENIED", "retentionPolicyNotMet"}
 	NotFound           = Cause{http.StatusNotFound, "NOT_FOUND", "notFound"}
 	Exists             = Cause{http.StatusConflict, "ALREADY_EXISTS", "conflict"}
+	AlreadyExists      = Cause{http.StatusConflict, "ALREADY_EXISTS", "alreadyExists"}
 	Aborted            = Cause{http.StatusConflict, "ABORTED", "conflict"}
 	ConditionNotMet    = Cause{http.StatusPreconditionFailed, "FAILED_PRECONDITION", "conditionNotMet"}
 	TooLarge           = Cause{http.StatusRequestEntityTooLarge, "INVALID_ARGUMENT", "uploadTooLarge"}
@@ -75,7 +78,7 @@ func (c Cause) Caused(err error) bool {
 	return ok && c == Cause{e.Code, e.Status, e.Reason}
 }
 
-// Denial is Cloud Run's answer to a caller without a permission, whether or not the resource exists
+// Denial is the answer to a caller without a permission, whether or not the resource exists
 // (gcp-local, run-service-lifecycle).
 func Denial(permission, resource string) error {
 	return Forbidden.Errorf("Permission '%s' denied on resource '%s' (or resource may not exist).", permission, resource)
@@ -86,26 +89,40 @@ func UnknownParameter(name string) error {
 	return Invalid.Errorf("Invalid JSON payload received. Unknown name %[1]q: Cannot bind query parameter. Field '%[1]s' could not be found in request message.", name)
 }
 
-// RunBody is the error as Cloud Run words it (Config Connector's basicjob log; gcp-local, run-traffic).
-func (e *Error) RunBody() doc.Object {
-	body := doc.Object{"code": e.Code, "message": e.Error(), "status": e.Status}
-	if e.Field != "" {
+// ErrorStyle is the shape of a service's error bodies.
+type ErrorStyle int
+
+// The styles.
+const (
+	// WithStatus is that of most APIs (Config Connector's basicjob log; gcp-local, run-traffic).
+	WithStatus ErrorStyle = iota
+	// WithList is Storage's, which has a list of reasons and no status (Config Connector's bucket logs).
+	WithList
+	// WithBoth is that of IAM and Resource Manager (Config Connector's iamserviceaccount log).
+	WithBoth
+)
+
+// Body returns the error in a style.
+func (e *Error) Body(style ErrorStyle) doc.Object {
+	body := doc.Object{"code": e.Code, "message": e.Error()}
+	if style != WithStatus || e.Reason == disabledReason { // hashicorp/google knows an API that is off by the list.
+		domain := "global"
+		if e.Code == http.StatusTooManyRequests || e.Reason == disabledReason {
+			domain = "usageLimits" // google-cloud-python issue 2161
+		}
+		body["errors"] = []any{doc.Object{"domain": domain, "reason": e.Reason, "message": e.Error()}}
+	}
+	if style == WithList {
+		return doc.Object{"error": body}
+	}
+	body["status"] = e.Status
+	if e.Detail != nil {
+		body["details"] = []any{e.Detail}
+	} else if e.Field != "" {
 		body["details"] = []any{doc.Object{
 			"@type":           "type.googleapis.com/google.rpc.BadRequest",
 			"fieldViolations": []any{doc.Object{"field": e.Field, "description": e.Message}},
 		}}
 	}
 	return doc.Object{"error": body}
-}
-
-// StorageBody is the error as Cloud Storage words it, with no status (Config Connector's bucket logs).
-func (e *Error) StorageBody() doc.Object {
-	domain := "global"
-	if e.Code == http.StatusTooManyRequests {
-		domain = "usageLimits" // google-cloud-python issue 2161
-	}
-	return doc.Object{"error": doc.Object{
-		"code": e.Code, "message": e.Error(),
-		"errors": []any{doc.Object{"domain": domain, "reason": e.Reason, "message": e.Error()}},
-	}}
 }

@@ -6,9 +6,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"steady.local/steady/emulator/internal/platform/doc"
 )
 
 const tokenPrefix = "after:"
+
+// StandardPaging is that of most APIs, which document no page sizes.
+var StandardPaging = Paging{SizeParameter: "pageSize", TokenParameter: "pageToken", Default: 100, Maximum: 1000}
 
 // Paging is one list method's parameter names and page sizes.
 type Paging struct {
@@ -18,7 +23,7 @@ type Paging struct {
 
 // Page returns the items that a request asks for, in the order of their keys, and the next page's token.
 // A token names the last key, so that no item is skipped or repeated when others come and go.
-// A token that it did not issue is an Internal error, as in Cloud Run (gcp-local, run-service-lifecycle).
+// A token that was not issued here is an Internal error, as in Cloud Run (gcp-local, run-service-lifecycle).
 func Page[T any](w *World, r *Request, paging Paging, items []T, key func(T) string) (page []T, next string, err error) {
 	size := paging.Default
 	if text := r.Query.Get(paging.SizeParameter); text != "" {
@@ -56,4 +61,12 @@ func Page[T any](w *World, r *Request, paging Paging, items []T, key func(T) str
 		page = append(page, remaining[k])
 	}
 	return page, next, nil
+}
+
+// ListReply returns the reply to a list, with a view of each item under a member.
+func ListReply[T any](member string, page []T, next string, view func(T) doc.Object) doc.Object {
+	reply := doc.Object{}
+	reply.Put(member, doc.Map(page, view))
+	reply.Put("nextPageToken", next)
+	return reply
 }

@@ -1,108 +1,65 @@
-// Package platform is what the emulated services have in common: requests, routes, errors, pages, projects and time.
+// Package platform is what the emulated services have in common: requests and routes, errors, pages, masks, policies,
+// the clock, pending work, the index of what exists, and the needs that cross from one API to another.
 package platform
 
 import (
-	"cmp"
 	"hash/fnv"
-	"net/http"
-	"net/url"
 	"path"
 	"strconv"
-	"strings"
 	"time"
 
+	"steady.local/steady/emulator/internal/platform/doc"
 	"steady.local/steady/emulator/internal/platform/store"
+	"steady.local/steady/emulator/journal"
 	"steady.local/steady/emulator/settings"
 )
 
 // Caller is the identity behind every request.
 const Caller = "emulator@example.com"
 
-// Request is a routed request.
-type Request struct {
-	// Project, Location, Name and Child come from the route's pattern. Failing that, Project comes from the
-	// query and Location from the regional endpoint.
-	Project               Project
-	Location, Name, Child string
-
-	Query  url.Values
-	Header http.Header
-	Body   []byte
-	// Sleep lets other requests run for a while, or until the client leaves.
-	Sleep func(time.Duration)
-}
-
-// Flag reports whether a query parameter is true.
-func (r *Request) Flag(name string) bool {
-	on, _ := strconv.ParseBool(cmp.Or(r.Query.Get(name), "false")) // CheckFlags has seen it
-	return on
-}
-
-// DryRun reports whether a Cloud Run write is only to be checked, in v2's words or v1's.
-func (r *Request) DryRun() bool { return r.Flag("validateOnly") || r.Query.Get("dryRun") != "" }
-
-var flags = []string{
-	"allowMissing", "forceNewRevision", "showDeleted", "validateOnly",
-	"enableObjectRetention", "returnPartialSuccess", "softDeleted", "versions",
-}
-
-// CheckFlags refuses a value that discovery does not allow, lest a misspelt dry run be taken for a write.
-func (r *Request) CheckFlags() error {
-	for _, name := range flags {
-		if text := r.Query.Get(name); text != "" {
-			if _, err := strconv.ParseBool(text); err != nil {
-				return Invalid.At(name, "%q is neither true nor false.", text)
-			}
-		}
-	}
-	if text := r.Query.Get("dryRun"); text != "" && !strings.EqualFold(text, "all") {
-		return Invalid.At("dryRun", "%q is not supported: the only value is all.", text)
-	}
-	return nil
-}
-
-// Route gives a handler of the service S its method and path, such as "GET /b/{name}", and the permission it needs.
-// A handler returns a document, Media, or nil for no content.
-type Route[S any] struct {
-	Pattern    string
-	Permission string
-	Handle     func(S, *Request) (any, error)
-}
-
-// Media is a reply that is not JSON.
-type Media struct {
-	ContentType string
-	Content     []byte
-}
-
-// Project is a Google Cloud project.
-type Project struct {
-	ID, Number string
-	// Called is whichever of the two the client used.
-	Called string
-}
-
-// World is the state that the services share.
-type World struct {
-	Store    *store.Store
+// Options are the settings of a World that never change.
+type Options struct {
 	Behavior settings.Behavior
-	Weather  settings.Weather
+	// Prerequisites makes a request fail if something that it needs from another API is missing.
+	Prerequisites bool
+	// KeepJournal makes the world record each write.
+	KeepJournal bool
+	// Assume, if set, says whether a missing thing is to be taken as there.
+	Assume func(journal.Need) bool
+}
 
+// World is the state that the services share. Its caller serialises all use.
+type World struct {
+	Options
+	Store   *store.Store
+	Weather settings.Weather
+
+	services map[string]*Service
+	states   map[string]any
 	projects *store.Table[string]
 	held     *store.Table[bool]
 	// heldNames has the last segment of each identity in held.
 	heldNames map[string]bool
 	now       time.Time
+	pending   map[string]task
+	index
+	recorder
 }
 
-// NewWorld returns the world that a store holds.
-func NewWorld(s *store.Store, behavior settings.Behavior) *World {
+// NewWorld returns the world that a store holds, with these services by name.
+func NewWorld(s *store.Store, services map[string]*Service, options Options) *World {
 	w := &World{
-		Store: s, Behavior: behavior, heldNames: map[string]bool{},
-		projects: store.NewTable[string](s, "projects"), held: store.NewTable[bool](s, "held"),
+		Options: options, Store: s, services: services, states: map[string]any{}, pending: map[string]task{},
+		projects: store.NewTable[string](s, "projects"), held: store.NewTable[bool](s, "held"), heldNames: map[string]bool{},
+		index: newIndex(s), recorder: recorder{sources: map[journal.Thing][]*journal.Entry{}, missing: map[*journal.Entry][]journal.Need{}},
 	}
 	for identity := range w.held.Names("") {
 		w.heldNames[path.Base(identity)] = true
+	}
+	for name, service := range services {
+		if service.Open != nil {
+			w.states[name] = service.Open(w)
+		}
 	}
 	return w
 }
@@ -115,6 +72,34 @@ func (w *World) Now() time.Time {
 	}
 	w.now = now
 	return now
+}
+
+// Timestamp spells a time as most of Google's APIs do.
+func Timestamp(t time.Time) string { return t.Format("2006-01-02T15:04:05.000000Z") }
+
+// Project is a Google Cloud project.
+type Project struct {
+	ID, Number string
+	// Called is whichever of the two the client used.
+	Called string
+}
+
+// DefaultAccount returns the address of the account that workloads run as when they name none.
+func (p Project) DefaultAccount() string { return p.Number + "-compute@developer.gserviceaccount.com" }
+
+// agentDomains holds the service agents that are not at gcp-sa-SERVICE (cloud.google.com/iam/docs/service-agents).
+var agentDomains = map[string]string{
+	"run": "serverless-robot-prod", "storage": "gs-project-accounts", "compute": "compute-system", "cloudfunctions": "gcf-admin-robot",
+	"sqladmin": "gcp-sa-cloud-sql", "composer": "cloudcomposer-accounts", "container": "container-engine-robot", "redis": "cloud-redis",
+}
+
+// Agent returns the address of the account with which a service acts in the project.
+func (p Project) Agent(service string) string {
+	domain, irregular := agentDomains[service]
+	if !irregular {
+		domain = "gcp-sa-" + service
+	}
+	return "service-" + p.Number + "@" + domain + ".iam.gserviceaccount.com"
 }
 
 const demoID, demoNumber = "demo", "123456789012"
@@ -147,17 +132,17 @@ func Hash(text string) uint64 {
 
 // Remember notes for good that a resource with this identity was made here.
 func (w *World) Remember(identity string) {
-	if !w.Held(identity) {
+	if identity != "" && len(identity) < 16*LongestID && !w.Held(identity) {
 		w.held.Put("", identity, new(true))
 		w.heldNames[path.Base(identity)] = true
 	}
 }
 
-// HeldName reports whether any identity that was remembered has this last segment.
-func (w *World) HeldName(name string) bool { return w.heldNames[name] }
-
 // Held reports whether an identity was ever remembered.
 func (w *World) Held(identity string) bool { return w.held.Get("", identity) != nil }
+
+// HeldName reports whether any identity that was remembered has this last segment.
+func (w *World) HeldName(name string) bool { return w.heldNames[name] }
 
 // Denied reports whether the weather withholds a permission.
 func (w *World) Denied(permission string) bool {
@@ -169,13 +154,15 @@ func (w *World) Denied(permission string) bool {
 	return false
 }
 
-// Granted returns those of the permissions that the caller has.
-func (w *World) Granted(permissions []string) []any {
+// TestPermissions returns a reply that lists those of the permissions that the caller has.
+func (w *World) TestPermissions(permissions []string) doc.Object {
 	var granted []any
 	for _, permission := range permissions {
 		if !w.Denied(permission) {
 			granted = append(granted, permission)
 		}
 	}
-	return granted
+	reply := doc.Object{}
+	reply.Put("permissions", granted)
+	return reply
 }

@@ -20,20 +20,20 @@ func (o *Object) UnmarshalJSON(text []byte) error {
 	if err := json.Unmarshal(text, &raw); err != nil {
 		return err
 	}
-	*o, _ = adopt(raw).(Object)
+	*o, _ = convert(raw).(Object)
 	return nil
 }
 
-func adopt(value any) any {
+func convert(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		for key, member := range v {
-			v[key] = adopt(member)
+			v[key] = convert(member)
 		}
 		return Object(v)
 	case []any:
 		for i, item := range v {
-			v[i] = adopt(item)
+			v[i] = convert(item)
 		}
 	case float64:
 		if v == math.Trunc(v) && v >= math.MinInt32 && v <= math.MaxInt32 {
@@ -184,6 +184,59 @@ func List[T any](values []T) []any {
 	list := make([]any, len(values))
 	for i, value := range values {
 		list[i] = value
+	}
+	return list
+}
+
+// Map makes a JSON list of a view of each value.
+func Map[T any](values []T, view func(T) Object) []any {
+	list := make([]any, len(values))
+	for i, value := range values {
+		list[i] = view(value)
+	}
+	return list
+}
+
+// Fill adds a copy of each default that the object lacks, at every depth.
+func (o Object) Fill(defaults Object) {
+	for key, value := range defaults {
+		child, isObject := o[key].(Object)
+		if nested, ok := value.(Object); ok && isObject {
+			child.Fill(nested)
+		} else if o[key] == nil {
+			o[key] = Clone(value)
+		}
+	}
+}
+
+// Merge applies a JSON merge patch: it merges objects, replaces lists and deletes on null.
+func (o Object) Merge(patch Object) {
+	for key, value := range patch {
+		switch v := value.(type) {
+		case nil:
+			delete(o, key)
+		case Object:
+			child, _ := o[key].(Object)
+			if child == nil {
+				child = Object{}
+			}
+			child.Merge(v)
+			o[key] = child
+		case []any:
+			o[key] = withoutNulls(v)
+		default:
+			o[key] = value
+		}
+	}
+}
+
+func withoutNulls(list []any) []any {
+	for i, item := range list {
+		if object, ok := item.(Object); ok {
+			cleaned := Object{}
+			cleaned.Merge(object)
+			list[i] = cleaned
+		}
 	}
 	return list
 }

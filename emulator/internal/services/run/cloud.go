@@ -19,6 +19,9 @@ import (
 	"steady.local/steady/emulator/settings"
 )
 
+func v1() *discovery.API { return discovery.Load("run", "v1") }
+func v2() *discovery.API { return discovery.Load("run", "v2") }
+
 // kind is what tells services, jobs and worker pools apart.
 type kind struct {
 	collection, message, errorName, idParameter string
@@ -89,9 +92,12 @@ type workload struct {
 	Executions int
 	Execution  doc.Object
 
-	Bindings      platform.Bindings
-	AuditConfigs  []doc.Object
-	PolicyWritten time.Time
+	// Blocked is why the latest template cannot start, if something that it needs was missing when it was written.
+	Blocked *failure `json:",omitempty"`
+	// Assumed says that nobody made the workload, and that it was made up for a client that asked for it.
+	Assumed bool `json:",omitempty"`
+
+	platform.Policy
 }
 
 func (w *workload) kind() *kind    { return kinds[w.Collection] }
@@ -108,19 +114,12 @@ type Cloud struct {
 	executions         *store.Table[execution]
 	operations         *store.Table[operation]
 	mappings           *store.Table[mapping]
-	// pending holds the work in progress, by the id of its operation.
-	pending map[string]task
-}
-
-type task struct {
-	started, due time.Time
-	finish       func()
 }
 
 // CheckBehavior refuses the settings that Cloud Run could not act on.
 func CheckBehavior(b settings.Behavior) error {
 	isPreviewField := func(k *kind) bool {
-		steps, _ := discovery.Resolve("v2."+k.message, b.PreviewField)
+		steps, _ := v2().Resolve(k.message, b.PreviewField)
 		return strings.Join(steps, ".") == b.PreviewField
 	}
 	switch {
@@ -134,8 +133,8 @@ func CheckBehavior(b settings.Behavior) error {
 	return nil
 }
 
-// New returns the Cloud Run that a world's store holds. Work that a restart cut short is due at once.
-func New(world *platform.World) *Cloud {
+// open returns the Cloud Run that a world's store holds. Work that a restart cut short is due at once.
+func open(world *platform.World) any {
 	c := &Cloud{
 		World:      world,
 		workloads:  store.NewTable[workload](world.Store, "workloads"),
@@ -144,54 +143,33 @@ func New(world *platform.World) *Cloud {
 		executions: store.NewTable[execution](world.Store, "executions"),
 		operations: store.NewTable[operation](world.Store, "operations"),
 		mappings:   store.NewTable[mapping](world.Store, "mappings"),
-		pending:    map[string]task{},
 	}
 	for _, w := range c.workloads.Under("") {
 		if w.Pending {
-			c.pending[w.Operation] = task{started: w.Updated, finish: func() { c.settle(w) }}
+			c.Resume(w.Operation, w.Updated, func() { c.settle(w) })
 		}
 	}
 	for _, m := range c.mappings.Under("") {
 		if m.Pending {
-			c.pending[m.Operation] = task{started: m.Created, finish: func() { c.settleMapping(m) }}
+			c.Resume(m.Operation, m.Created, func() { c.settleMapping(m) })
 		}
 	}
 	for _, e := range c.executions.Under("") {
 		if e.Finished.IsZero() {
-			c.pending[e.UID] = task{started: e.Created, finish: func() { c.finishExecution(e) }}
+			c.Resume(e.UID, e.Created, func() { c.finishExecution(e) })
 		}
 	}
 	return c
 }
 
-// Advance finishes the work that is due, oldest first. Nothing runs in the background, so it precedes every request.
-func (c *Cloud) Advance() {
-	var due []string
-	for id, work := range c.pending {
-		if !work.due.After(time.Now()) {
-			due = append(due, id)
-		}
-	}
-	slices.SortFunc(due, func(a, b string) int { return c.pending[a].started.Compare(c.pending[b].started) })
-	for _, id := range due {
-		c.finish(id)
-	}
+// Identity returns that under which the world remembers a workload or a mapping.
+func Identity(w *platform.World, name platform.Name) string {
+	return place{w.Project(name.In("projects")), name.In("locations")}.key(name.Collection()) + "/" + name.ID()
 }
 
-func (c *Cloud) schedule(id string, finish func()) {
-	c.pending[id] = task{c.Now(), time.Now().Add(c.Weather.OperationTime), finish}
-}
-
-func (c *Cloud) finish(id string) {
-	if work, ok := c.pending[id]; ok {
-		delete(c.pending, id)
-		work.finish()
-	}
-}
-
-// Held reports whether a resource of that name was ever made.
-func (c *Cloud) Held(project platform.Project, location, collection, name string) bool {
-	return c.World.Held(place{project, location}.key(collection) + "/" + name)
+// fullName returns the name by which other services and the journal know a resource in this place.
+func (c *Cloud) fullName(at place, collection, name string) platform.Name {
+	return c.World.Name("run", at.path()).Child(collection, name)
 }
 
 // listed returns the services that a v1 list covers.
@@ -205,6 +183,9 @@ func (c *Cloud) listed(at place) []*workload {
 func (c *Cloud) find(k *kind, r *platform.Request) (*workload, error) {
 	w := c.workloads.Get(placeOf(r).key(k.collection), r.Name)
 	if w == nil {
+		w = c.assume(k, placeOf(r), r.Name)
+	}
+	if w == nil {
 		return nil, placeOf(r).missing(k.errorName, placeOf(r).key(k.collection), r.Name)
 	}
 	return w, nil
@@ -214,8 +195,6 @@ func (c *Cloud) find(k *kind, r *platform.Request) (*workload, error) {
 func newestFirst(created time.Time) string {
 	return fmt.Sprintf("%019d", math.MaxInt64-created.UnixMicro())
 }
-
-func timestamp(t time.Time) string { return t.Format("2006-01-02T15:04:05.000000Z") }
 
 // stale is the answer to a write under an old version (audit log in nakamasato/cloud-run-slack-bot).
 func stale(name string, sent, current time.Time) error {

@@ -32,7 +32,7 @@ func (d defaulter) fill(spec, old doc.Object) {
 	delete(spec, "tags") // They are bound at creation, and never returned (magic-modules).
 	d.keepOmitted(spec, old)
 	instance := spec.Ensure(d.kind.instance)
-	instance.Default("serviceAccount", d.project.Number+"-compute@developer.gserviceaccount.com")
+	instance.Default("serviceAccount", d.project.DefaultAccount())
 	d.fillContainers(instance)
 	d.fillNetwork(instance)
 	d.fillVolumes(instance)
@@ -217,8 +217,8 @@ func (d defaulter) fillLimits(container, instance doc.Object, sidecar bool) {
 		limits.Default("memory", memory)
 	}
 	if d.RewriteQuantities {
-		limits["cpu"] = respellQuantity(limits.Text("cpu"), "m")
-		limits.Put("memory", respellQuantity(limits.Text("memory"), "Gi", "Mi"))
+		limits["cpu"] = reformatQuantity(limits.Text("cpu"), "m")
+		limits.Put("memory", reformatQuantity(limits.Text("memory"), "Gi", "Mi"))
 	}
 }
 
@@ -243,7 +243,7 @@ func (d defaulter) fillVolumes(instance doc.Object) {
 	volumes, containers := instance.Objects("volumes"), instance.Objects("containers")
 	for _, volume := range volumes {
 		if d.RewriteQuantities {
-			volume.Put("emptyDir.sizeLimit", respellQuantity(volume.Text("emptyDir.sizeLimit"), "Gi", "Mi"))
+			volume.Put("emptyDir.sizeLimit", reformatQuantity(volume.Text("emptyDir.sizeLimit"), "Gi", "Mi"))
 		}
 	}
 	at := slices.IndexFunc(volumes, isCloudSQL)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 )
@@ -29,10 +28,10 @@ func (e *execution) parent() string { return e.key(job.collection) + "/" + e.Job
 func (c *Cloud) addExecution(w *workload, name string, template doc.Object) *execution {
 	e := &execution{place: w.place, Name: name, Job: w.Name, UID: uuid.NewString(), Template: template, Created: c.Now()}
 	w.Executions++
-	w.Execution = doc.Object{"name": name, "createTime": timestamp(e.Created), "completionStatus": "EXECUTION_RUNNING"}
+	w.Execution = doc.Object{"name": name, "createTime": platform.Timestamp(e.Created), "completionStatus": "EXECUTION_RUNNING"}
 	c.executions.Put(e.parent(), name, e)
 	c.Remember(e.parent() + "/" + name)
-	c.schedule(e.UID, func() { c.finishExecution(e) })
+	c.Schedule(e.UID, func() { c.finishExecution(e) })
 	return e
 }
 
@@ -50,7 +49,7 @@ func (c *Cloud) finishExecution(e *execution) {
 	c.executions.Put(e.parent(), e.Name, e)
 	if w := c.workloads.Get(e.key(job.collection), e.Job); w.Execution.Text("name") == e.Name {
 		w.Execution = w.Execution.Clone()
-		w.Execution["completionTime"], w.Execution["completionStatus"] = timestamp(e.Finished), status
+		w.Execution["completionTime"], w.Execution["completionStatus"] = platform.Timestamp(e.Finished), status
 		c.workloads.Put(w.parent(), w.Name, w)
 	}
 }
@@ -58,8 +57,8 @@ func (c *Cloud) finishExecution(e *execution) {
 // prepareJob checks a job's images, and starts an execution if a token is new. The job is ready once that has
 // started or, for runExecutionToken, succeeded (discovery, Job).
 func (c *Cloud) prepareJob(w *workload) *failure {
-	if failed := c.launch("Job '"+w.Name+"'", w.Spec.Object(job.instance), false); failed != nil {
-		return failed
+	if failed := c.launch("Job '"+w.Name+"'", w.Spec.Object(job.instance), false); failed != nil || w.Blocked != nil {
+		return cmp.Or(failed, w.Blocked)
 	}
 	token := cmp.Or(w.Spec.Text("runExecutionToken"), w.Spec.Text("startExecutionToken"))
 	name := w.Name + "-" + token
@@ -73,13 +72,13 @@ func (c *Cloud) prepareJob(w *workload) *failure {
 	if !w.Spec.Has("runExecutionToken") {
 		return nil
 	}
-	c.finish(e.UID)
+	c.Finish(e.UID)
 	return e.Failure
 }
 
 // runJob answers with an operation that ends with the execution (discovery, jobs.run).
 func (c *Cloud) runJob(r *platform.Request) (any, error) {
-	sent, err := discovery.Decode("v2.RunJobRequest", r.Body)
+	sent, err := v2().Decode("RunJobRequest", r.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +150,7 @@ func (e *execution) view(project platform.Project) doc.Object {
 	name := place{project, e.Location}.path() + "/jobs/" + e.Job + "/executions/" + e.Name
 	maps.Copy(v, doc.Object{
 		"name": name, "job": e.Job, "uid": e.UID, "generation": "1", "launchStage": "GA", "creator": platform.Caller, "etag": etag(e.Created, name),
-		"createTime": timestamp(e.Created), "updateTime": timestamp(e.Created), "startTime": timestamp(e.Created), "observedGeneration": "1",
+		"createTime": platform.Timestamp(e.Created), "updateTime": platform.Timestamp(e.Created), "startTime": platform.Timestamp(e.Created), "observedGeneration": "1",
 	})
 	v.Default("parallelism", v["taskCount"])
 	started := condition("Started", e.Created, nil)
@@ -159,7 +158,7 @@ func (e *execution) view(project platform.Project) doc.Object {
 		v["reconciling"], v["runningCount"], v["conditions"] = true, v["taskCount"], []any{started}
 		return v
 	}
-	v["completionTime"], v["conditions"] = timestamp(e.Finished), []any{started, condition("Completed", e.Finished, e.Failure)}
+	v["completionTime"], v["conditions"] = platform.Timestamp(e.Finished), []any{started, condition("Completed", e.Finished, e.Failure)}
 	if e.Failure != nil {
 		v["failedCount"] = v["taskCount"]
 	} else {
@@ -188,6 +187,6 @@ func (c *Cloud) listExecutions(r *platform.Request) (any, error) {
 	default:
 		all = c.executions.List(w.revisionParent())
 	}
-	page, next, err := platform.Page(c.World, r, v2Paging, all, func(e *execution) string { return newestFirst(e.Created) })
-	return v2List("executions", page, next, func(e *execution) doc.Object { return e.view(r.Project) }), err
+	page, next, err := platform.Page(c.World, r, platform.StandardPaging, all, func(e *execution) string { return newestFirst(e.Created) })
+	return platform.ListReply("executions", page, next, func(e *execution) doc.Object { return e.view(r.Project) }), err
 }

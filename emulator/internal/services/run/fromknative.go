@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 )
@@ -27,7 +26,7 @@ func fromKnative(sent doc.Object) (doc.Object, error) {
 	if spec["template"], err = templateFromKnative(sent.Object("spec.template")); err != nil {
 		return nil, err
 	}
-	spec.Put("traffic", views(sent.Objects("spec.traffic"), func(from doc.Object) doc.Object {
+	spec.Put("traffic", doc.Map(sent.Objects("spec.traffic"), func(from doc.Object) doc.Object {
 		target := from.Pick("percent", "tag")
 		target.Set("revision", from["revisionName"])
 		if from.Bool("latestRevision") {
@@ -36,7 +35,7 @@ func fromKnative(sent doc.Object) (doc.Object, error) {
 		return target
 	}))
 	// Decoding drops the zeros, and checks the JSON that annotations held.
-	return discovery.Decode("v2.Service", []byte(toJSON(spec)))
+	return v2().Decode("Service", []byte(toJSON(spec)))
 }
 
 func templateFromKnative(from doc.Object) (doc.Object, error) {
@@ -57,14 +56,14 @@ func templateFromKnative(from doc.Object) (doc.Object, error) {
 		alias, secret, _ := strings.Cut(strings.TrimSpace(entry), ":")
 		aliases[alias] = secret
 	}
-	template["containers"] = views(from.Objects("spec.containers"), func(container doc.Object) doc.Object {
+	template["containers"] = doc.Map(from.Objects("spec.containers"), func(container doc.Object) doc.Object {
 		return containerFromKnative(container, others, aliases)
 	})
 	volumes := from.Objects("spec.volumes")
 	if slices.ContainsFunc(volumes, func(v doc.Object) bool { return v.Has("csi") && v.Text("csi.driver") != gcsDriver }) {
 		return nil, platform.Invalid.At("spec.template.spec.volumes", "The only supported CSI driver is %s.", gcsDriver)
 	}
-	converted := views(volumes, func(volume doc.Object) doc.Object { return volumeFromKnative(volume, aliases) })
+	converted := doc.Map(volumes, func(volume doc.Object) doc.Object { return volumeFromKnative(volume, aliases) })
 	if instances, ok := others[cloudSQLKey].(string); ok {
 		converted = append(converted, doc.Object{"name": "cloudsql", "cloudSqlInstance": doc.Object{"instances": commaList(instances)}})
 	}
@@ -100,9 +99,9 @@ func containerFromKnative(from, annotations doc.Object, aliases secretAliases) d
 		bucket, object, _ := strings.Cut(address, "/")
 		container.Set("sourceCode.cloudStorageSource", doc.Object{"bucket": bucket, "object": object, "generation": cmp.Or(generation, "0")})
 	}
-	container["ports"] = views(from.Objects("ports"), func(port doc.Object) doc.Object { return port.Pick("name", "containerPort") })
-	container["volumeMounts"] = views(from.Objects("volumeMounts"), func(mount doc.Object) doc.Object { return mount.Pick("name", "mountPath", "subPath") })
-	container["env"] = views(from.Objects("env"), func(from doc.Object) doc.Object {
+	container["ports"] = doc.Map(from.Objects("ports"), func(port doc.Object) doc.Object { return port.Pick("name", "containerPort") })
+	container["volumeMounts"] = doc.Map(from.Objects("volumeMounts"), func(mount doc.Object) doc.Object { return mount.Pick("name", "mountPath", "subPath") })
+	container["env"] = doc.Map(from.Objects("env"), func(from doc.Object) doc.Object {
 		variable := from.Pick("name", "value")
 		if secret := from.Object("valueFrom.secretKeyRef"); secret != nil {
 			variable.Set("valueSource.secretKeyRef", doc.Object{"secret": aliases.expand(secret.Text("name")), "version": secret["key"]})
@@ -133,7 +132,7 @@ func volumeFromKnative(from doc.Object, aliases secretAliases) doc.Object {
 	if secret := from.Object("secret"); secret != nil {
 		volume["secret"] = doc.Object{
 			"secret": aliases.expand(secret.Text("secretName")), "defaultMode": secret["defaultMode"],
-			"items": views(secret.Objects("items"), func(item doc.Object) doc.Object {
+			"items": doc.Map(secret.Objects("items"), func(item doc.Object) doc.Object {
 				return doc.Object{"path": item["path"], "mode": item["mode"], "version": item["key"]}
 			}),
 		}

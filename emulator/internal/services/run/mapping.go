@@ -45,6 +45,7 @@ func (c *Cloud) createMapping(r *platform.Request) (any, error) {
 		Written: doc.Object{"metadata": sent.Object("metadata").Pick("labels", "annotations"), "spec": sent["spec"]},
 		Created: c.Now(), Force: sent.Bool("spec.forceOverride"), Pending: true,
 	}
+	c.About(c.fullName(m.place, mappingCollection, m.Name))
 	switch err := checkRegion(r.Location); {
 	case err != nil:
 		return nil, err
@@ -62,6 +63,9 @@ func (c *Cloud) createMapping(r *platform.Request) (any, error) {
 		m.Written.Set("spec.forceOverride", nil)
 	}
 	if !r.DryRun() {
+		c.Made(c.fullName(m.place, mappingCollection, m.Name))
+		// The mapping is accepted either way, and fails later if its service is missing.
+		c.Require(c.fullName(m.place, service.collection, sent.Text("spec.routeName")))
 		c.Remember(m.UID)
 		c.Remember(m.slot() + "/" + m.Name)
 		c.startMapping(m)
@@ -71,7 +75,7 @@ func (c *Cloud) createMapping(r *platform.Request) (any, error) {
 
 func (c *Cloud) startMapping(m *mapping) {
 	c.mappings.Put(m.Name, m.slot(), m)
-	c.schedule(m.Operation, func() { c.settleMapping(m) })
+	c.Schedule(m.Operation, func() { c.settleMapping(m) })
 }
 
 // settleMapping fails a mapping that was accepted (gcloud's source, and discovery's DomainMappingSpec).
@@ -82,12 +86,17 @@ func (c *Cloud) settleMapping(m *mapping) {
 	}
 	m.Pending, m.Settled = false, c.Now()
 	c.mappings.Put(m.Name, m.slot(), m)
+	defer func() {
+		if m.Failure != nil {
+			c.Failed(m.Failure.Message)
+		}
+	}()
 	route := m.Written.Text("spec.routeName")
 	if strings.Contains(m.Name, unverifiedDomain) {
 		m.Failure = &failure{Reason: "PermissionDenied", Message: fmt.Sprintf("Caller is not authorized to administer the domain '%s'.", m.Name)}
 		return
 	}
-	if c.workloads.Get(m.key(service.collection), route) == nil {
+	if c.workloads.Get(m.key(service.collection), route) == nil && c.assume(service, m.place, route) == nil {
 		m.Failure = &failure{Reason: "RouteNotFound", Message: fmt.Sprintf("Route %s does not exist.", route)}
 		return
 	}
@@ -112,7 +121,7 @@ func (m *mapping) view() doc.Object {
 		version, v["status"] = m.Settled, m.status()
 		v.Ensure("metadata.labels")[runPrefix+"overrideAt"] = m.Settled.Format("2006-01-02T15:04:05.000Z")
 	}
-	stampKnative(v, "DomainMapping", knativeIdentity{m.place, m.Name, m.UID, 1, m.Created, version})
+	addServerMetadata(v, "DomainMapping", knativeIdentity{m.place, m.Name, m.UID, 1, m.Created, version})
 	maps.Copy(v.Object("metadata.annotations"), doc.Object{modifierKey: platform.Caller, operationKey: m.Operation})
 	return v
 }

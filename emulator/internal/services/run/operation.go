@@ -2,15 +2,10 @@ package run
 
 import (
 	"maps"
-	"time"
 
-	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 )
-
-// longestWait is how long :wait holds a request before it returns the operation unfinished.
-const longestWait = 10 * time.Second
 
 // operation is a write, with its workload as it was when the write began or, once done, ended.
 type operation struct {
@@ -22,7 +17,7 @@ type operation struct {
 	Execution *execution `json:",omitempty"`
 }
 
-func (c *Cloud) record(id string, w *workload) {
+func (c *Cloud) saveOperation(id string, w *workload) {
 	op := &operation{ID: id, Target: *w, Done: !w.Pending}
 	if op.Done {
 		op.Failure = w.Failure
@@ -83,18 +78,11 @@ func inKnative(handle handler) handler {
 }
 
 func (c *Cloud) waitOperation(r *platform.Request) (any, error) {
-	sent, err := discovery.Decode("v2.GoogleLongrunningWaitOperationRequest", r.Body)
+	sent, err := v2().Decode("GoogleLongrunningWaitOperationRequest", r.Body)
 	if err != nil {
 		return nil, err
 	}
-	if work, pending := c.pending[r.Name]; pending {
-		wait := min(time.Until(work.due), longestWait)
-		if timeout, err := time.ParseDuration(sent.Text("timeout")); err == nil {
-			wait = min(wait, timeout)
-		}
-		r.Sleep(wait)
-		c.Advance()
-	}
+	c.Wait(r, r.Name, sent.Text("timeout"))
 	return c.getOperation(r)
 }
 
@@ -102,9 +90,9 @@ func (c *Cloud) listOperations(r *platform.Request) (any, error) {
 	if r.Query.Get("filter") != "" {
 		return nil, platform.NotEmulated.Errorf("Filtering operations is not emulated.")
 	}
-	paging := v2Paging
+	paging := platform.StandardPaging
 	paging.Maximum = 100 // discovery
 	all := c.operations.List(placeOf(r).key("operations"))
 	page, next, err := platform.Page(c.World, r, paging, all, func(op *operation) string { return newestFirst(op.Target.Updated) + op.ID })
-	return v2List("operations", page, next, func(op *operation) doc.Object { return c.operationView(op, r) }), err
+	return platform.ListReply("operations", page, next, func(op *operation) doc.Object { return c.operationView(op, r) }), err
 }

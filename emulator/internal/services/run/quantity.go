@@ -31,8 +31,8 @@ func quantity(text string) float64 {
 	return math.Round(number*units[parts[2]]*1000) / 1000
 }
 
-// respellQuantity writes a quantity in the first of the units that makes it whole.
-func respellQuantity(text string, preferred ...string) string {
+// reformatQuantity writes a quantity in the first of the units that makes it whole.
+func reformatQuantity(text string, preferred ...string) string {
 	for _, unit := range preferred {
 		count := quantity(text) / units[unit]
 		if whole := math.Round(count); whole > 0 && math.Abs(count-whole) < 1e-9 {

@@ -56,7 +56,7 @@ func (k *kind) revisionView(rev *revision, at place) doc.Object {
 	name := at.path() + "/" + k.collection + "/" + rev.Owner + "/revisions/" + rev.Name
 	maps.Copy(v, doc.Object{
 		"name": name, "uid": rev.UID, "generation": "1", "launchStage": "GA", "etag": etag(rev.Created, name),
-		"createTime": timestamp(rev.Created), "updateTime": timestamp(rev.Created), "creator": platform.Caller,
+		"createTime": platform.Timestamp(rev.Created), "updateTime": platform.Timestamp(rev.Created), "creator": platform.Caller,
 	})
 	if k == service {
 		v["service"] = rev.Owner
@@ -80,8 +80,8 @@ func (k *kind) listRevisions(c *Cloud, r *platform.Request) (any, error) {
 	default:
 		all = c.revisions.List(w.revisionParent())
 	}
-	page, next, err := platform.Page(c.World, r, v2Paging, all, (*revision).key)
-	return v2List("revisions", page, next, func(rev *revision) doc.Object { return k.revisionView(rev, placeOf(r)) }), err
+	page, next, err := platform.Page(c.World, r, platform.StandardPaging, all, (*revision).key)
+	return platform.ListReply("revisions", page, next, func(rev *revision) doc.Object { return k.revisionView(rev, placeOf(r)) }), err
 }
 
 func (c *Cloud) findRevision(k *kind, r *platform.Request) (*workload, *revision, error) {
@@ -117,7 +117,7 @@ func (k *kind) deleteRevision(c *Cloud, r *platform.Request) (any, error) {
 	if !r.DryRun() {
 		c.revisions.Delete(w.revisionParent(), rev.Name)
 	}
-	v["@type"], v["deleteTime"] = "type.googleapis.com/google.cloud.run.v2.Revision", timestamp(c.Now())
+	v["@type"], v["deleteTime"] = "type.googleapis.com/google.cloud.run.v2.Revision", platform.Timestamp(c.Now())
 	return doc.Object{"name": placeOf(r).path() + "/operations/" + uuid.NewString(), "done": true, "metadata": v, "response": v}, nil
 }
 
@@ -129,7 +129,7 @@ func (w *workload) knativeRevision(rev *revision) doc.Object {
 	}
 	containers := v.Objects("spec.containers")
 	resolve(containers)
-	stampKnative(v, "Revision", knativeIdentity{w.place, rev.Name, rev.UID, 1, rev.Created, rev.Created})
+	addServerMetadata(v, "Revision", knativeIdentity{w.place, rev.Name, rev.UID, 1, rev.Created, rev.Created})
 	maps.Copy(v.Object("metadata.labels"), doc.Object{
 		"serving.knative.dev/service": rev.Owner, "serving.knative.dev/route": rev.Owner, "serving.knative.dev/configuration": rev.Owner,
 		"serving.knative.dev/configurationGeneration": strconv.Itoa(rev.Number), probeTypeLabel: probeType(rev.Template),

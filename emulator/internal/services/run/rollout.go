@@ -41,12 +41,14 @@ func (c *Cloud) settle(w *workload) {
 	case w.kind() == job:
 		w.Failure = c.prepareJob(w)
 	default:
-		w.Failure = c.roll(w)
+		w.Failure = c.rollOut(w)
 	}
 	if w.Failure == nil {
 		w.LastSucceeded = w.Generation
+	} else {
+		c.Failed(w.Failure.Message)
 	}
-	c.record(w.Operation, w)
+	c.saveOperation(w.Operation, w)
 	if w.Deleted.IsZero() {
 		c.workloads.Put(w.parent(), w.Name, w)
 		return
@@ -55,17 +57,22 @@ func (c *Cloud) settle(w *workload) {
 		c.revisions.Delete(w.revisionParent(), rev.Name)
 	}
 	for _, e := range c.executions.List(w.revisionParent()) {
-		c.finish(e.UID)
+		c.Finish(e.UID)
 		c.executions.Delete(w.revisionParent(), e.Name)
 	}
+	c.Unmade(c.fullName(w.place, w.Collection, w.Name))
 	c.workloads.Delete(w.parent(), w.Name)
 	c.deleted.Put(w.parent(), w.Name, w)
 }
 
-func (c *Cloud) roll(w *workload) *failure {
+func (c *Cloud) rollOut(w *workload) *failure {
 	latest := c.revisions.Get(w.revisionParent(), w.LatestCreated)
 	if latest.Settled.IsZero() {
 		latest.Settled, latest.Failure = w.Settled, c.launch("Revision '"+latest.Name+"'", latest.Template, true)
+		if w.Blocked != nil {
+			latest.Failure = new(*w.Blocked)
+			latest.Failure.Message = "Revision '" + latest.Name + "' is not ready and cannot serve traffic. " + w.Blocked.Message
+		}
 		c.revisions.Put(w.revisionParent(), latest.Name, latest)
 	}
 	if latest.Failure != nil {

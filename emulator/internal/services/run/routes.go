@@ -1,6 +1,7 @@
 package run
 
 import (
+	"regexp"
 	"strings"
 
 	"steady.local/steady/emulator/internal/platform"
@@ -15,8 +16,23 @@ func (k *kind) permission(verb string) string {
 	return "run." + strings.ToLower(k.collection) + "." + verb
 }
 
-// Routes returns the methods that are emulated.
-func Routes() []platform.Route[*Cloud] {
+// Service is Cloud Run.
+var Service = &platform.Service{
+	Name: "run", Title: func() string { return "Cloud Run Admin API" }, Modelled: true,
+	Covers: "services, jobs, worker pools, revisions and executions in v2; services, revisions and domain mappings in v1",
+	Paths:  regexp.MustCompile(`^/(v2/|apis/|v1/projects/[^/]+/locations)`),
+	Route:  platform.Router("run", routes, objectOf), Open: open, Find: find,
+}
+
+func objectOf(r *platform.Request, permission string) string {
+	collection := strings.Split(permission+"..", ".")[1]
+	if collection == "workerpools" {
+		collection = pool.collection
+	}
+	return strings.TrimSuffix(placeOf(r).path()+"/"+collection+"/"+r.Name, "/")
+}
+
+func routes() []platform.Route[*Cloud] {
 	var routes []platform.Route[*Cloud]
 	add := func(pattern, permission string, handle handler) {
 		routes = append(routes, platform.Route[*Cloud]{Pattern: pattern, Permission: permission, Handle: handle})
@@ -80,16 +96,9 @@ func regional(handle handler) handler {
 	}
 }
 
-// regions are those that the list names (cloud.google.com/run/docs/locations). Resources can be made in others too.
-const regions = `africa-south1 asia-east1 asia-east2 asia-northeast1 asia-northeast2 asia-northeast3 asia-south1
-asia-south2 asia-southeast1 asia-southeast2 australia-southeast1 australia-southeast2 europe-central2 europe-north1
-europe-southwest1 europe-west1 europe-west2 europe-west3 europe-west4 europe-west6 europe-west8 europe-west9
-me-central1 me-west1 northamerica-northeast1 northamerica-northeast2 southamerica-east1 southamerica-west1
-us-central1 us-east1 us-east4 us-east5 us-south1 us-west1 us-west2 us-west3 us-west4`
-
 func (c *Cloud) listLocations(r *platform.Request) (any, error) {
-	page, next, err := platform.Page(c.World, r, v2Paging, strings.Fields(regions), func(region string) string { return region })
-	return v2List("locations", page, next, func(region string) doc.Object {
+	page, next, err := platform.Page(c.World, r, platform.StandardPaging, platform.Regions(), func(region string) string { return region })
+	return platform.ListReply("locations", page, next, func(region string) doc.Object {
 		return doc.Object{"name": place{r.Project, region}.path(), "locationId": region}
 	}), err
 }

@@ -91,7 +91,7 @@ func toKnative(spec doc.Object) doc.Object {
 		annotations[authorizerKey] = policy
 	}
 	return doc.Object{"metadata": metadata, "spec": doc.Object{
-		"template": templateToKnative(spec.Object("template")), "traffic": views(spec.Objects("traffic"), targetToKnative),
+		"template": templateToKnative(spec.Object("template")), "traffic": doc.Map(spec.Objects("traffic"), targetToKnative),
 	}}
 }
 
@@ -121,8 +121,8 @@ func templateToKnative(from doc.Object) doc.Object {
 			sqlNames, instances = append(sqlNames, volume.Text("name")), append(instances, volume.Texts("cloudSqlInstance.instances")...)
 		}
 	}
-	spec.Put("volumes", views(slices.DeleteFunc(volumes, isCloudSQL), func(volume doc.Object) doc.Object { return volumeToKnative(volume, aliases) }))
-	spec["containers"] = views(containers, func(container doc.Object) doc.Object { return containerToKnative(container, sqlNames, aliases) })
+	spec.Put("volumes", doc.Map(slices.DeleteFunc(volumes, isCloudSQL), func(volume doc.Object) doc.Object { return volumeToKnative(volume, aliases) }))
+	spec["containers"] = doc.Map(containers, func(container doc.Object) doc.Object { return containerToKnative(container, sqlNames, aliases) })
 	for _, alias := range slices.Sorted(maps.Keys(aliases)) {
 		secrets = append(secrets, alias+":"+aliases[alias])
 	}
@@ -182,8 +182,8 @@ func containerToKnative(from doc.Object, sqlNames []string, aliases secretAliase
 	container := from.Pick(slices.Concat(sharedContainerFields, probeNames, []string{"ports"})...)
 	container.Set("resources.limits", doc.Clone(from.Get("resources.limits")))
 	mounts := slices.DeleteFunc(from.Objects("volumeMounts"), func(mount doc.Object) bool { return slices.Contains(sqlNames, mount.Text("name")) })
-	container.Put("volumeMounts", views(mounts, doc.Object.Clone))
-	container.Put("env", views(from.Objects("env"), func(from doc.Object) doc.Object {
+	container.Put("volumeMounts", doc.Map(mounts, doc.Object.Clone))
+	container.Put("env", doc.Map(from.Objects("env"), func(from doc.Object) doc.Object {
 		variable := from.Pick("name", "value")
 		if secret := from.Object("valueSource.secretKeyRef"); secret != nil {
 			variable.Set("valueFrom.secretKeyRef.name", aliases.shorten(secret.Text("secret")))
@@ -208,7 +208,7 @@ func volumeToKnative(from doc.Object, aliases secretAliases) doc.Object {
 	if secret := from.Object("secret"); secret != nil {
 		volume.Set("secret.secretName", aliases.shorten(secret.Text("secret")))
 		volume.Set("secret.defaultMode", secret["defaultMode"])
-		volume.Put("secret.items", views(secret.Objects("items"), func(from doc.Object) doc.Object {
+		volume.Put("secret.items", doc.Map(secret.Objects("items"), func(from doc.Object) doc.Object {
 			item := from.Pick("path", "mode")
 			item.Set("key", from["version"])
 			return item

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 )
@@ -31,13 +30,13 @@ type knativeIdentity struct {
 	created, version time.Time
 }
 
-// stampKnative names the project by its number (Cloud Custodian's gcp-cloud-run-service recording).
-func stampKnative(v doc.Object, kind string, id knativeIdentity) {
+// addServerMetadata names the project by its number (Cloud Custodian's gcp-cloud-run-service recording).
+func addServerMetadata(v doc.Object, kind string, id knativeIdentity) {
 	v["apiVersion"], v["kind"] = apiVersion(kind), kind
 	maps.Copy(v.Ensure("metadata"), doc.Object{
 		"name": id.name, "namespace": id.Project.Number, "uid": id.uid, "generation": id.generation,
 		"selfLink":          "/apis/" + apiVersion(kind) + "/namespaces/" + id.Project.Number + "/" + strings.ToLower(kind) + "s/" + id.name,
-		"creationTimestamp": timestamp(id.created), "resourceVersion": resourceVersion(id.version),
+		"creationTimestamp": platform.Timestamp(id.created), "resourceVersion": resourceVersion(id.version),
 	})
 	v.Ensure("metadata.labels")[locationLabel] = id.Location
 	v.Ensure("metadata.annotations")[creatorKey] = platform.Caller
@@ -61,7 +60,7 @@ func (w *workload) checkVersion(sent string) error {
 }
 
 func knativeCondition(name string, at time.Time, failed *failure) doc.Object {
-	c := doc.Object{"type": name, "status": "True", "lastTransitionTime": timestamp(at)}
+	c := doc.Object{"type": name, "status": "True", "lastTransitionTime": platform.Timestamp(at)}
 	if failed != nil {
 		c["status"], c["reason"], c["message"] = "False", failed.Reason, failed.Message
 	}
@@ -80,7 +79,7 @@ func probeType(template doc.Object) string {
 // knativeView is a service as v1 shows it, with the keys that exports of real services hold.
 func (w *workload) knativeView() doc.Object {
 	v := w.knative().Clone()
-	stampKnative(v, "Service", knativeIdentity{w.place, w.Name, w.UID, w.Generation, w.Created, w.Version})
+	addServerMetadata(v, "Service", knativeIdentity{w.place, w.Name, w.UID, w.Generation, w.Created, w.Version})
 	annotations := v.Object("metadata.annotations")
 	annotations[modifierKey], annotations[operationKey] = platform.Caller, w.Operation
 	annotations[ingressStatusKey] = ingressCodec.format(cmp.Or(w.Ingress, w.Spec.Text("ingress")))
@@ -89,7 +88,7 @@ func (w *workload) knativeView() doc.Object {
 	}
 	v.Ensure("spec.template.metadata.labels")[probeTypeLabel] = probeType(w.Spec.Object("template"))
 	if !w.Deleted.IsZero() {
-		v.Set("metadata.deletionTimestamp", timestamp(w.Deleted))
+		v.Set("metadata.deletionTimestamp", platform.Timestamp(w.Deleted))
 	}
 	v["status"] = w.knativeStatus()
 	return v
@@ -112,7 +111,7 @@ func (w *workload) knativeStatus() doc.Object {
 	status.Put("latestReadyRevisionName", w.LatestReady)
 	status.Put("url", w.url(""))
 	status.Put("address.url", w.url(""))
-	status.Put("traffic", views(w.Serving, func(from doc.Object) doc.Object {
+	status.Put("traffic", doc.Map(w.Serving, func(from doc.Object) doc.Object {
 		target := targetToKnative(from)
 		if from.Has("tag") {
 			target.Put("url", w.url(from.Text("tag")+"---"))
@@ -146,7 +145,7 @@ func knativeList[T any](c *Cloud, r *platform.Request, kind string, all []T, key
 	}
 	page, next, err := platform.Page(c.World, r, v1Paging, all, key)
 	reply := doc.Object{"apiVersion": apiVersion(kind), "kind": kind + "List", "metadata": doc.Object{}}
-	reply.Put("items", views(page, view))
+	reply.Put("items", doc.Map(page, view))
 	reply.Put("metadata.continue", next)
 	return reply, err
 }
@@ -154,7 +153,7 @@ func knativeList[T any](c *Cloud, r *platform.Request, kind string, all []T, key
 // decodeKnative reads a v1 body, less the metadata that is the server's, which a client may echo (audit log in
 // nakamasato/cloud-run-slack-bot).
 func (c *Cloud) decodeKnative(kind string, r *platform.Request) (doc.Object, error) {
-	sent, err := discovery.Decode("v1."+kind, r.Body)
+	sent, err := v1().Decode(kind, r.Body)
 	if err != nil {
 		return nil, err
 	}

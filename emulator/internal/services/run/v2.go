@@ -2,17 +2,12 @@ package run
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
-	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 )
-
-// Google documents no page sizes for these lists.
-var v2Paging = platform.Paging{SizeParameter: "pageSize", TokenParameter: "pageToken", Default: 100, Maximum: 1000}
 
 func (k *kind) get(c *Cloud, r *platform.Request) (any, error) {
 	w, err := c.find(k, r)
@@ -31,27 +26,12 @@ func (k *kind) list(c *Cloud, r *platform.Request) (any, error) {
 	if r.Flag("showDeleted") {
 		all = append(all, c.deleted.List(parent)...)
 	}
-	page, next, err := platform.Page(c.World, r, v2Paging, all, func(w *workload) string { return newestFirst(w.Created) })
-	return v2List(k.collection, page, next, func(w *workload) doc.Object { return c.view(w, r.Project) }), err
-}
-
-func views[T any](page []T, view func(T) doc.Object) []any {
-	items := make([]any, len(page))
-	for i, item := range page {
-		items[i] = view(item)
-	}
-	return items
-}
-
-func v2List[T any](member string, page []T, next string, view func(T) doc.Object) doc.Object {
-	reply := doc.Object{}
-	reply.Put(member, views(page, view))
-	reply.Put("nextPageToken", next)
-	return reply
+	page, next, err := platform.Page(c.World, r, platform.StandardPaging, all, func(w *workload) string { return newestFirst(w.Created) })
+	return platform.ListReply(k.collection, page, next, func(w *workload) doc.Object { return c.view(w, r.Project) }), err
 }
 
 func (k *kind) create(c *Cloud, r *platform.Request) (any, error) {
-	spec, err := discovery.Decode("v2."+k.message, r.Body)
+	spec, err := v2().Decode(k.message, r.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +43,7 @@ func (k *kind) create(c *Cloud, r *platform.Request) (any, error) {
 
 // patch replaces the resource, unless it has a mask (Config Connector, runjob-nfsvolume).
 func (k *kind) patch(c *Cloud, r *platform.Request) (any, error) {
-	sent, err := discovery.Decode("v2."+k.message, r.Body)
+	sent, err := v2().Decode(k.message, r.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -73,16 +53,16 @@ func (k *kind) patch(c *Cloud, r *platform.Request) (any, error) {
 		}
 	}
 	ch := change{kind: k, name: r.Name, spec: sent, force: r.Flag("forceNewRevision")}
-	if ch.current, err = c.find(k, r); err != nil {
-		if !r.Flag("allowMissing") {
-			return nil, err
-		}
+	if r.Flag("allowMissing") && c.workloads.Get(placeOf(r).key(k.collection), r.Name) == nil {
 		if c.Denied(k.permission("create")) {
 			return nil, platform.Denial(k.permission("create"), placeOf(r).path())
 		}
 		return c.writeV2(r, ch)
 	}
-	mask := strings.FieldsFunc(strings.Join(r.Query["updateMask"], ","), func(c rune) bool { return c == ',' })
+	if ch.current, err = c.find(k, r); err != nil {
+		return nil, err
+	}
+	mask := platform.SplitMask(r.Query["updateMask"]...)
 	ch.masked = len(mask) > 0 && !slices.Contains(mask, "*")
 	if !ch.masked || !c.Behavior.MaskSkipsEtag || slices.Contains(mask, "etag") {
 		if err := ch.current.checkEtag(sent.Text("etag")); err != nil {
@@ -90,9 +70,11 @@ func (k *kind) patch(c *Cloud, r *platform.Request) (any, error) {
 		}
 	}
 	if ch.masked {
-		if ch.spec, err = k.applyMask(ch.current.Spec, sent, mask); err != nil {
+		resolve := func(path string) ([]string, bool) { return v2().Resolve(k.message, path) }
+		if ch.spec, err = platform.ApplyMask(ch.current.Spec, sent, mask, resolve); err != nil {
 			return nil, err
 		}
+		ch.spec.Prune("annotations", "template.annotations")
 	}
 	c.keepHiddenNonce(ch)
 	return c.writeV2(r, ch)
@@ -105,29 +87,6 @@ func (c *Cloud) keepHiddenNonce(ch change) {
 			labels[nonceLabel] = nonce
 		}
 	}
-}
-
-// applyMask keeps what the mask does not name (fullsend-ai/fullsend issue 1844).
-func (k *kind) applyMask(current, sent doc.Object, mask []string) (doc.Object, error) {
-	spec := current.Clone()
-	for _, path := range mask {
-		steps, ok := discovery.Resolve("v2."+k.message, path)
-		if !ok {
-			return nil, platform.Invalid.At("updateMask", "Invalid field path %q.", path)
-		}
-		from, to, last := sent, spec, steps[len(steps)-1]
-		if parent := strings.Join(steps[:len(steps)-1], "."); parent != "" {
-			if from, to = sent.Object(parent), spec.Object(parent); from[last] != nil {
-				to = spec.Ensure(parent)
-			}
-		}
-		delete(to, last)
-		if from[last] != nil {
-			to[last] = from[last]
-		}
-	}
-	spec.Prune("annotations", "template.annotations")
-	return spec, nil
 }
 
 func (c *Cloud) writeV2(r *platform.Request, ch change) (any, error) {

@@ -30,7 +30,7 @@ func (c *Cloud) view(w *workload, project platform.Project) doc.Object {
 	v, name := maps.Clone(w.Spec), w.path(project)
 	maps.Copy(v, doc.Object{
 		"name": name, "uid": w.UID, "generation": strconv.Itoa(w.Generation), "etag": etag(w.Updated, w.path(w.Project)),
-		"createTime": timestamp(w.Created), "updateTime": timestamp(w.Updated), "creator": platform.Caller, "lastModifier": platform.Caller,
+		"createTime": platform.Timestamp(w.Created), "updateTime": platform.Timestamp(w.Updated), "creator": platform.Caller, "lastModifier": platform.Caller,
 		"terminalCondition": w.terminalCondition(),
 	})
 	v.Put("reconciling", w.Pending)
@@ -42,7 +42,7 @@ func (c *Cloud) view(w *workload, project platform.Project) doc.Object {
 		v["observedGeneration"] = strconv.Itoa(observed)
 	}
 	if !w.Deleted.IsZero() {
-		v["deleteTime"], v["expireTime"] = timestamp(w.Deleted), timestamp(w.Deleted.Add(retention))
+		v["deleteTime"], v["expireTime"] = platform.Timestamp(w.Deleted), platform.Timestamp(w.Deleted.Add(retention))
 	}
 	if w.kind() == job {
 		v["latestCreatedExecution"] = w.Execution.Clone()
@@ -87,13 +87,13 @@ func (w *workload) terminalCondition() doc.Object {
 	case w.Observed == 0:
 		return doc.Object{"state": "CONDITION_PENDING"}
 	case w.Pending:
-		return doc.Object{"type": "Ready", "state": "CONDITION_PENDING", "lastTransitionTime": timestamp(w.Settled)}
+		return doc.Object{"type": "Ready", "state": "CONDITION_PENDING", "lastTransitionTime": platform.Timestamp(w.Settled)}
 	}
 	return condition("Ready", w.Settled, w.Failure)
 }
 
 func condition(name string, at time.Time, failed *failure) doc.Object {
-	c := doc.Object{"type": name, "state": "CONDITION_SUCCEEDED", "lastTransitionTime": timestamp(at)}
+	c := doc.Object{"type": name, "state": "CONDITION_SUCCEEDED", "lastTransitionTime": platform.Timestamp(at)}
 	if failed == nil {
 		return c
 	}
@@ -103,6 +103,8 @@ func condition(name string, at time.Time, failed *failure) doc.Object {
 		c["revisionReason"] = "HEALTH_CHECK_CONTAINER_ERROR"
 	case "NonZeroExitCode":
 		c["executionReason"] = "NON_ZERO_EXIT_CODE"
+	case "SecretsAccessCheckFailed":
+		c["reason"] = "SECRETS_ACCESS_CHECK_FAILED"
 	case "ContainerMissing":
 		c["reason"] = "CONTAINER_MISSING"
 	default:

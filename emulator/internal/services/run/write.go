@@ -26,7 +26,9 @@ type change struct {
 // write checks a change and, unless it is a dry run, stores it and starts its rollout.
 // It returns the workload as it would then be, and whether anything changed.
 func (c *Cloud) write(ch change) (w *workload, changed bool, err error) {
-	if w, err = c.admit(ch); err != nil {
+	name := c.fullName(ch.place, ch.kind.collection, ch.name)
+	c.About(name)
+	if w, err = c.draft(ch); err != nil {
 		return nil, false, err
 	}
 	var old doc.Object
@@ -38,7 +40,7 @@ func (c *Cloud) write(ch change) (w *workload, changed bool, err error) {
 		return nil, false, err
 	}
 	w.Spec = ch.spec
-	newTemplate := c.respell(w, ch) || ch.force || (c.Behavior.RetryFailedSpec && w.Failure != nil)
+	newTemplate := c.updateKnative(w, ch) || ch.force || (c.Behavior.RetryFailedSpec && w.Failure != nil)
 	// Config Connector's runworkerpool-customaudiences log: a PATCH that changes nothing is done at once.
 	repeated := !newTemplate && doc.Equal(old, w.Spec) && (ch.knative == nil || doc.Equal(ch.current.knative(), w.Knative))
 	if repeated && (ch.masked || !c.Behavior.UnchangedWriteCounts) {
@@ -50,17 +52,23 @@ func (c *Cloud) write(ch change) (w *workload, changed bool, err error) {
 		}
 	}
 	if ch.current != nil && !ch.dryRun {
-		c.finish(ch.current.Operation)
+		c.Finish(ch.current.Operation)
 		spec, knative, v1Template := w.Spec, w.Knative, w.V1Template
 		w = ch.current
 		w.Spec, w.Knative, w.V1Template = spec, knative, v1Template
 	}
-	c.begin(w)
+	c.beginGeneration(w)
 	if ch.current == nil {
 		w.Created = w.Updated
 	}
 	if ch.dryRun {
 		return w, true, nil
+	}
+	if ch.current == nil {
+		c.Made(name)
+	}
+	if newTemplate {
+		w.Blocked = c.requireTemplate(w)
 	}
 	c.Remember(w.UID)
 	c.Remember(w.revisionParent())
@@ -71,8 +79,8 @@ func (c *Cloud) write(ch change) (w *workload, changed bool, err error) {
 	return w, true, nil
 }
 
-// admit decides whether a write can go ahead at all, and returns a draft of the workload.
-func (c *Cloud) admit(ch change) (*workload, error) {
+// draft decides whether a write can go ahead at all, and returns a draft of the workload.
+func (c *Cloud) draft(ch change) (*workload, error) {
 	if ch.current != nil {
 		if !ch.current.Deleted.IsZero() {
 			return nil, platform.Aborted.Errorf("Resource '%s' is being deleted.", ch.name)
@@ -99,9 +107,8 @@ func (c *Cloud) check(ch change) error {
 	if err := validate(ch.kind, ch.name, ch.spec); err != nil {
 		return err
 	}
-	// cloud.google.com/run/docs/troubleshooting
-	if account := ch.spec.Text(ch.kind.instance + ".serviceAccount"); c.Denied("iam.serviceAccounts.actAs") {
-		return platform.Forbidden.Errorf("Permission 'iam.serviceaccounts.actAs' denied on service account %s (or it may not exist).", account)
+	if err := c.RequireActAs(ch.spec.Text(ch.kind.instance + ".serviceAccount")); err != nil {
+		return err
 	}
 	// The stage is a permission on write, and on read describes the features in use (discovery, launchStage).
 	declared := ch.spec.Text("launchStage")
@@ -115,9 +122,9 @@ func (c *Cloud) check(ch change) error {
 	return nil
 }
 
-// respell brings a draft's v1 spelling up to date with its new spec, and reports whether the template changed.
+// updateKnative brings a draft's v1 spelling up to date with its new spec, and reports whether the template changed.
 // Only that makes a revision (gcp-local, run-traffic).
-func (c *Cloud) respell(w *workload, ch change) bool {
+func (c *Cloud) updateKnative(w *workload, ch change) bool {
 	if ch.knative != nil {
 		w.Knative = completeKnative(ch.knative, w.Spec)
 		changed := ch.current == nil || !doc.Equal(ch.current.knative().Get("spec.template"), w.Knative.Get("spec.template"))
@@ -172,8 +179,8 @@ func letters(seed string, count int) string {
 	return text.String()
 }
 
-// begin opens a new generation.
-func (c *Cloud) begin(w *workload) {
+// beginGeneration opens a new generation.
+func (c *Cloud) beginGeneration(w *workload) {
 	w.Generation++
 	w.Updated = c.Now()
 	w.Version, w.Operation, w.Pending = w.Updated, uuid.NewString(), true
@@ -182,8 +189,8 @@ func (c *Cloud) begin(w *workload) {
 // start stores a generation, and schedules its end.
 func (c *Cloud) start(w *workload) {
 	c.workloads.Put(w.parent(), w.Name, w)
-	c.record(w.Operation, w)
-	c.schedule(w.Operation, func() { c.settle(w) })
+	c.saveOperation(w.Operation, w)
+	c.Schedule(w.Operation, func() { c.settle(w) })
 }
 
 // remove starts a deletion, which is a generation of its own (Config Connector, runservicebasic).
@@ -194,8 +201,8 @@ func (c *Cloud) remove(w *workload, dryRun bool) (*workload, error) {
 	if dryRun {
 		return w, nil
 	}
-	c.finish(w.Operation)
-	c.begin(w)
+	c.Finish(w.Operation)
+	c.beginGeneration(w)
 	w.Deleted = w.Updated
 	c.start(w)
 	return w, nil

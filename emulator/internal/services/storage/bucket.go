@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 )
@@ -27,6 +26,11 @@ type bucket struct {
 	Metageneration   int
 	Created, Updated time.Time
 	Bindings         platform.Bindings
+	// PolicyWritten is zero until the policy is set. Notifications counts those that were ever made.
+	PolicyWritten time.Time `json:",omitzero"`
+	Notifications int       `json:",omitempty"`
+	// Assumed says that nobody made the bucket, and that it was made up for a client that asked for it.
+	Assumed bool `json:",omitempty"`
 }
 
 func timestamp(t time.Time) string { return t.Format("2006-01-02T15:04:05.000Z") }
@@ -144,7 +148,7 @@ func pageOf[T any](c *Cloud, r *platform.Request, kind string, all []T, key func
 }
 
 func (c *Cloud) insert(r *platform.Request) (any, error) {
-	sent, err := discovery.Decode("storage.Bucket", r.Body)
+	sent, err := v1().Decode("Bucket", r.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -152,10 +156,11 @@ func (c *Cloud) insert(r *platform.Request) (any, error) {
 		return nil, errNoProject
 	}
 	name, now := sent.Text("name"), c.Now()
+	c.About(bucketName(name))
 	if err := checkName(name); err != nil {
 		return nil, err
 	}
-	switch c.Owner(name) {
+	switch Owner(c.World, name) {
 	case "":
 	case r.Project.Number: // magic-modules pull 11550
 		return nil, platform.Exists.Errorf("Your previous request to create the named bucket succeeded and you already own it.")
@@ -172,6 +177,7 @@ func (c *Cloud) insert(r *platform.Request) (any, error) {
 	}
 	b.Bindings = b.legacyBindings()
 	c.buckets.Put("", name, b)
+	c.Made(bucketName(name))
 	c.Remember("buckets/" + name)
 	c.Remember("buckets/" + name + "@" + timestamp(now))
 	return b.view(r, "noAcl"), nil
@@ -188,7 +194,7 @@ func (c *Cloud) replace(b *bucket, r *platform.Request) (any, error) {
 // update lays a body over a base. An empty PATCH leaves the metageneration alone (Config Connector,
 // storagebucketautoclassdisabled).
 func (c *Cloud) update(b *bucket, r *platform.Request, base doc.Object) (any, error) {
-	sent, err := discovery.Decode("storage.Bucket", r.Body)
+	sent, err := v1().Decode("Bucket", r.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -244,6 +250,7 @@ func (c *Cloud) delete(b *bucket, r *platform.Request) (any, error) {
 		return nil, platform.Exists.Errorf("The bucket you tried to delete has Anywhere Caches. Disable them, and wait until they are deleted.")
 	}
 	c.buckets.Delete("", b.Name)
+	c.Delete(bucketName(b.Name))
 	return nil, nil
 }
 

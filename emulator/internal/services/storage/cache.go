@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 )
@@ -68,7 +67,7 @@ func (c *Cloud) findCache(b *bucket, zone string) (*cache, error) {
 
 // insertCache takes its defaults from cloud.google.com/storage/docs/json_api/v1/AnywhereCaches.
 func (c *Cloud) insertCache(b *bucket, r *platform.Request) (any, error) {
-	sent, err := discovery.Decode("storage.AnywhereCache", r.Body)
+	sent, err := v1().Decode("AnywhereCache", r.Body)
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,15 @@
-// Package storage emulates the JSON API of Cloud Storage: buckets, their policies, and enough of objects to fill
-// and empty a bucket.
+// Package storage emulates the JSON API of Cloud Storage: buckets, their policies, notifications and caches, and
+// objects.
 //
 // Comments cite Google's discovery document ("discovery"), the HTTP logs of GoogleCloudPlatform/k8s-config-connector
 // ("Config Connector") and the conformance recordings of evanmarshall/gcp-local ("gcp-local").
 package storage
 
 import (
+	"regexp"
+	"strings"
+
+	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 	"steady.local/steady/emulator/internal/platform/store"
@@ -18,17 +22,52 @@ type Cloud struct {
 	buckets *store.Table[bucket]
 	objects *store.Table[history]
 	caches  *store.Table[cache]
+	// sessions holds the resumable uploads in progress, which a restart ends.
+	sessions map[string]*session
 }
 
-// New returns the Cloud Storage that a world's store holds.
-func New(world *platform.World) *Cloud {
-	return &Cloud{world, store.NewTable[bucket](world.Store, "buckets"), store.NewTable[history](world.Store, "objects"), store.NewTable[cache](world.Store, "caches")}
+// Service is Cloud Storage, which is enabled in every project from the start.
+var Service = &platform.Service{
+	Name: "storage", Modelled: true, Errors: platform.WithList, Paths: regexp.MustCompile(`^/(storage|upload|download)/`),
+	Covers: "buckets, objects with resumable uploads, access control lists, notifications, Anywhere Caches, the service agent",
+	Route:  platform.Router("storage", routes, objectOf), Find: find,
+	Open: func(world *platform.World) any {
+		return &Cloud{
+			World: world, buckets: store.NewTable[bucket](world.Store, "buckets"), objects: store.NewTable[history](world.Store, "objects"),
+			caches: store.NewTable[cache](world.Store, "caches"), sessions: map[string]*session{},
+		}
+	},
 }
 
-// Routes returns the methods that are emulated.
-func Routes() []platform.Route[*Cloud] {
+func v1() *discovery.API { return discovery.Load("storage", "v1") }
+
+func objectOf(r *platform.Request, permission string) string {
+	if collection := strings.Split(permission+"..", ".")[1]; r.Child != "" {
+		return "buckets/" + r.Name + "/" + collection + "/" + r.Child
+	}
+	return strings.TrimSuffix("buckets/"+r.Name, "/")
+}
+
+func bucketName(name string) platform.Name {
+	return platform.Name("storage.googleapis.com/buckets").Child(name)
+}
+
+// find shows a bucket, with its location, or an object to other services.
+func find(world *platform.World, name platform.Name) *platform.Object {
+	c := platform.State[*Cloud](world, "storage")
+	switch b := c.buckets.Get("", name.In("buckets")); {
+	case b == nil:
+	case name == bucketName(b.Name):
+		return &platform.Object{Name: name, Body: b.Settings, Assumed: b.Assumed}
+	case name.Collection() == "objects" && c.version(b, strings.ReplaceAll(name.ID(), "%2F", "/"), "") != nil:
+		return &platform.Object{Name: name}
+	}
+	return nil
+}
+
+func routes() []platform.Route[*Cloud] {
 	const one = "/storage/v1/b/{name}"
-	return []platform.Route[*Cloud]{
+	return append(accessRoutes(), []platform.Route[*Cloud]{
 		{Pattern: "GET " + one, Permission: "storage.buckets.get", Handle: onBucket((*Cloud).get)},
 		{Pattern: "GET /storage/v1/b", Permission: "storage.buckets.list", Handle: (*Cloud).list},
 		{Pattern: "POST /storage/v1/b", Permission: "storage.buckets.create", Handle: (*Cloud).insert},
@@ -52,13 +91,23 @@ func Routes() []platform.Route[*Cloud] {
 		{Pattern: "GET /download" + one + "/o/{child}", Permission: "storage.objects.get", Handle: onBucket((*Cloud).getObject)},
 		{Pattern: "PATCH " + one + "/o/{child}", Permission: "storage.objects.update", Handle: onBucket((*Cloud).patchObject)},
 		{Pattern: "DELETE " + one + "/o/{child}", Permission: "storage.objects.delete", Handle: onBucket((*Cloud).deleteObject)},
-	}
+		{Pattern: "PUT " + one + "/o/{child}", Permission: "storage.objects.update", Handle: onBucket((*Cloud).patchObject)},
+		{Pattern: "PUT /upload" + one + "/o", Permission: "storage.objects.create", Handle: onBucket((*Cloud).upload)},
+		{Pattern: "GET " + one + "/notificationConfigs", Permission: "storage.buckets.get", Handle: onBucket((*Cloud).listNotifications)},
+		{Pattern: "POST " + one + "/notificationConfigs", Permission: "storage.buckets.update", Handle: onBucket((*Cloud).insertNotification)},
+		{Pattern: "GET " + one + "/notificationConfigs/{child}", Permission: "storage.buckets.get", Handle: onBucket((*Cloud).getNotification)},
+		{Pattern: "DELETE " + one + "/notificationConfigs/{child}", Permission: "storage.buckets.update", Handle: onBucket((*Cloud).deleteNotification)},
+		{Pattern: "GET /storage/v1/projects/{project}/serviceAccount", Permission: "resourcemanager.projects.get", Handle: (*Cloud).getAgent},
+	}...)
 }
 
 // onBucket finds the bucket that a request names.
 func onBucket(handle func(*Cloud, *bucket, *platform.Request) (any, error)) func(*Cloud, *platform.Request) (any, error) {
 	return func(c *Cloud, r *platform.Request) (any, error) {
 		b := c.buckets.Get("", r.Name)
+		if b == nil && c.Assumed(bucketName(r.Name), "buckets/"+r.Name) {
+			b = c.assume(r.Name)
+		}
 		if b == nil {
 			return nil, platform.Absent("buckets/"+r.Name, "The specified bucket does not exist.")
 		}
@@ -66,9 +115,20 @@ func onBucket(handle func(*Cloud, *bucket, *platform.Request) (any, error)) func
 	}
 }
 
+// assume makes up a bucket in the project demo. It returns nil if the name is not valid.
+func (c *Cloud) assume(name string) (b *bucket) {
+	c.Unrecorded(func() {
+		if _, err := c.Call("storage", "POST", "storage/v1/b?project=demo", doc.Object{"name": name}); err == nil {
+			b = c.buckets.Get("", name)
+			b.Assumed = true
+		}
+	})
+	return b
+}
+
 // Owner returns the number of the project that has a bucket, or nothing.
-func (c *Cloud) Owner(name string) string {
-	if b := c.buckets.Get("", name); b != nil {
+func Owner(world *platform.World, name string) string {
+	if b := platform.State[*Cloud](world, "storage").buckets.Get("", name); b != nil {
 		return b.Project.Number
 	}
 	return ""

@@ -1,32 +1,27 @@
 package storage
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/md5"
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"maps"
-	"mime"
-	"mime/multipart"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 )
 
 var objectSettings = []string{
 	"cacheControl", "contentDisposition", "contentEncoding", "contentLanguage", "contentType", "customTime",
-	"eventBasedHold", "metadata", "storageClass", "temporaryHold",
+	"acl", "contexts", "eventBasedHold", "kmsKeyName", "metadata", "retention", "storageClass", "temporaryHold",
 }
 
 // history is the versions of one object, oldest first. Only the last can be live.
@@ -60,6 +55,7 @@ func (o *object) view(b *bucket) doc.Object {
 		"selfLink": selfLinkBase + b.Name + "/o/" + url.PathEscape(o.Name), "size": strconv.Itoa(len(o.Content)),
 		"generation": generation, "metageneration": strconv.FormatInt(o.Metageneration, 10),
 		"md5Hash": base64.StdEncoding.EncodeToString(digest[:]), "crc32c": base64.StdEncoding.EncodeToString(checksum),
+		"mediaLink":   "https://storage.googleapis.com/download/storage/v1/b/" + b.Name + "/o/" + url.PathEscape(o.Name) + "?generation=" + generation + "&alt=media",
 		"timeCreated": timestamp(o.Created), "updated": timestamp(o.Created),
 	})
 	if !o.live() {
@@ -118,64 +114,6 @@ func (c *Cloud) retire(b *bucket, o *object, keep bool) error {
 	return nil
 }
 
-func (c *Cloud) upload(b *bucket, r *platform.Request) (any, error) {
-	sent, content, err := readUpload(r)
-	if err != nil {
-		return nil, err
-	}
-	name := cmp.Or(r.Query.Get("name"), sent.Text("name"))
-	if name == "" || len(name) > 1024 || !utf8.ValidString(name) || strings.ContainsAny(name, "\r\n") {
-		return nil, platform.Invalid.Errorf("An object's name must be 1 to 1024 bytes of UTF-8, on one line.")
-	}
-	current := c.version(b, name, "")
-	if err := checkMatch(r, "Generation", current.generation()); err != nil {
-		return nil, err
-	}
-	if current != nil {
-		if err := c.retire(b, current, b.Settings.Bool("versioning.enabled")); err != nil {
-			return nil, err
-		}
-	}
-	o := &object{Name: name, Settings: sent.Pick(objectSettings...), Content: content, Metageneration: 1, Created: c.Now()}
-	o.Settings.Default("storageClass", b.Settings["storageClass"])
-	if b.Settings.Bool("defaultEventBasedHold") {
-		o.Settings.Default("eventBasedHold", true)
-	}
-	c.Remember(objectIdentity(b, name))
-	c.putVersions(b, name, append(c.versions(b, name), o))
-	return o.view(b), nil
-}
-
-func readUpload(r *platform.Request) (metadata doc.Object, content []byte, err error) {
-	contentType := r.Header.Get("Content-Type")
-	switch kind := r.Query.Get("uploadType"); kind {
-	case "media", "":
-		return doc.Object{"contentType": cmp.Or(contentType, "application/octet-stream")}, r.Body, nil
-	case "multipart":
-	default:
-		return nil, nil, platform.NotEmulated.Errorf("Uploads of type %q are not emulated: use media or multipart.", kind)
-	}
-	// gcloud puts the boundary, which holds equals signs, in single quotes.
-	_, parameters, _ := mime.ParseMediaType(strings.ReplaceAll(contentType, "'", `"`))
-	reader := multipart.NewReader(bytes.NewReader(r.Body), parameters["boundary"])
-	var parts [2][]byte
-	for i := range parts {
-		part, err := reader.NextPart()
-		if err == nil {
-			contentType = part.Header.Get("Content-Type")
-			parts[i], err = io.ReadAll(part)
-		}
-		if err != nil {
-			return nil, nil, platform.Invalid.Errorf("A multipart upload needs a part for the metadata and a part for the content: %v.", err)
-		}
-	}
-	if metadata, err = discovery.Decode("storage.Object", parts[0]); err != nil {
-		return nil, nil, err
-	}
-	metadata.Default("contentType", contentType)
-	return metadata, parts[1], nil
-}
-
 func (c *Cloud) getObject(b *bucket, r *platform.Request) (any, error) {
 	o, err := c.findObject(b, r)
 	if err != nil {
@@ -188,7 +126,7 @@ func (c *Cloud) getObject(b *bucket, r *platform.Request) (any, error) {
 }
 
 func (c *Cloud) patchObject(b *bucket, r *platform.Request) (any, error) {
-	sent, err := discovery.Decode("storage.Object", r.Body)
+	sent, err := v1().Decode("Object", r.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -197,7 +135,10 @@ func (c *Cloud) patchObject(b *bucket, r *platform.Request) (any, error) {
 		return nil, err
 	}
 	maps.DeleteFunc(sent, func(key string, _ any) bool { return !slices.Contains(objectSettings, key) })
-	merge(o.Settings, sent)
+	if r.Method == http.MethodPut {
+		o.Settings = o.Settings.Pick("storageClass", "kmsKeyName", "acl")
+	}
+	o.Settings.Merge(sent)
 	o.Metageneration++
 	c.putVersions(b, o.Name, c.versions(b, o.Name))
 	return o.view(b), nil

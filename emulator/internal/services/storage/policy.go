@@ -3,9 +3,7 @@ package storage
 import (
 	"cmp"
 
-	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
-	"steady.local/steady/emulator/internal/platform/doc"
 )
 
 // legacyBindings is a new bucket's policy (Cloud Custodian's bucket-set-iam-policy recordings). The object roles
@@ -24,8 +22,8 @@ func (b *bucket) legacyBindings() platform.Bindings {
 	return grant("Bucket")
 }
 
-func (b *bucket) policy(version string) (any, error) {
-	policy, err := b.Bindings.View(version)
+func (c *Cloud) policy(b *bucket, version string) (any, error) {
+	policy, err := c.ViewBindings(b.Bindings, b.PolicyWritten, version)
 	if err != nil {
 		return nil, err
 	}
@@ -33,14 +31,14 @@ func (b *bucket) policy(version string) (any, error) {
 	return policy, nil
 }
 
-func (*Cloud) getPolicy(b *bucket, r *platform.Request) (any, error) {
-	return b.policy(r.Query.Get("optionsRequestedPolicyVersion"))
+func (c *Cloud) getPolicy(b *bucket, r *platform.Request) (any, error) {
+	return c.policy(b, r.Query.Get("optionsRequestedPolicyVersion"))
 }
 
 // setPolicy advances the metageneration even for an identical policy (Cloud Custodian's
 // bucket-set-iam-policy-idempotent).
 func (c *Cloud) setPolicy(b *bucket, r *platform.Request) (any, error) {
-	sent, err := discovery.Decode("storage.Policy", r.Body)
+	sent, err := v1().Decode("Policy", r.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -55,13 +53,16 @@ func (c *Cloud) setPolicy(b *bucket, r *platform.Request) (any, error) {
 	case bindings.Conditional() && !b.Settings.Bool(uniformAccess): // cloud.google.com/storage/docs/access-control/iam
 		return nil, platform.ConditionNotMet.Errorf("To set IAM conditions in this bucket, uniform bucket-level access must be enabled.")
 	}
-	b.Bindings = bindings
+	if err := c.ReplaceBindings(bucketName(b.Name), &b.Bindings, bindings); err != nil {
+		return nil, err
+	}
+	b.PolicyWritten = c.Now()
 	c.advance(b)
-	return b.policy("3")
+	return c.policy(b, "3")
 }
 
 func (c *Cloud) testPermissions(_ *bucket, r *platform.Request) (any, error) {
-	reply := doc.Object{"kind": "storage#testIamPermissionsResponse"}
-	reply.Put("permissions", c.Granted(r.Query["permissions"]))
+	reply := c.TestPermissions(r.Query["permissions"])
+	reply["kind"] = "storage#testIamPermissionsResponse"
 	return reply, nil
 }

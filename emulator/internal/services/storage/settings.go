@@ -95,38 +95,6 @@ func checkFixed(current, sent doc.Object) error {
 	return nil
 }
 
-// merge is PATCH: it merges objects, replaces lists and deletes on null (gcp-local, storage-bucket-updates).
-func merge(to, patch doc.Object) {
-	for key, value := range patch {
-		switch v := value.(type) {
-		case nil:
-			delete(to, key)
-		case doc.Object:
-			child, _ := to[key].(doc.Object)
-			if child == nil {
-				child = doc.Object{}
-			}
-			merge(child, v)
-			to[key] = child
-		case []any:
-			to[key] = withoutNulls(v)
-		default:
-			to[key] = value
-		}
-	}
-}
-
-func withoutNulls(list []any) []any {
-	for i, item := range list {
-		if object, ok := item.(doc.Object); ok {
-			cleaned := doc.Object{}
-			merge(cleaned, object)
-			list[i] = cleaned
-		}
-	}
-	return list
-}
-
 // dropEmpty removes empty lists and objects at every depth. False and 0 stay (Config Connector, storagebucketipfilter).
 func dropEmpty(object doc.Object) {
 	for key, value := range object {
@@ -171,7 +139,7 @@ func (e edit) apply(s, sent doc.Object) (doc.Object, error) {
 	if patch.Has(policyOnly) { // the setting's former name
 		patch.Default(uniformAccess, patch.Get(policyOnly))
 	}
-	merge(s, patch)
+	s.Merge(patch) // gcp-local, storage-bucket-updates
 	if err := platform.CheckLabels("labels", s.Object("labels")); err != nil {
 		return nil, err
 	}
@@ -183,12 +151,12 @@ func (e edit) apply(s, sent doc.Object) (doc.Object, error) {
 	if s.Has("logging.logBucket") { // cloud.google.com/storage/docs/access-logs
 		s.Default("logging.logObjectPrefix", e.name)
 	}
-	e.stampEncryption(s)
+	e.encryption(s)
 	return s, cmp.Or(classAndReplication(s), checkLifecycle(s), checkIPFilter(s), e.access(s), e.softDelete(s), e.retention(s), e.autoclass(s))
 }
 
-// stamp sets the time at a path to now if the value at another has changed, and else to what it was.
-func (e edit) stamp(s doc.Object, path, watched string) {
+// touch sets the time at a path to now if the watched value has changed. Otherwise it keeps the old time.
+func (e edit) touch(s doc.Object, path, watched string) {
 	if e.old.Has(path) && e.old.Get(watched) == s.Get(watched) {
 		s.Set(path, e.old.Get(path))
 	} else {
@@ -196,11 +164,11 @@ func (e edit) stamp(s doc.Object, path, watched string) {
 	}
 }
 
-func (e edit) stampEncryption(s doc.Object) {
+func (e edit) encryption(s doc.Object) {
 	for _, source := range []string{"googleManaged", "customerManaged", "customerSupplied"} {
 		path := "encryption." + source + "EncryptionEnforcementConfig"
 		if s.Has(path + ".restrictionMode") {
-			e.stamp(s, path+".effectiveTime", path+".restrictionMode")
+			e.touch(s, path+".effectiveTime", path+".restrictionMode")
 		} else {
 			s.Set(path, nil)
 		}
@@ -294,7 +262,7 @@ func (e edit) softDelete(s doc.Object) error {
 	case period < 7*day || period > 90*day:
 		return platform.Invalid.Errorf("Soft delete policy must have a retention duration between 7 days and 90 days, or 0.")
 	default:
-		e.stamp(s, "softDeletePolicy.effectiveTime", softDeletePeriod)
+		e.touch(s, "softDeletePolicy.effectiveTime", softDeletePeriod)
 	}
 	return nil
 }
@@ -315,7 +283,7 @@ func (e edit) retention(s doc.Object) error {
 		return platform.Invalid.Errorf("The retention period must be greater than 0 and at most 100 years.")
 	}
 	s.Put("retentionPolicy.isLocked", locked)
-	e.stamp(s, "retentionPolicy.effectiveTime", retentionPeriod)
+	e.touch(s, "retentionPolicy.effectiveTime", retentionPeriod)
 	return nil
 }
 
@@ -327,11 +295,11 @@ func (e edit) autoclass(s doc.Object) error {
 	}
 	if s.Bool("autoclass.enabled") {
 		s.Set(class, cmp.Or(s.Text(class), "NEARLINE"))
-		e.stamp(s, class+"UpdateTime", class)
+		e.touch(s, class+"UpdateTime", class)
 	} else {
 		s["autoclass"] = doc.Object{"enabled": false}
 	}
-	e.stamp(s, "autoclass.toggleTime", "autoclass.enabled")
+	e.touch(s, "autoclass.toggleTime", "autoclass.enabled")
 	if terminal := s.Text(class); terminal != "" && terminal != "NEARLINE" && terminal != "ARCHIVE" {
 		return platform.Invalid.Errorf("Invalid terminal storage class %q: it must be NEARLINE or ARCHIVE.", terminal)
 	}

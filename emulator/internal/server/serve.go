@@ -1,12 +1,14 @@
-package emulator
+package server
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"net/http"
 	"strconv"
@@ -14,12 +16,14 @@ import (
 	"time"
 
 	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
 	"steady.local/steady/emulator/settings"
 )
 
 const (
-	// maxBody is the largest request, an uploaded object included.
-	maxBody = 4 << 20
+	// maxBody is the largest request, and maxUpload the largest that carries an object's content. Google's Go client
+	// sends up to 16 MiB of content at a time.
+	maxBody, maxUpload = 4 << 20, 17 << 20
 	// maxTarget is the longest path and query.
 	maxTarget = 8 << 10
 )
@@ -36,6 +40,7 @@ type reply struct {
 
 func (r reply) describe(header http.Header) {
 	header.Set("Steady-Emulator", "1")
+	maps.Copy(header, r.Header)
 	if r.neverHeld {
 		header.Set("Steady-Never-Held", "1")
 	}
@@ -49,8 +54,8 @@ func (r reply) describe(header http.Header) {
 }
 
 // ServeHTTP answers a request, whether it came directly or to a proxy.
-func (e *Emulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	answer, err := e.answer(r)
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	answer, err := s.answer(r)
 	if err != nil {
 		panic(http.ErrAbortHandler)
 	}
@@ -60,11 +65,11 @@ func (e *Emulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // RoundTrip answers a request in process, whatever its host. A lost reply is an error.
-func (e *Emulator) RoundTrip(r *http.Request) (*http.Response, error) {
+func (s *Server) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Body != nil {
 		defer r.Body.Close() //nolint:errcheck // it was only read
 	}
-	answer, err := e.answer(r)
+	answer, err := s.answer(r)
 	if err != nil {
 		return nil, err
 	}
@@ -77,29 +82,35 @@ func (e *Emulator) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// answer returns an error when there is to be no reply at all.
-func (e *Emulator) answer(r *http.Request) (reply, error) {
+// answer serves a request. An error means that there is to be no reply at all.
+func (s *Server) answer(r *http.Request) (reply, error) {
 	c := parse(r)
-	if err := c.admit(r); err != nil {
+	err := c.admit(r)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if c.path == heldPath && r.Method == http.MethodGet { // This is the emulator's own route, so no weather applies.
+		return c.encode(doc.Object{"held": s.world.HeldName(c.Query.Get("name"))}, nil), nil
+	}
+	if platform.NotEmulated.Caused(err) && c.service != nil {
+		unserved := &platform.Handler{Object: strings.Join(c.Segments[1:], "/"), Writes: r.Method != http.MethodGet}
+		return c.encode(s.world.Record(c.service, unserved, func() (any, error) { return nil, err })), nil
+	}
+	if err != nil {
 		return c.encode(nil, err), nil
 	}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if c.path == heldPath { // This is the emulator's own route, so no weather applies.
-		return c.encode(c.route.handle(e, &c.Request)), nil
-	}
-	c.Sleep = func(d time.Duration) { e.sleep(r.Context(), d) }
-	c.Sleep(e.world.Weather.Latency)
+	c.Sleep = func(d time.Duration) { s.sleep(r.Context(), d) }
+	c.Sleep(s.world.Weather.Latency)
 	if err := r.Context().Err(); err != nil {
 		return reply{}, err
 	}
-	c.retryAfter = e.world.Weather.RetryAfter
-	fault := e.nextFault(c)
+	c.retryAfter = s.world.Weather.RetryAfter
+	fault := s.nextFault(c)
 	if err := refusal(fault); err != nil && fault != settings.LateRefusal {
 		return c.encode(nil, err), nil
 	}
-	value, err := e.perform(c)
-	if unsaved := e.world.Store.Commit(); unsaved != nil { // Clients would retry a 500 in silence.
+	s.world.Advance()
+	value, err := s.world.Record(c.service, c.handler, func() (any, error) { return s.perform(c) })
+	if unsaved := s.world.Store.Commit(); unsaved != nil { // Clients would retry a 500 in silence.
 		return c.encode(nil, platform.FailedPrecondition.Errorf("The emulator has stopped: %v. Its data is as it was before the failure. Make room, and start it again.", unsaved)), nil
 	}
 	switch fault {
@@ -110,18 +121,18 @@ func (e *Emulator) answer(r *http.Request) (reply, error) {
 	}
 	answer := c.encode(value, err)
 	if refused, ok := errors.AsType[*platform.Error](err); ok && refused.Absent != "" {
-		answer.neverHeld = !e.world.Held(refused.Absent)
+		answer.neverHeld = !s.world.Held(refused.Absent)
 	}
 	return answer, nil
 }
 
-// sleep gives up the mutex for a while.
-func (e *Emulator) sleep(ctx context.Context, d time.Duration) {
+// sleep waits with the mutex released, so that other requests can run.
+func (s *Server) sleep(ctx context.Context, d time.Duration) {
 	if d <= 0 {
 		return
 	}
-	e.mutex.Unlock()
-	defer e.mutex.Lock()
+	s.mutex.Unlock()
+	defer s.mutex.Lock()
 	select {
 	case <-time.After(d):
 	case <-ctx.Done():
@@ -130,61 +141,63 @@ func (e *Emulator) sleep(ctx context.Context, d time.Duration) {
 
 // admit reads the body of a request that the emulator can answer.
 func (c *call) admit(r *http.Request) (err error) {
+	limit := maxBody
+	if c.Segments[0] == "upload" {
+		limit = maxUpload
+	}
 	switch {
 	case r.Method == http.MethodConnect:
 		return platform.Forbidden.Errorf("The emulator forwards nothing, to %s or any other host.", r.Host)
-	case strings.HasPrefix(c.path, "/computeMetadata"): // clients would retry a 501
+	case strings.HasPrefix(c.path, "/computeMetadata"): // Clients of the metadata server would retry a 501.
 		return platform.Forbidden.Errorf("The metadata server is not emulated.")
 	case len(c.path)+len(r.URL.RawQuery) > maxTarget:
 		return platform.Invalid.Errorf("The request's path and query exceed the limit: %d bytes.", maxTarget)
-	case c.route == nil:
+	case strings.ContainsFunc(r.URL.Path, func(c rune) bool { return c == 0 }):
+		return platform.Invalid.Errorf("The request's path holds a null character.")
+	case c.service == nil:
 		return platform.NotEmulated.Errorf("%s %s is not emulated.", r.Method, c.path)
-	case r.Body != nil && r.ContentLength <= maxBody:
-		if c.Body, err = io.ReadAll(io.LimitReader(r.Body, maxBody+1)); err != nil {
+	case c.handler == nil:
+		return platform.NotEmulated.Errorf("%s %s of %s.googleapis.com is not emulated.", r.Method, c.path, c.service.Name)
+	case r.Body != nil && r.ContentLength <= int64(limit):
+		if c.Body, err = io.ReadAll(io.LimitReader(r.Body, int64(limit)+1)); err != nil {
 			return platform.Invalid.Errorf("The request's body could not be read: %v.", err)
 		}
 	}
-	if r.ContentLength > maxBody || len(c.Body) > maxBody {
-		return platform.TooLarge.Errorf("Request payload size exceeds the limit: %d bytes.", maxBody)
+	if r.ContentLength > int64(limit) || len(c.Body) > limit {
+		return platform.TooLarge.Errorf("Request payload size exceeds the limit: %d bytes.", limit)
 	}
 	return c.checkQuery()
 }
 
-// checkQuery refuses a dry run in the other version's words (discovery), which would else be taken for a write.
+// checkQuery refuses a dry run in the words of Cloud Run's other version, which would be taken for a write.
 func (c *call) checkQuery() error {
 	foreign := "validateOnly"
-	if strings.HasPrefix(c.path, "/v2/") {
+	if c.Segments[0] == "v2" {
 		foreign = "dryRun"
 	}
-	if !c.isStorage && c.Query.Has(foreign) {
+	if c.service.Name == "run" && c.Query.Has(foreign) {
 		return platform.UnknownParameter(foreign)
 	}
 	return c.CheckFlags()
 }
 
-func (e *Emulator) perform(c *call) (any, error) {
-	e.run.Advance()
-	if c.project != "" {
-		c.Project = e.world.Project(c.project)
+func (s *Server) perform(c *call) (any, error) {
+	if c.Project.Called != "" {
+		c.Project = s.world.Project(c.Project.Called)
 	}
-	if permission := c.route.permission; e.world.Denied(permission) {
-		return nil, c.denial(permission)
+	if permission := c.handler.Permission; s.world.Denied(permission) {
+		if c.service.Errors == platform.WithList {
+			return nil, platform.Forbidden.Errorf("%[1]s does not have %[2]s access to the resource. Permission '%[2]s' denied on resource (or it may not exist).", platform.Caller, permission)
+		}
+		return nil, platform.Denial(permission, c.handler.Object)
 	}
-	if err := e.spendQuota(c); err != nil {
+	if err := s.world.RequireAPI(c.Project, c.service); err != nil {
 		return nil, err
 	}
-	return c.route.handle(e, &c.Request)
-}
-
-func (c *call) denial(permission string) error {
-	if c.isStorage {
-		return platform.Forbidden.Errorf("%[1]s does not have %[2]s access to the resource. Permission '%[2]s' denied on resource (or it may not exist).", platform.Caller, permission)
+	if err := s.spendQuota(c); err != nil {
+		return nil, err
 	}
-	_, resource, _ := strings.Cut(c.path, "/v1/")
-	if resource == "" {
-		resource = strings.TrimPrefix(c.path, "/v2/")
-	}
-	return platform.Denial(permission, strings.TrimSuffix(resource, ":"+c.route.verb))
+	return c.handler.Serve(s.world, &c.Request)
 }
 
 func (c *call) encode(value any, err error) reply {
@@ -194,15 +207,17 @@ func (c *call) encode(value any, err error) reply {
 		if !ok {
 			return c.encode(nil, platform.Internal.Errorf("%v", err))
 		}
-		if status, value = refused.Code, refused.RunBody(); c.isStorage {
-			value = refused.StorageBody()
+		style := platform.WithStatus
+		if c.service != nil {
+			style = c.service.Errors
 		}
+		status, value = refused.Code, refused.Body(style)
 	}
 	switch v := value.(type) {
 	case nil:
 		return reply{status: http.StatusNoContent}
 	case platform.Media:
-		return reply{status: status, Media: v}
+		return reply{status: cmp.Or(v.Status, status), Media: v}
 	}
 	text, err := json.Marshal(value)
 	if err != nil {

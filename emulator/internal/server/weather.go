@@ -1,4 +1,4 @@
-package emulator
+package server
 
 import (
 	"cmp"
@@ -12,11 +12,12 @@ import (
 	"golang.org/x/time/rate"
 
 	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/services/storage"
 	"steady.local/steady/emulator/settings"
 )
 
-// sky is what the weather has used up so far.
-type sky struct {
+// usage is the state of the random faults, and how much of each quota is spent.
+type usage struct {
 	random  *rand.Rand
 	minutes map[string]*minute
 	buckets map[string]*rate.Limiter
@@ -28,20 +29,21 @@ type minute struct {
 	used  int
 }
 
-// SetWeather replaces the weather, and refills the quotas. It panics on a Weather that New would refuse.
-func (e *Emulator) SetWeather(weather Weather) {
-	if err := checkWeather(weather); err != nil {
+// SetWeather replaces the weather, and refills the quotas. It panics on a Weather that CheckWeather refuses.
+func (s *Server) SetWeather(weather settings.Weather) {
+	if err := CheckWeather(weather); err != nil {
 		panic(err)
 	}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	weather.Faults, weather.ReadFaults, weather.Deny = slices.Clone(weather.Faults), slices.Clone(weather.ReadFaults), slices.Clone(weather.Deny)
 	weather.Unreachable = slices.Clone(weather.Unreachable)
-	e.world.Weather = weather
-	e.sky = sky{rand.New(rand.NewPCG(weather.Seed, 0)), map[string]*minute{}, map[string]*rate.Limiter{}}
+	s.world.Weather = weather
+	s.usage = usage{rand.New(rand.NewPCG(weather.Seed, 0)), map[string]*minute{}, map[string]*rate.Limiter{}}
 }
 
-func checkWeather(w Weather) error {
+// CheckWeather refuses settings that make no sense.
+func CheckWeather(w settings.Weather) error {
 	for _, fault := range slices.Concat(w.Faults, w.ReadFaults) {
 		if fault != settings.NoFault && !slices.Contains(settings.Faults(), fault) {
 			return fmt.Errorf("the fault %q is not %q or one of %q", fault, settings.NoFault, settings.Faults())
@@ -72,10 +74,10 @@ func notNegative[T int | time.Duration](name string, amount T) error {
 	return nil
 }
 
-func (e *Emulator) nextFault(c *call) Fault {
-	weather := &e.world.Weather
+func (s *Server) nextFault(c *call) settings.Fault {
+	weather := &s.world.Weather
 	queue := &weather.ReadFaults
-	if c.writes() {
+	if c.handler.Writes {
 		queue = &weather.Faults
 	}
 	if len(*queue) > 0 {
@@ -83,68 +85,69 @@ func (e *Emulator) nextFault(c *call) Fault {
 		*queue = (*queue)[1:]
 		return fault
 	}
-	if weather.FaultRate > 0 && e.sky.random.Float64() < weather.FaultRate {
+	if weather.FaultRate > 0 && s.usage.random.Float64() < weather.FaultRate {
 		faults := settings.Faults()
-		return faults[e.sky.random.IntN(len(faults))]
+		return faults[s.usage.random.IntN(len(faults))]
 	}
 	return settings.NoFault
 }
 
-var faultCauses = map[Fault]platform.Cause{
+var faultCauses = map[settings.Fault]platform.Cause{
 	settings.TooManyRequests: platform.Exhausted, settings.LateRefusal: platform.Exhausted, settings.InternalError: platform.Internal,
 	settings.BadGateway: platform.BadGateway, settings.Unavailable: platform.Unavailable, settings.GatewayTimeout: platform.Timeout,
 }
 
 // refusal returns the error with which a fault answers, if it answers with one.
-func refusal(fault Fault) error {
+func refusal(fault settings.Fault) error {
 	if cause, ok := faultCauses[fault]; ok {
 		return cause.Errorf("The service is unable to handle the request right now. Try again later.")
 	}
 	return nil
 }
 
-// spendQuota assumes the worst: polls, dry runs and policy calls all count.
-func (e *Emulator) spendQuota(c *call) error {
-	quotas := e.world.Weather.Quotas
-	switch permission := c.route.permission; permission {
+// spendQuota counts a request against its quota. No evidence says whether polls, dry runs and policy calls count, so
+// they all do.
+func (s *Server) spendQuota(c *call) error {
+	quotas := s.world.Weather.Quotas
+	switch permission := c.handler.Permission; permission {
 	case "storage.buckets.create", "storage.buckets.delete": // google-cloud-python issue 2161
 		project := c.Project.Number
 		if c.Name != "" {
-			project = e.storage.Owner(c.Name)
+			project = storage.Owner(s.world, c.Name)
 		}
-		if !e.sky.allow("project "+project, quotas.BucketCreateInterval, quotas.BucketBurst) {
+		if !s.usage.allow("project "+project, quotas.BucketCreateInterval, quotas.BucketBurst) {
 			return platform.Exhausted.Errorf("The project exceeded the rate limit for creating and deleting buckets.")
 		}
 	case "storage.buckets.update", "storage.buckets.setIamPolicy": // cloud.google.com/storage/quotas
-		if !e.sky.allow("bucket "+c.Name, quotas.BucketUpdateInterval, quotas.BucketBurst) {
+		if !s.usage.allow("bucket "+c.Name, quotas.BucketUpdateInterval, quotas.BucketBurst) {
 			return platform.Exhausted.Errorf("The bucket %s exceeded the rate limit for bucket metadata updates.", c.Name)
 		}
 	default: // googleapis/repo-automation-bots issue 4469
 		metric, most := "Read", quotas.ReadsPerMinute
-		if c.writes() {
+		if c.handler.Writes {
 			metric, most = "Write", quotas.WritesPerMinute
 		}
-		if most > 0 && strings.HasPrefix(permission, "run.") && !e.sky.count(metric+" "+c.Project.Number+" "+c.Location, most) {
+		if most > 0 && strings.HasPrefix(permission, "run.") && !s.usage.count(metric+" "+c.Project.Number+" "+c.Location, most) {
 			return platform.Exhausted.Errorf("Quota exceeded for quota metric '%[1]s requests' and limit '%[1]s requests per minute per region' of service 'run.googleapis.com' for consumer 'project_number:%[2]s'.", metric, c.Project.Number)
 		}
 	}
 	return nil
 }
 
-func (s sky) allow(key string, interval time.Duration, burst int) bool {
+func (u usage) allow(key string, interval time.Duration, burst int) bool {
 	if interval == 0 {
 		return true
 	}
-	if s.buckets[key] == nil {
-		s.buckets[key] = rate.NewLimiter(rate.Every(interval), max(burst, 1))
+	if u.buckets[key] == nil {
+		u.buckets[key] = rate.NewLimiter(rate.Every(interval), max(burst, 1))
 	}
-	return s.buckets[key].Allow()
+	return u.buckets[key].Allow()
 }
 
-func (s sky) count(key string, most int) bool {
-	if m := s.minutes[key]; m == nil || time.Since(m.start) >= time.Minute {
-		s.minutes[key] = &minute{start: time.Now()}
+func (u usage) count(key string, most int) bool {
+	if m := u.minutes[key]; m == nil || time.Since(m.start) >= time.Minute {
+		u.minutes[key] = &minute{start: time.Now()}
 	}
-	s.minutes[key].used++
-	return s.minutes[key].used <= most
+	u.minutes[key].used++
+	return u.minutes[key].used <= most
 }

@@ -1,0 +1,124 @@
+package platform
+
+import (
+	"maps"
+	"slices"
+
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/store"
+)
+
+// Object is a resource in the world's index. Cloud Run and Storage keep theirs in tables of their own.
+type Object struct {
+	Name Name
+	// Body is the resource as a read returns it. It is replaced, never changed, so replies can share it.
+	Body doc.Object
+	// Private is what no read returns, such as a secret's payload.
+	Private doc.Object `json:",omitempty"`
+	Policy  Policy     `json:",omitzero"`
+	// Implicit says that nobody created the object: it is there from the start, or it is Assumed. A create replaces it.
+	Implicit bool `json:",omitempty"`
+	Assumed  bool `json:",omitempty"`
+}
+
+// index holds objects by collection and id.
+type index struct {
+	objects *store.Table[Object]
+	// below lists, for each prefix of a name, the collections under it that hold something. It lets a deletion or a
+	// list across locations cost no more than what it finds.
+	below map[Name]map[Name]bool
+}
+
+func newIndex(s *store.Store) index {
+	i := index{store.NewTable[Object](s, "resources"), map[Name]map[Name]bool{}}
+	for _, o := range i.objects.Under("") {
+		i.link(o.Name.Dir())
+	}
+	return i
+}
+
+func (i index) link(collection Name) {
+	for above := collection.Dir(); above != "" && !i.below[above][collection]; above = above.Dir() {
+		if i.below[above] == nil {
+			i.below[above] = map[Name]bool{}
+		}
+		i.below[above][collection] = true
+	}
+}
+
+func (i index) unlink(collection Name) {
+	for above := collection.Dir(); above != ""; above = above.Dir() {
+		if delete(i.below[above], collection); len(i.below[above]) == 0 {
+			delete(i.below, above)
+		}
+	}
+}
+
+// Stored returns an object of the index, or nil. Whoever changes it must Put it.
+func (w *World) Stored(name Name) *Object { return w.objects.Get(string(name.Dir()), name.ID()) }
+
+// Find returns an object of any service, or nil.
+func (w *World) Find(name Name) *Object {
+	if o := w.Stored(name); o != nil {
+		return o
+	}
+	if service := w.services[name.Service()]; service != nil && service.Find != nil {
+		return service.Find(w, name)
+	}
+	return nil
+}
+
+// Put stores an object. It remembers its name and whatever else identifies it in a client's state.
+func (w *World) Put(o *Object) {
+	if old := w.Stored(o.Name); !o.Implicit && (old == nil || old.Implicit) {
+		w.Made(o.Name)
+	}
+	w.objects.Put(string(o.Name.Dir()), o.Name.ID(), o)
+	w.link(o.Name.Dir())
+	w.Remember(string(o.Name))
+	w.Remember(o.Name.Relative())
+	for _, member := range []string{"uid", "uniqueId", "createTime", "creationTimestamp"} {
+		w.Remember(o.Body.Text(member))
+	}
+}
+
+// Note stores a service's own record, such as an operation. No client made it, so it is neither remembered nor listed
+// in the journal. Delete removes it.
+func (w *World) Note(name Name, record doc.Object) {
+	w.objects.Put(string(name.Dir()), name.ID(), &Object{Name: name, Private: record, Implicit: true})
+	w.link(name.Dir())
+}
+
+// Noted returns what Note stored, or nil.
+func (w *World) Noted(name Name) doc.Object {
+	if o := w.Stored(name); o != nil {
+		return o.Private
+	}
+	return nil
+}
+
+// Delete removes an object, and everything under it.
+func (w *World) Delete(name Name) {
+	remove := func(name Name) {
+		w.Remember(string(name))
+		w.Unmade(name)
+		if w.objects.Delete(string(name.Dir()), name.ID()); w.Count(name.Dir()) == 0 {
+			w.unlink(name.Dir())
+		}
+	}
+	for _, collection := range w.Collections(name) {
+		for _, o := range w.List(collection) {
+			remove(o.Name)
+		}
+	}
+	remove(name)
+}
+
+// List returns the objects of a collection, in no order.
+func (w *World) List(collection Name) []*Object { return w.objects.List(string(collection)) }
+
+// Count returns the number of objects in a collection.
+func (w *World) Count(collection Name) int { return w.objects.Count(string(collection)) }
+
+// Collections returns the collections under a name, at any depth, that hold something.
+func (w *World) Collections(above Name) []Name { return slices.Sorted(maps.Keys(w.below[above])) }

@@ -1,0 +1,183 @@
+package platform
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/journal"
+)
+
+// A service states what a request needs by calling one of the Require methods, and words Google's refusal if the
+// answer is false. Each call is recorded in the journal. The answer is true for a missing thing if the caller has it
+// assumed, or if prerequisites are not enforced.
+
+func (w *World) checksNeeds() bool { return (w.Prerequisites || w.KeepJournal) && w.depth == 0 }
+
+// decide records a need, with the things that meet it, and reports whether the request can go on.
+func (w *World) decide(need journal.Need, enforced bool, metBy ...journal.Thing) bool {
+	if !need.Met && !need.Assumed && w.Assume != nil && w.depth == 0 {
+		need.Assumed = w.Assume(need)
+	}
+	proceed := need.Met || need.Assumed || !enforced
+	if w.current == nil || w.depth > 0 {
+		return proceed
+	}
+	for _, source := range metBy {
+		for _, entry := range w.sources[source] {
+			if entry != w.current {
+				need.MetBy = append(need.MetBy, journal.Source{Entry: entry.Number, Thing: source})
+			}
+		}
+	}
+	if !slices.ContainsFunc(w.current.Needs, func(other journal.Need) bool { return other.Thing == need.Thing }) {
+		w.current.Needs = append(w.current.Needs, need)
+		if !proceed {
+			w.missing[w.current] = append(w.missing[w.current], need)
+		}
+	}
+	return proceed
+}
+
+func (w *World) require(name Name, enforced bool) bool {
+	need := journal.Need{Thing: thing(name)}
+	o := w.Find(name)
+	if o == nil || o.Body["state"] == "DISABLED" || o.Body["state"] == "DESTROYED" {
+		return w.decide(need, enforced)
+	}
+	need.Met, need.Assumed = !o.Assumed, o.Assumed
+	return w.decide(need, enforced, need.Thing)
+}
+
+// Require states that the request needs an object, which may be another API's.
+func (w *World) Require(name Name) bool { return !w.checksNeeds() || w.require(name, w.Prerequisites) }
+
+// RequireAlways states a need that is enforced under every setting, as that for an object's parent is.
+func (w *World) RequireAlways(name Name) bool { return w.require(name, true) }
+
+// Assumed reports whether the missing object that a request addresses is to be taken as there. The service then makes
+// one up. What was ever held, under this identity, has been deleted and is not assumed.
+func (w *World) Assumed(name Name, identity string) bool {
+	if (w.Assume == nil && w.current == nil) || w.depth > 0 || w.Held(identity) {
+		return false
+	}
+	return w.decide(journal.Need{Thing: thing(name), Addressed: true}, true)
+}
+
+// Unrecorded runs a function whose effects are not the current request's, as the making of an assumed object is not.
+func (w *World) Unrecorded(run func()) {
+	entry := w.current
+	w.current = nil
+	w.depth++
+	run()
+	w.depth--
+	w.current = entry
+}
+
+const disabledReason = "accessNotConfigured"
+
+// RequireAPI states that the request needs a service to be enabled in a project. The refusal is worded as in
+// GoogleCloudPlatform/emblem issue 757.
+func (w *World) RequireAPI(project Project, service *Service) error {
+	host := service.Name + domain
+	if service.Title == nil || project.ID == "" || !w.checksNeeds() || w.Require(w.Name("serviceusage", "projects/"+project.ID).Child("services", host)) {
+		return nil
+	}
+	return &Error{
+		Code: http.StatusForbidden, Status: Forbidden.status, Reason: disabledReason,
+		Message: service.Title() + " has not been used in project " + project.Called + " before or it is disabled. Enable it by visiting " +
+			"https://console.developers.google.com/apis/api/" + host + "/overview?project=" + project.Called + " then retry. " +
+			"If you enabled this API recently, wait a few minutes for the action to propagate to our systems and retry.",
+		Detail: doc.Object{
+			"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "SERVICE_DISABLED", "domain": domain[1:],
+			"metadata": doc.Object{"service": host, "consumer": "projects/" + project.Number},
+		},
+	}
+}
+
+var (
+	accountPattern = regexp.MustCompile(`^[^@/]+@([^@/]+)\.iam\.gserviceaccount\.com$`)
+	// agentPattern matches the accounts that Google makes (cloud.google.com/iam/docs/service-agents).
+	agentPattern = regexp.MustCompile(`^([-a-z]+-)?\d{9,}(-\w+)?@|@gcp-sa-`)
+)
+
+// AccountName returns the name of a service account that a user makes, and nothing for any other address.
+func (w *World) AccountName(email string) Name {
+	match := accountPattern.FindStringSubmatch(email)
+	if match == nil || agentPattern.MatchString(email) {
+		return ""
+	}
+	return w.Name("iam", "projects/"+match[1]).Child("serviceAccounts", email)
+}
+
+// RequireAccount states that the request needs a service account. No evidence says when Google makes its own accounts,
+// so they always exist.
+func (w *World) RequireAccount(email string) bool {
+	name := w.AccountName(email)
+	return name == "" || w.Require(name)
+}
+
+// RequireActAs states that a resource is to run as an account. The wording is that of
+// cloud.google.com/run/docs/troubleshooting.
+func (w *World) RequireActAs(email string) error {
+	if w.Denied("iam.serviceAccounts.actAs") || !w.RequireAccount(email) {
+		return Forbidden.Errorf("Permission 'iam.serviceaccounts.actAs' denied on service account %s (or it may not exist).", email)
+	}
+	return nil
+}
+
+// Permission is one that the emulator checks, with the predefined roles that give it, narrowest first
+// (cloud.google.com/iam/docs/roles-permissions).
+type Permission struct {
+	Name  string
+	Roles []string
+}
+
+// The permissions that one service's accounts need from another.
+var (
+	AccessSecret = Permission{"secretmanager.versions.access", []string{"roles/secretmanager.secretAccessor", "roles/secretmanager.admin", "roles/owner", "roles/admin"}}
+	Publish      = Permission{"pubsub.topics.publish", []string{"roles/pubsub.publisher", "roles/pubsub.editor", "roles/pubsub.admin", "roles/editor", "roles/owner", "roles/writer", "roles/admin"}}
+	ReceiveEvent = Permission{"eventarc.events.receiveEvent", []string{"roles/eventarc.eventReceiver", "roles/eventarc.admin", "roles/editor", "roles/owner", "roles/writer", "roles/admin"}}
+)
+
+// ProjectName returns the name under which Resource Manager has a project.
+func (w *World) ProjectName(project string) Name {
+	return w.Name("cloudresourcemanager", "projects/"+project)
+}
+
+// RequireGrant states that an account needs a permission on an object, from a grant there or on its project.
+// Conditions are taken to hold.
+func (w *World) RequireGrant(email string, permission Permission, on Name) bool {
+	if !w.checksNeeds() {
+		return true
+	}
+	member := "serviceAccount:" + strings.ToLower(email)
+	var metBy []journal.Thing
+	for _, name := range slices.Compact([]Name{on, w.ProjectName(on.In("projects"))}) {
+		o := w.Find(name)
+		if o == nil {
+			continue
+		}
+		grants, _ := o.Policy.Bindings.grants(name)
+		for _, grant := range grants {
+			covers := strings.EqualFold(w.member(grant.Member, o.Policy.PolicyWritten), member) || grant.Member == "allUsers" || grant.Member == "allAuthenticatedUsers"
+			if covers && w.gives(grant.Role, permission) {
+				metBy = append(metBy, grant)
+			}
+		}
+	}
+	wanted := journal.Thing{Kind: journal.Grant, Name: string(on), Member: member, Role: permission.Roles[0]}
+	return w.decide(journal.Need{Thing: wanted, Permission: permission.Name, Met: len(metBy) > 0}, w.Prerequisites, metBy...)
+}
+
+func (w *World) gives(role string, permission Permission) bool {
+	if strings.HasPrefix(role, "roles/") {
+		return slices.Contains(permission.Roles, role)
+	}
+	// A custom role that was made elsewhere may hold anything.
+	custom := cmp.Or(w.Find(w.Name("iam", role)), &Object{Assumed: true})
+	return custom.Assumed || (!custom.Body.Bool("deleted") && slices.Contains(custom.Body.Texts("includedPermissions"), permission.Name))
+}

@@ -1,0 +1,93 @@
+package platform
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Request is a call to one service.
+type Request struct {
+	Method string
+	// Segments is the path, unescaped, after any prefix that named the service or a region.
+	Segments []string
+	// Project, Location, Name and Child come from the route's pattern. Failing that, Project comes from the
+	// query and Location from the regional endpoint.
+	Project               Project
+	Location, Name, Child string
+
+	Query  url.Values
+	Header http.Header
+	Body   []byte
+	// Origin is the scheme and host at which the client reached the emulator.
+	Origin string
+	// Sleep lets other requests run for a while, or until the client leaves.
+	Sleep func(time.Duration)
+}
+
+// Split parts an escaped path into unescaped segments.
+func Split(path string) []string {
+	segments := strings.Split(strings.Trim(path, "/"), "/")
+	for i, segment := range segments {
+		if text, err := url.PathUnescape(segment); err == nil {
+			segments[i] = text
+		}
+	}
+	return segments
+}
+
+// CutVerb returns the path without a custom method, such as :getIamPolicy, and that method's name. The colon in a
+// project's id, as in example.com:shop, is part of the id.
+func (r *Request) CutVerb() (segments []string, verb string) {
+	last := len(r.Segments) - 1
+	colon := strings.LastIndexByte(r.Segments[last], ':')
+	if colon < 0 {
+		return r.Segments, ""
+	}
+	name, verb := r.Segments[last][:colon], r.Segments[last][colon+1:]
+	if last > 0 && r.Segments[last-1] == "projects" && strings.Contains(name, ".") && !strings.Contains(name, ":") {
+		return r.Segments, ""
+	}
+	return append(r.Segments[:last:last], name), verb
+}
+
+// Flag reports whether a query parameter is true.
+func (r *Request) Flag(name string) bool {
+	on, _ := strconv.ParseBool(cmp.Or(r.Query.Get(name), "false")) // CheckFlags has seen it
+	return on
+}
+
+// DryRun reports whether a write is only to be checked, in the words of most APIs or of Cloud Run v1.
+func (r *Request) DryRun() bool { return r.Flag("validateOnly") || r.Query.Get("dryRun") != "" }
+
+var flags = []string{
+	"allowMissing", "forceNewRevision", "showDeleted", "validateOnly",
+	"enableObjectRetention", "returnPartialSuccess", "softDeleted", "versions",
+}
+
+// CheckFlags refuses a value that discovery does not allow, so that a misspelt dry run is not taken for a write.
+func (r *Request) CheckFlags() error {
+	for _, name := range flags {
+		if text := r.Query.Get(name); text != "" {
+			if _, err := strconv.ParseBool(text); err != nil {
+				return Invalid.At(name, "%q is neither true nor false.", text)
+			}
+		}
+	}
+	if text := r.Query.Get("dryRun"); text != "" && !strings.EqualFold(text, "all") {
+		return Invalid.At("dryRun", "%q is not supported: the only value is all.", text)
+	}
+	return nil
+}
+
+// Media is a reply that is not a JSON document with the status 200.
+type Media struct {
+	// Status is 200 if it is zero.
+	Status      int
+	Header      http.Header
+	ContentType string
+	Content     []byte
+}

@@ -1,0 +1,122 @@
+package resource
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+// operations returns the collection of the service's operations. Their ids are unique, so their parents do not matter.
+func (c *Call) operations() platform.Name { return c.Name(c.API.Name, "operations") }
+
+// packagePrefix matches what some discovery documents put before a message's own name.
+var packagePrefix = regexp.MustCompile(`^Google\w+?V\d(beta\d?)?`)
+
+// Type returns the @type of one of the API's messages.
+func (c *Call) Type(message string) string {
+	return "type.googleapis.com/" + cmp.Or(c.API.Package, "google.cloud."+c.API.Name) + "." + c.Table.Version + "." + packagePrefix.ReplaceAllString(message, "")
+}
+
+// Operation starts an operation on a resource, whose response is a message, or Empty if none is named. The write
+// has already taken effect; only the operation waits. A modelled service's is unfinished in its first reply, as
+// recorded. A generic one's is finished unless the weather delays it, which spares clients a poll.
+func (c *Call) Operation(target platform.Name, message string, response doc.Object) doc.Object {
+	id := "operation-" + uuid.NewString()
+	var finished doc.Object
+	if fields := c.Table.Message(c.Method.Response); fields["done"].Type != "" {
+		finished = c.longRunning(id, target, message, response)
+	} else {
+		finished = c.withStatus(id, target)
+	}
+	if c.API.Operation != nil {
+		c.API.Operation(c, finished, target)
+	}
+	if c.Request.DryRun() {
+		return finished
+	}
+	id = platform.Name(finished.Text("name")).ID()
+	c.Note(c.operations().Child(id), finished)
+	if c.Weather.OperationTime == 0 && !c.API.Modelled {
+		return finished
+	}
+	c.Schedule(id, func() {})
+	return unfinished(finished)
+}
+
+// longRunning returns a google.longrunning.Operation. Its name is under the resource's location, if it has one.
+func (c *Call) longRunning(id string, target platform.Name, message string, response doc.Object) doc.Object {
+	name := "operations/" + id
+	for parent := target; parent.Relative() != ""; parent = parent.Dir() {
+		if c.getter(parent.Child("operations", id)) != nil {
+			name = parent.Child("operations", id).Relative()
+		}
+	}
+	packed := doc.Object{"@type": "type.googleapis.com/google.protobuf.Empty"}
+	if message != "" {
+		packed = maps.Clone(response)
+		packed["@type"] = c.Type(message)
+	}
+	return doc.Object{"name": name, "done": true, "response": packed}
+}
+
+// withStatus returns an operation of the older kind that Compute Engine, Cloud SQL, Cloud DNS and GKE have.
+func (c *Call) withStatus(id string, target platform.Name) doc.Object {
+	fields, now := c.Table.Message(c.Method.Response), platform.Timestamp(c.Now())
+	base := "https://www.googleapis.com/" + strings.Join(c.root, "/") + "/"
+	operation := doc.Object{"name": id, "status": "DONE"}
+	if slices.Contains(fields["status"].Enumeration(), "done") {
+		operation["id"], operation["status"] = id, "done"
+	}
+	values := map[string]string{
+		"kind": fields["kind"].Constant, "targetLink": base + target.Relative(), "user": platform.Caller, "insertTime": now, "startTime": now, "endTime": now,
+		"selfLink": base + target.Parent().Child("operations", id).Relative(),
+	}
+	for _, scope := range []string{"region", "zone"} {
+		if place := target.In(scope + "s"); place != "" {
+			values[scope] = base + "projects/" + target.In("projects") + "/" + scope + "s/" + place
+		}
+	}
+	for name, value := range values {
+		if fields[name].Type == "string" {
+			operation.Put(name, value)
+		}
+	}
+	return operation
+}
+
+// unfinished returns an operation as it was before it ended.
+func unfinished(finished doc.Object) doc.Object {
+	operation := finished.Clone()
+	for _, path := range []string{"done", "response", "endTime", "metadata.endTime"} {
+		operation.Set(path, nil)
+	}
+	switch operation["status"] {
+	case "DONE":
+		operation["status"] = "RUNNING"
+	case "done":
+		operation["status"] = "pending"
+	}
+	return operation
+}
+
+func (c *Call) getOperation() (any, error) {
+	id := c.Target.ID()
+	operation := c.Noted(c.operations().Child(id))
+	if operation == nil {
+		return nil, platform.NotFound.Errorf("Operation '%s' was not found", c.Target.Relative())
+	}
+	if c.Method.Name == "wait" {
+		c.Wait(c.Request, id, cmp.Or(c.Sent.Text("timeout"), c.Query("timeout")))
+	}
+	if c.Pending(id) {
+		return unfinished(operation), nil
+	}
+	return operation, nil
+}

@@ -1,0 +1,307 @@
+package resource
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+// item returns the resource in the request, and the message around it if it is wrapped in one.
+func (c *Call) item() (item, wrapper doc.Object) {
+	if own := c.ownMessage(); c.Method.Request != own {
+		for name, field := range c.Table.Message(c.Method.Request) {
+			if field.Type == own {
+				return c.Sent.Ensure(name), c.Sent
+			}
+		}
+	}
+	return c.Sent, nil
+}
+
+// Create is the standard method.
+func (c *Call) Create() (any, error) {
+	body, wrapper := c.item()
+	name := c.Target
+	if c.Method.Path[len(c.Method.Path)-1] != "*" {
+		name = name.Child(c.newID(body, wrapper))
+	}
+	o, err := c.Insert(name, body)
+	if err != nil {
+		return nil, err
+	}
+	return c.Reply(o), nil
+}
+
+// newID looks in the places where APIs take the id of a new resource (google.aip.dev/133), and otherwise makes one.
+func (c *Call) newID(body, wrapper doc.Object) string {
+	if hook := c.API.Collections[c.Target.ID()].ID; hook != nil {
+		return hook(c, body)
+	}
+	for _, name := range slices.Concat(c.Method.Parameters, wrapper.Keys()) {
+		if strings.HasSuffix(name, "Id") && !slices.Contains([]string{"requestId", "clientOperationId", "projectId", "parentId"}, name) {
+			if id := cmp.Or(c.Query(name), wrapper.Text(name)); id != "" {
+				return id
+			}
+		}
+	}
+	name := body.Text("name")
+	if _, id, full := strings.Cut(name, "/"+c.Target.ID()+"/"); full {
+		return id
+	}
+	return cmp.Or(name, c.Serial())
+}
+
+// Serial returns a number that no other resource has.
+func (c *Call) Serial() string { return strconv.FormatInt(c.Now().UnixMicro(), 10) }
+
+// Insert makes the named resource.
+func (c *Call) Insert(name platform.Name, body doc.Object) (*platform.Object, error) {
+	if id := name.ID(); id == "" || id == "-" || len(id) > platform.LongestID {
+		return nil, platform.Invalid.Errorf("The new resource needs an id, of at most %d bytes.", platform.LongestID)
+	}
+	c.About(name)
+	if err := c.checkParent(name); err != nil {
+		return nil, err
+	}
+	o := &platform.Object{Name: name, Body: body}
+	if old := c.Find(name); old != nil && old.Implicit {
+		o.Policy = old.Policy
+	} else if old != nil {
+		err := platform.AlreadyExists.Errorf("Resource '%s' already exists", name.Relative())
+		for _, hooks := range c.hooks(name) {
+			if hooks.Exists != nil {
+				err = hooks.Exists(c, name)
+			}
+		}
+		return nil, err
+	}
+	if err := c.Save(o, nil); err != nil {
+		return nil, err
+	}
+	if created := c.API.Collections[name.Collection()].Created; created != nil && !c.Request.DryRun() {
+		return o, created(c, o)
+	}
+	return o, nil
+}
+
+// checkParent requires the nearest resource above a name that this API can create.
+func (c *Call) checkParent(name platform.Name) error {
+	for parent := name.Parent(); strings.Count(parent.Relative(), "/") > 1; parent = parent.Dir() {
+		if get := c.getter(parent); get != nil && get.Name == "get" && c.Table.Sibling(get, "create", "insert") != nil {
+			if c.RequireAlways(parent) {
+				return nil
+			}
+			return c.NotFound(parent)
+		}
+	}
+	return nil
+}
+
+// Update is the standard method. With a mask it changes what the mask names. Without one, PATCH merges and PUT replaces.
+func (c *Call) Update() (any, error) {
+	if c.Find(c.Target) == nil && c.Request.Flag("allowMissing") {
+		return c.Create()
+	}
+	o, err := c.Lookup(c.Target)
+	if err != nil {
+		return nil, err
+	}
+	sent, _ := c.item()
+	old, message := o.Body, c.message(o.Name)
+	switch mask := c.Mask(); {
+	case len(mask) > 0 && !slices.Contains(mask, "*"):
+		o.Body, err = platform.ApplyMask(old, sent, mask, func(path string) ([]string, bool) {
+			steps, ok := c.Table.Resolve(message, path)
+			if first, _, _ := strings.Cut(path, "."); !ok && !c.API.Modelled { // Some APIs take a path into a list.
+				return c.Table.Resolve(message, first)
+			}
+			return steps, ok
+		})
+	case len(mask) == 0 && c.Method.HTTPMethod == http.MethodPatch:
+		o.Body = old.Clone()
+		o.Body.Merge(sent)
+	default:
+		o.Body = sent.Clone()
+	}
+	if err != nil {
+		return nil, err
+	}
+	for name, field := range c.Table.Message(message) {
+		if field.OutputOnly || name == "name" {
+			o.Body.Set(name, doc.Clone(old[name]))
+		}
+	}
+	if err := c.Save(o, old); err != nil {
+		return nil, err
+	}
+	return c.Reply(o), nil
+}
+
+// Mask returns the paths of the request's update mask, which is in the query or beside the resource in the body.
+func (c *Call) Mask() []string {
+	_, wrapper := c.item()
+	return platform.SplitMask(append([]string{wrapper.Text("updateMask")}, c.Request.Query["updateMask"]...)...)
+}
+
+// Change applies a function to a copy of the named resource, and saves the result.
+func (c *Call) Change(name platform.Name, change func(body doc.Object) error) (any, error) {
+	o, err := c.Lookup(name)
+	if err != nil {
+		return nil, err
+	}
+	old := o.Body
+	o.Body = old.Clone()
+	if err := change(o.Body); err != nil {
+		return nil, err
+	}
+	if err := c.Save(o, old); err != nil {
+		return nil, err
+	}
+	return c.Reply(o), nil
+}
+
+// Setting returns a method that gives a field of its resource a value, as pause and disable do.
+func Setting(path string, value any) Method {
+	return func(c *Call) (any, error) {
+		return c.Change(c.Target, func(body doc.Object) error {
+			body.Put(path, value)
+			return nil
+		})
+	}
+}
+
+// isSetter reports whether a method such as setLabels or setTags only stores fields that its resource has.
+func isSetter(table *discovery.API, m *discovery.Method) bool {
+	get := table.Sibling(m, "get")
+	if get == nil || m.Request == "" || !strings.HasPrefix(m.Name, "set") {
+		return false
+	}
+	fields := table.Message(get.Response)
+	return fields[setField(m)].Type == m.Request || !slices.ContainsFunc(slices.Collect(maps.Keys(table.Message(m.Request))), func(name string) bool {
+		_, known := fields[name]
+		return !known
+	})
+}
+
+func setField(m *discovery.Method) string {
+	field := strings.TrimPrefix(m.Name, "set")
+	return strings.ToLower(field[:min(1, len(field))]) + field[min(1, len(field)):]
+}
+
+func (c *Call) set() (any, error) { return c.SetOn(c.Target) }
+
+// SetOn serves a method such as setLabels, on the named resource.
+func (c *Call) SetOn(name platform.Name) (any, error) {
+	return c.Change(name, func(body doc.Object) error {
+		fields, request, field := c.Table.Message(c.message(name)), c.Table.Message(c.Method.Request), setField(c.Method)
+		if fields[field].Type == c.Method.Request {
+			body[field] = c.Sent
+			return nil
+		}
+		for key := range request {
+			if _, own := fields[field]; own && len(request) == 1 { // setEdgeSecurityPolicy calls its field securityPolicy.
+				body.Set(field, c.Sent[key])
+			} else {
+				body.Set(key, c.Sent[key])
+			}
+		}
+		return nil
+	})
+}
+
+// Save completes an object and, unless the request is a dry run, stores it. The old body is nil for a create.
+func (c *Call) Save(o *platform.Object, old doc.Object) error {
+	err := c.complete(o, old)
+	if err == nil && !c.Request.DryRun() {
+		c.Put(o)
+	}
+	return err
+}
+
+func (c *Call) complete(o *platform.Object, old doc.Object) error {
+	message := c.message(o.Name)
+	c.Table.Tidy(message, o.Body, c.API.Modelled)
+	c.addServerFields(o, c.Table.Message(message), old)
+	for _, hooks := range c.hooks(o.Name) {
+		o.Body.Fill(hooks.Defaults)
+		if hooks.Write != nil {
+			if err := hooks.Write(c, o, old); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// readyStates are the names that APIs give to a resource that can be used, likeliest first.
+var readyStates = []string{"ACTIVE", "READY", "RUNNING", "ENABLED", "RUNNABLE", "AVAILABLE", "SUCCEEDED", "CREATED"}
+
+// addServerFields fills in the fields that mean the same in every API (google.aip.dev/148 and 216).
+func (c *Call) addServerFields(o *platform.Object, fields discovery.Message, old doc.Object) {
+	now := c.Now()
+	values := map[string]string{
+		"createTime": cmp.Or(old.Text("createTime"), platform.Timestamp(now)), "updateTime": platform.Timestamp(now),
+		"uid": cmp.Or(old.Text("uid"), uuid.NewString()), "etag": strconv.FormatInt(now.UnixMicro(), 16), "kind": fields["kind"].Constant,
+	}
+	// A name that the client gave as a short one stays so, as a log sink's does.
+	get, name := c.getter(o.Name), o.Body.Text("name")
+	if short := name != "" && !strings.Contains(name, "/") && !strings.HasSuffix(c.Method.Response, "Operation"); get != nil && get.FullNames && !short {
+		values["name"] = cmp.Or(old.Text("name"), o.Name.Relative())
+	} else if name == "" && get != nil {
+		values["name"] = o.Name.ID()
+	}
+	for name, value := range values {
+		if fields[name].Type == "string" && value != "" {
+			o.Body[name] = value
+		}
+	}
+	for _, name := range []string{"state", "status", "lifecycleState"} {
+		states := fields[name].Enumeration()
+		if at := slices.IndexFunc(readyStates, func(state string) bool { return slices.Contains(states, state) }); at >= 0 {
+			o.Body.Default(name, readyStates[at])
+		}
+	}
+}
+
+// Remove is the standard method delete.
+func (c *Call) Remove() (any, error) {
+	o, err := c.Lookup(c.Target)
+	if err != nil {
+		return nil, err
+	}
+	if !c.Request.DryRun() {
+		if hook := c.API.Collections[o.Name.Collection()].Delete; hook != nil {
+			if err := hook(c, o); err != nil {
+				return nil, err
+			}
+		}
+		c.Delete(o.Name)
+	}
+	if c.Method.Response == "" {
+		return nil, nil
+	}
+	return c.Reply(o), nil
+}
+
+// Reply answers a write with what its method returns: an operation, the resource, or an empty message.
+func (c *Call) Reply(o *platform.Object) any {
+	switch message := c.message(o.Name); {
+	case c.Method.Response == message:
+		return c.View(o)
+	case !strings.HasSuffix(c.Method.Response, "Operation"):
+		return doc.Object{}
+	case c.Method.Name == "delete":
+		return c.Operation(o.Name, "", c.View(o))
+	default:
+		return c.Operation(o.Name, message, c.View(o))
+	}
+}

@@ -1,0 +1,137 @@
+package platform
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+// Service is one of Google's APIs. It holds no state, and serves every emulator in the process.
+type Service struct {
+	// Name is its host, less .googleapis.com.
+	Name string
+	// Title names it in the error for an API that is off. A service with no title can be called without being enabled.
+	Title func() string
+	// Modelled says that it is written from evidence of Google's behaviour, and not from its discovery document alone.
+	Modelled bool
+	// Covers says, for the manual, what is modelled or has hooks.
+	Covers string
+	// Paths matches the paths that are its own even with no host or prefix to say so.
+	Paths  *regexp.Regexp
+	Errors ErrorStyle
+	// Route returns the handler for a request, or nil. It may fill in the request's project, location and names.
+	Route func(*Request) *Handler
+	// Open, if set, returns the service's own state in a new world.
+	Open func(*World) any
+	// Find, if set, returns an object that is not in the world's index: one in the service's own tables, or one that
+	// exists without having been made.
+	Find func(*World, Name) *Object
+}
+
+// Handler serves one request.
+type Handler struct {
+	// Permission is what the caller must have, as SERVICE.COLLECTION.ACTION.
+	Permission string
+	// Object is the name of what the request is about, less the host.
+	Object string
+	Writes bool
+	// Serve returns a document, Media, or nil for no content.
+	Serve func(*World, *Request) (any, error)
+}
+
+// State returns what a service's Open returned.
+func State[S any](w *World, service string) S {
+	state, _ := w.states[service].(S)
+	return state
+}
+
+// Route gives a handler of a service with the state S its method and path, such as "GET /b/{name}", and the
+// permission that it needs.
+type Route[S any] struct {
+	Pattern    string
+	Permission string
+	Handle     func(S, *Request) (any, error)
+}
+
+// Router returns a Service.Route for hand-written routes. The function object names what a request is about.
+func Router[S any](service string, declare func() []Route[S], object func(*Request, string) string) func(*Request) *Handler {
+	type parsed struct {
+		Route[S]
+		method, verb string
+		segments     []string
+	}
+	table := sync.OnceValue(func() (all []parsed) {
+		for _, route := range declare() {
+			method, path, _ := strings.Cut(route.Pattern, " /")
+			path, verb, _ := strings.Cut(path, ":")
+			all = append(all, parsed{route, method, verb, strings.Split(path, "/")})
+		}
+		return all
+	})
+	hasVerbs := sync.OnceValue(func() bool { return slices.ContainsFunc(table(), func(p parsed) bool { return p.verb != "" }) })
+	return func(r *Request) *Handler {
+		segments, verb := r.Segments, ""
+		if hasVerbs() { // Storage has none, and its objects' names may hold colons.
+			segments, verb = r.CutVerb()
+		}
+		for _, route := range table() {
+			if route.method != r.Method || route.verb != verb || !slices.EqualFunc(route.segments, segments, matches) {
+				continue
+			}
+			r.bind(route.segments, segments)
+			return &Handler{
+				Permission: route.Permission, Object: object(r, route.Permission),
+				Writes: r.Method != http.MethodGet && verb != "wait" && verb != "testIamPermissions" && !(hasVerbs() && r.DryRun()),
+				Serve:  func(w *World, r *Request) (any, error) { return route.Handle(State[S](w, service), r) },
+			}
+		}
+		return nil
+	}
+}
+
+func matches(pattern, segment string) bool {
+	return pattern == segment || (pattern[0] == '{' && segment != "")
+}
+
+func (r *Request) bind(patterns, segments []string) {
+	for i, pattern := range patterns {
+		switch pattern {
+		case "{project}":
+			r.Project.Called = segments[i]
+		case "{location}":
+			r.Location = segments[i]
+		case "{name}":
+			r.Name = segments[i]
+		case "{child}":
+			r.Child = segments[i]
+		}
+	}
+}
+
+// Call makes a request of a service on behalf of another, as Eventarc does of Pub/Sub. Nothing is required of it, and
+// no weather applies. The target is an escaped path and a query.
+func (w *World) Call(service, method, target string, body doc.Object) (doc.Object, error) {
+	path, query, _ := strings.Cut(target, "?")
+	r := &Request{Method: method, Segments: Split(path)}
+	r.Query, _ = url.ParseQuery(query) // The caller has escaped it.
+	r.Body, _ = json.Marshal(body)     // A document always encodes.
+	r.Project.Called = r.Query.Get("project")
+	handler := w.services[service].Route(r)
+	if handler == nil {
+		return nil, Invalid.Errorf("Invalid resource name %q.", path)
+	}
+	if r.Project.Called != "" {
+		r.Project = w.Project(r.Project.Called)
+	}
+	w.depth++
+	defer func() { w.depth-- }()
+	reply, err := handler.Serve(w, r)
+	object, _ := reply.(doc.Object)
+	return object, err
+}

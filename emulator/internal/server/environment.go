@@ -1,0 +1,57 @@
+package server
+
+import (
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/services"
+)
+
+// Environment returns the variables that point clients at an emulator. The address is nil for one with no socket.
+func Environment(url string, address *net.TCPAddr) []string {
+	var variables []string
+	for _, endpoint := range discovery.Endpoints() {
+		variables = append(variables, endpoint.Variable+"="+url+endpointPath(endpoint))
+	}
+	variables = append(variables, "GOOGLE_OAUTH_ACCESS_TOKEN=emulator", "GOOGLE_PROJECT=demo")
+	if address == nil {
+		return variables
+	}
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
+		variables = append(variables, name+"="+url)
+	}
+	for _, name := range []string{"GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"} {
+		variables = append(variables, name+"="+address.String())
+	}
+	return slices.Concat(variables, []string{"NO_PROXY=localhost,127.0.0.1,::1", "no_proxy=localhost,127.0.0.1,::1", "CHECKPOINT_DISABLE=1"}, gcloudSettings(url, address))
+}
+
+// endpointPath puts a service's host before an endpoint's path, unless the path is known to be that service's.
+func endpointPath(endpoint discovery.Endpoint) string {
+	switch owner := services.ByPath(endpoint.Path); {
+	case endpoint.Service == "run" && endpoint.Path == "/":
+		return regionalPrefix + "{{location}}/"
+	case owner != nil && owner.Name == endpoint.Service:
+		return endpoint.Path
+	}
+	return "/" + endpoint.Service + ".googleapis.com" + endpoint.Path
+}
+
+func gcloudSettings(url string, address *net.TCPAddr) []string {
+	const override = "CLOUDSDK_API_ENDPOINT_OVERRIDES_"
+	// gcloud puts the region before Cloud Run's host, so that only its proxy can find it.
+	variables := []string{override + "RUN=http://run.emulator.invalid/", override + "STORAGE=" + url + "/storage/v1/", override + "COMPUTE=" + url + "/compute/v1/"}
+	for _, service := range services.All() {
+		if service.Modelled && service.Name != "run" && service.Name != "storage" {
+			variables = append(variables, override+strings.ToUpper(service.Name)+"="+url+"/"+service.Name+".googleapis.com/")
+		}
+	}
+	return append(variables,
+		"CLOUDSDK_PROXY_TYPE=http", "CLOUDSDK_PROXY_ADDRESS="+address.IP.String(), "CLOUDSDK_PROXY_PORT="+strconv.Itoa(address.Port),
+		"CLOUDSDK_AUTH_ACCESS_TOKEN=emulator", "CLOUDSDK_CORE_PROJECT=demo", "CLOUDSDK_CORE_CHECK_GCE_METADATA=false",
+		"CLOUDSDK_CORE_DISABLE_USAGE_REPORTING=true", "CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK=true",
+	)
+}

@@ -1,0 +1,84 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/services"
+)
+
+const (
+	// regionalPrefix and a region, at the start of a path, stand for the host REGION-run.googleapis.com.
+	regionalPrefix = "/regions/"
+	// heldPath is where a provider asks whether the emulator ever had an object of some short name.
+	heldPath = "/steady/v1/held"
+)
+
+// call is a request on its way through the emulator.
+type call struct {
+	platform.Request
+	// path is as the client sent it, less any prefix.
+	path    string
+	service *platform.Service
+	// handler is nil for a method that is not emulated.
+	handler    *platform.Handler
+	retryAfter time.Duration
+}
+
+// hostPattern finds the region and the service in REGION-SERVICE.googleapis.com, SERVICE.REGION.rep.googleapis.com
+// and SERVICE.googleapis.com. gcloud is given emulator.invalid as the domain.
+var hostPattern = regexp.MustCompile(`^(?:([-a-z0-9]+)-)?([a-z0-9]+)\.(?:[-a-z0-9]+\.rep\.)?(?:googleapis\.com|emulator\.invalid)(?::\d+)?$`)
+
+// parse finds a request's service and handler. The paths of different APIs collide, so the service is named by a
+// first segment that is its host, or by the request's host. Failing those, some paths are known to be one service's.
+func parse(r *http.Request) *call {
+	host := cmp.Or(r.Host, r.URL.Host)
+	c := &call{path: r.URL.EscapedPath()}
+	c.Request = platform.Request{Method: r.Method, Query: r.URL.Query(), Header: r.Header, Origin: cmp.Or(r.URL.Scheme, "http") + "://" + host}
+	if region, _, found := strings.Cut(host, "-run."); found {
+		c.Location = region
+	}
+	first, rest, _ := strings.Cut(strings.TrimPrefix(c.path, "/"), "/")
+	if "/"+first+"/" == regionalPrefix {
+		c.Location, rest, _ = strings.Cut(rest, "/")
+		c.path, c.service = "/"+rest, services.ByName()["run"]
+	} else if c.service = serviceAt(first); c.service != nil {
+		c.path = "/" + rest
+	} else {
+		c.service = serviceAt(host)
+	}
+	c.Segments = platform.Split(c.path)
+	if c.service == nil || !c.route() {
+		if owner := services.ByPath(c.path); owner != nil && (c.service == nil || c.service.Name == "run") {
+			c.service = owner
+			c.route()
+		}
+	}
+	return c
+}
+
+func serviceAt(host string) *platform.Service {
+	if !strings.Contains(host, ".googleapis.com") && !strings.Contains(host, ".emulator.invalid") {
+		return nil
+	}
+	if match := hostPattern.FindStringSubmatch(host); match != nil {
+		return services.ByName()[match[2]]
+	}
+	return nil
+}
+
+func (c *call) route() bool {
+	if c.service.Name != "storage" { // Elsewhere, parameters are protobuf fields, and have two names.
+		for name, values := range c.Query {
+			c.Query[discovery.JSONName(name)] = values
+		}
+	}
+	c.Project.Called = c.Query.Get("project")
+	c.handler = c.service.Route(&c.Request)
+	return c.handler != nil
+}

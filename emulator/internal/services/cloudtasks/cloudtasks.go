@@ -1,0 +1,67 @@
+// Package cloudtasks emulates queues, which hold no tasks. Defaults follow Config Connector's recordings of the
+// resource TasksQueue, and limits follow the discovery document.
+package cloudtasks
+
+import (
+	"cmp"
+	"regexp"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+// API is Cloud Tasks.
+var API = &resource.API{
+	Name: "cloudtasks", Package: "google.cloud.tasks", Modelled: true, Covers: "queues",
+	Collections: map[string]resource.Collection{"queues": {
+		Defaults: doc.Object{
+			// No evidence gives the formula for maxBurstSize, so it is always that of the default rate.
+			"rateLimits":  doc.Object{"maxDispatchesPerSecond": 500, "maxBurstSize": 100, "maxConcurrentDispatches": 1000},
+			"retryConfig": doc.Object{"maxAttempts": 100, "minBackoff": "0.100s", "maxBackoff": "3600s", "maxDoublings": 16},
+		},
+		Write: write,
+		Delete: func(c *resource.Call, o *platform.Object) error {
+			c.Note(tombstone(o.Name), doc.Object{"until": platform.Timestamp(c.Now().Add(3 * resource.Day))})
+			return nil
+		},
+		NotFound: resource.Always(platform.NotFound, "Queue does not exist. If you just created the queue, wait at least a minute for the queue to initialize."),
+		Exists:   resource.Always(platform.Exists, "Queue already exists"),
+	}},
+	Methods: map[string]resource.Method{
+		"queues.pause": resource.Setting("state", "PAUSED"), "queues.resume": resource.Setting("state", "RUNNING"),
+		"queues.patch": func(c *resource.Call) (any, error) { // It creates a queue that is missing.
+			if c.Find(c.Target) == nil {
+				return c.Create()
+			}
+			return c.Update()
+		},
+	},
+}
+
+// tombstone returns where the deletion of a queue is noted, since that blocks its name for days.
+func tombstone(queue platform.Name) platform.Name {
+	return queue.Parent().Child("deletedQueues", queue.ID())
+}
+
+var idPattern = regexp.MustCompile(`^[-A-Za-z0-9]{1,100}$`)
+
+func write(c *resource.Call, o *platform.Object, old doc.Object) error {
+	body := o.Body
+	body["name"] = o.Name.Relative()
+	if body.Text("retryConfig.maxRetryDuration") == "0s" {
+		body.Set("retryConfig.maxRetryDuration", nil)
+	}
+	if !idPattern.MatchString(o.Name.ID()) {
+		return platform.Invalid.At("queue.name", "must end in at most 100 letters, digits or hyphens.")
+	}
+	if old == nil && c.Noted(tombstone(o.Name)).Text("until") > platform.Timestamp(c.Now()) {
+		return platform.FailedPrecondition.Errorf("The queue cannot be created because a queue with this name existed too recently.")
+	}
+	if account := cmp.Or(body.Text("httpTarget.oidcToken.serviceAccountEmail"), body.Text("httpTarget.oauthToken.serviceAccountEmail")); account != "" {
+		if err := c.RequireActAs(account); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(resource.CheckNumber(body, "rateLimits.maxDispatchesPerSecond", 0, 500), resource.CheckNumber(body, "rateLimits.maxConcurrentDispatches", 1, 5000))
+}

@@ -1,0 +1,105 @@
+package compute
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+// writeForwardingRule shows an address as a number however it was given, and one port as a range.
+func writeForwardingRule(c *resource.Call, o *platform.Object, _ doc.Object) error {
+	rule := o.Body
+	if address := c.Find(referenced(c, o.Name, rule.Text("IPAddress"))); address != nil {
+		rule["IPAddress"] = address.Body["address"]
+	}
+	if strings.HasPrefix(rule.Text("loadBalancingScheme"), "INTERNAL") {
+		rule.Default("IPAddress", platform.PrivateAddress(o.Name))
+	}
+	rule.Default("IPAddress", platform.PublicAddress(o.Name))
+	if ports := rule.Text("portRange"); ports != "" && !strings.Contains(ports, "-") {
+		rule["portRange"] = ports + "-" + ports
+	}
+	return nil
+}
+
+// writeBackendService returns the hash of a client secret in its place.
+func writeBackendService(_ *resource.Call, o *platform.Object, _ doc.Object) error {
+	if iap := o.Body.Object("iap"); iap.Has("oauth2ClientSecret") {
+		iap["oauth2ClientSecretSha256"] = fmt.Sprintf("%x", sha256.Sum256([]byte(iap.Text("oauth2ClientSecret"))))
+		delete(iap, "oauth2ClientSecret")
+	}
+	return nil
+}
+
+// writeCertificate leaves a managed certificate provisioning, as Google does until DNS points at the load balancer.
+func writeCertificate(_ *resource.Call, o *platform.Object, _ doc.Object) error {
+	delete(o.Body, "privateKey")
+	o.Body.Set("selfManaged.privateKey", nil)
+	if o.Body.Has("managed") {
+		o.Body.Set("managed.status", "PROVISIONING")
+	}
+	return nil
+}
+
+// writeSecurityPolicy adds the default rule, which every policy must have, and keeps the rules through a patch.
+func writeSecurityPolicy(_ *resource.Call, o *platform.Object, _ doc.Object) error {
+	rules := o.Body.Objects("rules")
+	if !slices.ContainsFunc(rules, func(rule doc.Object) bool { return rule.Int("priority") == math.MaxInt32 }) {
+		o.Body["rules"] = doc.List(append(rules, doc.Object{
+			"priority": math.MaxInt32, "action": "allow", "description": "default rule", "preview": false,
+			"match": doc.Object{"versionedExpr": "SRC_IPS_V1", "config": doc.Object{"srcIpRanges": []any{"*"}}},
+		}))
+	}
+	return nil
+}
+
+// ruleAt returns the index of the rule whose priority the request names, or an error.
+func ruleAt(c *resource.Call, rules []doc.Object) (int, error) {
+	priority := cmp.Or(c.Query("priority"), strconv.Itoa(c.Sent.Int("priority")))
+	at := slices.IndexFunc(rules, func(rule doc.Object) bool { return strconv.Itoa(rule.Int("priority")) == priority })
+	if at < 0 {
+		return at, platform.Invalid.Errorf("Invalid value for field 'priority': '%s'. The policy does not contain a rule at that priority.", priority)
+	}
+	return at, nil
+}
+
+func getRule(c *resource.Call) (any, error) {
+	o, err := c.Lookup(c.Target)
+	if err != nil {
+		return nil, err
+	}
+	rules := o.Body.Objects("rules")
+	at, err := ruleAt(c, rules)
+	if err != nil {
+		return nil, err
+	}
+	return rules[at], nil
+}
+
+func changeRule(c *resource.Call) (any, error) {
+	return c.Change(c.Target, func(policy doc.Object) error {
+		rules := policy.Objects("rules")
+		switch at, err := ruleAt(c, rules); {
+		case c.Method.Name == "addRule" && err == nil:
+			return platform.Invalid.Errorf("Invalid value for field 'resource.priority'. Cannot have rules with the same priorities.")
+		case c.Method.Name == "addRule":
+			rules = append(rules, c.Sent)
+		case err != nil:
+			return err
+		case c.Method.Name == "patchRule":
+			rules[at].Merge(c.Sent)
+		default:
+			rules = slices.Delete(rules, at, at+1)
+		}
+		policy["rules"] = doc.List(rules)
+		return nil
+	})
+}

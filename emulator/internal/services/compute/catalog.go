@@ -1,0 +1,103 @@
+package compute
+
+import (
+	"regexp"
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+// This file has what exists without being made: projects, regions, zones, machine types and public images.
+
+// project is also where hashicorp/google finds the id of a bucket's project.
+func project(w *platform.World, name platform.Name) *platform.Object {
+	p := w.Project(name.ID())
+	if p.ID == "" {
+		return nil
+	}
+	body := identity(name)
+	body["kind"], body["defaultServiceAccount"], body["commonInstanceMetadata"] = "compute#project", p.DefaultAccount(), doc.Object{"kind": "compute#metadata"}
+	return &platform.Object{Body: body}
+}
+
+// zoneLetters are given to every region, although some of Google's have others.
+var zoneLetters = []string{"a", "b", "c"}
+
+func region(_ *platform.World, name platform.Name) *platform.Object {
+	body := identity(name)
+	var zones []any
+	for _, letter := range zoneLetters {
+		zones = append(zones, link(projectOf(name).Child("zones", name.ID()+"-"+letter)))
+	}
+	body["kind"], body["status"], body["zones"] = "compute#region", "UP", zones
+	return &platform.Object{Name: name, Body: body}
+}
+
+// regionOf returns the region of a zone.
+func regionOf(project platform.Name, zone string) platform.Name {
+	return project.Child("regions", zone[:max(0, strings.LastIndexByte(zone, '-'))])
+}
+
+func zone(_ *platform.World, name platform.Name) *platform.Object {
+	body := identity(name)
+	body["kind"], body["status"], body["region"] = "compute#zone", "UP", link(regionOf(projectOf(name), name.ID()))
+	return &platform.Object{Name: name, Body: body}
+}
+
+// listPlaces lists regions or zones.
+func listPlaces(place func(*platform.World, platform.Name) *platform.Object) resource.Method {
+	return func(c *resource.Call) (any, error) {
+		var all []*platform.Object
+		for _, id := range platform.Regions() {
+			if c.Target.ID() == "regions" {
+				all = append(all, place(c.World, c.Target.Child(id)))
+				continue
+			}
+			for _, letter := range zoneLetters {
+				all = append(all, place(c.World, c.Target.Child(id+"-"+letter)))
+			}
+		}
+		return c.Page(all)
+	}
+}
+
+// catalogued stands for an entry of one of Google's catalogues, whose names are not checked.
+func catalogued(_ *platform.World, name platform.Name) *platform.Object {
+	return &platform.Object{Body: identity(name)}
+}
+
+// imageDate ends the name of the newest image in each public family.
+const imageDate = "-v20260101"
+
+// publicImage takes any dated name in one of Google's image projects (cloud.google.com/compute/docs/images/os-details).
+func publicImage(_ *platform.World, name platform.Name) *platform.Object {
+	owner := name.In("projects")
+	if !strings.Contains(owner, "-cloud") && owner != "deeplearning-platform-release" || !datedImage.MatchString(name.ID()) {
+		return nil
+	}
+	body := identity(name)
+	body["kind"], body["status"], body["diskSizeGb"], body["family"] = "compute#image", "READY", "10", datedImage.ReplaceAllString(name.ID(), "")
+	return &platform.Object{Body: body}
+}
+
+var datedImage = regexp.MustCompile(`-v\d{8}\w?$|(-\d+){4}$`)
+
+// newestImage returns the newest image of the family named .../images/family/NAME, or nil.
+func newestImage(c *resource.Call, family platform.Name) *platform.Object {
+	newest := c.Find(family.Parent().Child(family.ID() + imageDate))
+	for _, image := range c.List(family.Parent()) {
+		if image.Body["family"] == family.ID() && (newest == nil || image.Body.Text("creationTimestamp") > newest.Body.Text("creationTimestamp")) {
+			newest = image
+		}
+	}
+	return newest
+}
+
+func imageOfFamily(c *resource.Call) (any, error) {
+	if image := newestImage(c, c.Target); image != nil {
+		return image.Body, nil
+	}
+	return nil, notFound(c.Target)
+}

@@ -1,0 +1,159 @@
+// Package compute holds the hooks for Compute Engine, which is a generic service. The defaults and the forms of links
+// are those that its discovery document describes.
+package compute
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/binary"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+// API is Compute Engine.
+var API = &resource.API{
+	Name: "compute", Errors: platform.WithBoth, Paths: regexp.MustCompile(`^/compute/`),
+	Covers: "networks, addresses, load balancers, security policies, instances and disks; public images, regions and zones",
+	Every: resource.Collection{
+		Write:    identify,
+		NotFound: func(_ *resource.Call, name platform.Name) error { return notFound(name) },
+		Exists: func(_ *resource.Call, name platform.Name) error {
+			return platform.AlreadyExists.Errorf("The resource '%s' already exists", name.Relative())
+		},
+	},
+	Collections: map[string]resource.Collection{
+		"projects": {Implicit: project}, "regions": {Implicit: region}, "zones": {Implicit: zone},
+		"machineTypes": {Implicit: catalogued}, "diskTypes": {Implicit: catalogued}, "images": {Implicit: publicImage},
+		"networks": {Implicit: defaultNetwork, Defaults: networkDefaults},
+		"subnetworks": {
+			Implicit: automaticSubnetwork, Write: writeSubnetwork,
+			Defaults: doc.Object{"purpose": "PRIVATE", "stackType": "IPV4_ONLY", "privateIpGoogleAccess": false, "privateIpv6GoogleAccess": "DISABLE_GOOGLE_ACCESS"},
+		},
+		"firewalls": {Defaults: doc.Object{"direction": "INGRESS", "priority": 1000, "disabled": false, "logConfig": doc.Object{"enable": false}}},
+		"routes":    {Defaults: doc.Object{"priority": 1000}},
+		"addresses": {Write: writeAddress, Defaults: doc.Object{"addressType": "EXTERNAL", "networkTier": "PREMIUM", "status": "RESERVED"}},
+		"forwardingRules": {
+			Write: writeForwardingRule, Defaults: doc.Object{"IPProtocol": "TCP", "networkTier": "PREMIUM"},
+		},
+		"backendServices": {Write: writeBackendService, Defaults: doc.Object{
+			"timeoutSec": 30, "protocol": "HTTP", "port": 80, "portName": "http", "sessionAffinity": "NONE", "loadBalancingScheme": "EXTERNAL",
+		}},
+		"healthChecks":     {Defaults: doc.Object{"checkIntervalSec": 5, "timeoutSec": 5, "healthyThreshold": 2, "unhealthyThreshold": 2}},
+		"sslCertificates":  {Write: writeCertificate, Defaults: doc.Object{"type": "SELF_MANAGED"}},
+		"securityPolicies": {Write: writeSecurityPolicy, Defaults: doc.Object{"type": "CLOUD_ARMOR"}},
+		"disks":            {Write: writeDisk},
+		"instances":        {Write: writeInstance, Delete: deleteDisks, Defaults: instanceDefaults},
+		"instanceTemplates": {Write: func(c *resource.Call, o *platform.Object, _ doc.Object) error {
+			fillInstance(c, o.Name, o.Body.Ensure("properties"))
+			return nil
+		}},
+	},
+	Methods: map[string]resource.Method{
+		"regions.list": listPlaces(region), "zones.list": listPlaces(zone), "images.getFromFamily": imageOfFamily,
+		"networks.addPeering": addPeering, "networks.removePeering": removePeering,
+		"securityPolicies.addRule": changeRule, "securityPolicies.patchRule": changeRule, "securityPolicies.removeRule": changeRule, "securityPolicies.getRule": getRule,
+		"targetHttpProxies.setUrlMap": setOnGlobal, "targetHttpsProxies.setUrlMap": setOnGlobal, "targetHttpsProxies.setSslCertificates": setOnGlobal,
+		"instances.stop": resource.Setting("status", "TERMINATED"), "instances.start": resource.Setting("status", "RUNNING"),
+	},
+}
+
+const linkBase = "https://www.googleapis.com/compute/v1/"
+
+func link(name platform.Name) string { return linkBase + name.Relative() }
+
+// projectOf returns the name of a resource's project.
+func projectOf(name platform.Name) platform.Name {
+	return platform.Name("compute.googleapis.com/projects").Child(name.In("projects"))
+}
+
+func notFound(name platform.Name) error {
+	return platform.NotFound.Errorf("The resource '%s' was not found", name.Relative())
+}
+
+// identity returns the members that every resource has.
+func identity(name platform.Name) doc.Object {
+	return doc.Object{"name": name.ID(), "selfLink": link(name), "id": strconv.FormatUint(platform.Hash(string(name))>>1, 10)}
+}
+
+var namePattern = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
+
+// identify fills in the members that most resources have, and turns references into links.
+func identify(c *resource.Call, o *platform.Object, old doc.Object) error {
+	if old == nil && !namePattern.MatchString(o.Name.ID()) {
+		return platform.Invalid.Errorf("Invalid value for field 'resource.name': '%s'. Must be a match of regex '%s'", o.Name.ID(), namePattern)
+	}
+	now, fields := c.Now(), c.Fields(o.Name)
+	fingerprint := base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint64(nil, platform.Hash(now.String())))
+	delete(o.Body, "params")
+	delete(o.Body, "selfLink")
+	missing := expandLinks(c, o.Name, o.Body)
+	values := identity(o.Name)
+	values["fingerprint"], values["labelFingerprint"] = fingerprint, fingerprint
+	values["creationTimestamp"] = cmp.Or(old.Text("creationTimestamp"), now.Format("2006-01-02T15:04:05.000-07:00"))
+	for _, scope := range []string{"region", "zone"} {
+		if place := o.Name.In(scope + "s"); place != "" {
+			values[scope] = link(projectOf(o.Name).Child(scope+"s", place))
+		}
+	}
+	for name, value := range values {
+		if fields[name].Type != "" {
+			o.Body[name] = value
+		}
+	}
+	return missing
+}
+
+// reference matches a full or partial link: its project if it has one, and the rest.
+var reference = regexp.MustCompile(`^(?:https?://[^?#\s]*/compute/\w+/)?(?:projects/([^/]+)/)?((?:global|(?:regions|zones)/[^/]+)/[a-zA-Z]+/(?:family/)?[-a-z0-9]+)$`)
+
+// freeText holds the members whose values are the user's own, even if they look like links.
+var freeText = []string{"description", "labels", "metadata", "name"}
+
+// referenced returns the resource that a link in another names, or nothing.
+func referenced(c *resource.Call, from platform.Name, text string) platform.Name {
+	match := reference.FindStringSubmatch(text)
+	if match == nil {
+		return ""
+	}
+	return c.Name("compute", "projects/"+cmp.Or(match[1], from.In("projects"))+"/"+match[2])
+}
+
+// expandLinks makes every reference in a body a full link, and requires what it names. It returns the error for one
+// that is missing.
+func expandLinks(c *resource.Call, from platform.Name, body doc.Object) (missing error) {
+	var expand func(value any) any
+	expand = func(value any) any {
+		switch v := value.(type) {
+		case doc.Object:
+			for _, key := range v.Keys() {
+				if !slices.Contains(freeText, key) {
+					v[key] = expand(v[key])
+				}
+			}
+		case []any:
+			for i := range v {
+				v[i] = expand(v[i])
+			}
+		case string:
+			if name := referenced(c, from, v); name != "" {
+				if name.In("projects") == from.In("projects") && name.Collection() != "gateways" && name.Collection() != "family" && !c.Require(name) {
+					missing = notFound(name)
+				}
+				return link(name)
+			}
+		}
+		return value
+	}
+	expand(body)
+	return missing
+}
+
+// setOnGlobal serves the setters whose paths leave out "global".
+func setOnGlobal(c *resource.Call) (any, error) {
+	return c.SetOn(projectOf(c.Target).Child("global", c.Target.Collection(), c.Target.ID()))
+}

@@ -1,0 +1,79 @@
+package compute
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+var instanceDefaults = doc.Object{"status": "RUNNING", "cpuPlatform": "Intel Broadwell"}
+
+func writeDisk(c *resource.Call, o *platform.Object, _ doc.Object) error {
+	o.Body.Fill(doc.Object{"sizeGb": "10", "type": link(o.Name.Parent().Child("diskTypes", "pd-standard")), "physicalBlockSizeBytes": "4096"})
+	if family := referenced(c, o.Name, o.Body.Text("sourceImage")); family.Collection() == "family" {
+		if image := newestImage(c, family); image != nil {
+			o.Body["sourceImage"] = link(image.Name)
+		}
+	}
+	return nil
+}
+
+// fillInstance adds what an instance and a template's properties have in common.
+func fillInstance(c *resource.Call, name platform.Name, body doc.Object) {
+	body.Fill(doc.Object{
+		"metadata": doc.Object{"kind": "compute#metadata", "fingerprint": "AAAAAAAAAAA="}, "tags": doc.Object{"fingerprint": "AAAAAAAAAAA="},
+		"scheduling": doc.Object{"automaticRestart": true, "onHostMaintenance": "MIGRATE", "preemptible": false, "provisioningModel": "STANDARD"},
+	})
+	for i, disk := range body.Objects("disks") {
+		disk.Fill(doc.Object{"index": i, "deviceName": fmt.Sprint("persistent-disk-", i), "mode": "READ_WRITE", "type": "PERSISTENT"})
+	}
+	for i, card := range body.Objects("networkInterfaces") {
+		if subnetwork := c.Find(referenced(c, name, card.Text("subnetwork"))); subnetwork != nil {
+			card.Default("network", subnetwork.Body["network"])
+		}
+		card.Fill(doc.Object{"name": fmt.Sprint("nic", i), "network": link(projectOf(name).Child("global", "networks", "default"))})
+	}
+}
+
+// writeInstance gives an instance its addresses, and makes the disks that it describes.
+func writeInstance(c *resource.Call, o *platform.Object, _ doc.Object) error {
+	fillInstance(c, o.Name, o.Body)
+	for _, card := range o.Body.Objects("networkInterfaces") {
+		subnetwork := regionOf(projectOf(o.Name), o.Name.In("zones")).Child("subnetworks", path.Base(card.Text("network")))
+		card.Fill(doc.Object{"subnetwork": link(subnetwork), "networkIP": platform.PrivateAddress(o.Name.Child(card.Text("name"))), "stackType": "IPV4_ONLY"})
+		for _, access := range card.Objects("accessConfigs") {
+			access.Fill(doc.Object{"name": "external-nat", "natIP": platform.PublicAddress(o.Name), "networkTier": "PREMIUM"})
+		}
+	}
+	for i, attached := range o.Body.Objects("disks") {
+		parameters := attached.Object("initializeParams")
+		delete(attached, "initializeParams")
+		if parameters == nil || attached["type"] == "SCRATCH" {
+			continue
+		}
+		id := cmp.Or(parameters.Text("diskName"), strings.TrimSuffix(fmt.Sprint(o.Name.ID(), "-", i), "-0"))
+		disk := parameters.Pick("sourceImage", "labels", "provisionedIops", "provisionedThroughput", "resourcePolicies")
+		disk.Set("sizeGb", parameters["diskSizeGb"])
+		disk.Set("type", parameters["diskType"])
+		made, err := c.Insert(o.Name.Parent().Child("disks", id), disk)
+		if c.About(o.Name); err != nil {
+			return err
+		}
+		attached["source"], attached["diskSizeGb"] = link(made.Name), made.Body["sizeGb"]
+	}
+	return nil
+}
+
+func deleteDisks(c *resource.Call, o *platform.Object) error {
+	for _, attached := range o.Body.Objects("disks") {
+		if disk := referenced(c, o.Name, attached.Text("source")); disk != "" && attached.Bool("autoDelete") {
+			c.Delete(disk)
+		}
+	}
+	return nil
+}

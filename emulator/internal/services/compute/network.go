@@ -1,0 +1,81 @@
+package compute
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+var networkDefaults = doc.Object{"routingConfig": doc.Object{"routingMode": "REGIONAL"}, "networkFirewallPolicyEnforcementOrder": "AFTER_CLASSIC_FIREWALL"}
+
+// defaultNetwork is in every new project (cloud.google.com/vpc/docs/vpc#default-network).
+func defaultNetwork(_ *platform.World, name platform.Name) *platform.Object {
+	if name.ID() != "default" {
+		return nil
+	}
+	body := identity(name)
+	body["kind"], body["autoCreateSubnetworks"] = "compute#network", true
+	body.Fill(networkDefaults)
+	return &platform.Object{Body: body}
+}
+
+// automaticSubnetwork is the one that an auto mode network has in each region, under its own name.
+func automaticSubnetwork(w *platform.World, name platform.Name) *platform.Object {
+	network := w.Find(projectOf(name).Child("global", "networks", name.ID()))
+	if network == nil || !network.Body.Bool("autoCreateSubnetworks") {
+		return nil
+	}
+	body, prefix := identity(name), fmt.Sprintf("10.%d.0.", 128+2*max(0, slices.Index(platform.Regions(), name.In("regions"))))
+	body.Fill(doc.Object{
+		"kind": "compute#subnetwork", "network": link(network.Name), "region": link(name.Parent()), "purpose": "PRIVATE",
+		"ipCidrRange": prefix + "0/20", "gatewayAddress": prefix + "1",
+	})
+	return &platform.Object{Body: body}
+}
+
+func writeSubnetwork(_ *resource.Call, o *platform.Object, _ doc.Object) error {
+	if !o.Body.Has("ipCidrRange") {
+		return nil
+	}
+	block, err := netip.ParsePrefix(o.Body.Text("ipCidrRange"))
+	if err != nil {
+		return platform.Invalid.Errorf("Invalid value for field 'resource.ipCidrRange': '%s'. Must be a CIDR address range.", o.Body.Text("ipCidrRange"))
+	}
+	o.Body["gatewayAddress"] = block.Addr().Next().String()
+	return nil
+}
+
+func writeAddress(_ *resource.Call, o *platform.Object, _ doc.Object) error {
+	address := platform.PublicAddress(o.Name)
+	if o.Body["addressType"] == "INTERNAL" {
+		address = platform.PrivateAddress(o.Name)
+	}
+	if block, err := netip.MustParseAddr(address).Prefix(o.Body.Int("prefixLength")); o.Body.Has("prefixLength") && err == nil {
+		address = block.Addr().String()
+	}
+	if o.Body["ipVersion"] == "IPV6" {
+		address = fmt.Sprintf("2001:db8:%x::", uint16(platform.Hash(string(o.Name)))|0x1000)
+	}
+	o.Body.Default("address", address)
+	return nil
+}
+
+func addPeering(c *resource.Call) (any, error) {
+	return c.Change(c.Target, func(network doc.Object) error {
+		peering := c.Sent.Ensure("networkPeering")
+		peering.Fill(doc.Object{"state": "ACTIVE", "stackType": "IPV4_ONLY", "exchangeSubnetRoutes": true})
+		network["peerings"] = doc.List(append(network.Objects("peerings"), peering))
+		return nil
+	})
+}
+
+func removePeering(c *resource.Call) (any, error) {
+	return c.Change(c.Target, func(network doc.Object) error {
+		network["peerings"] = doc.List(slices.DeleteFunc(network.Objects("peerings"), func(peering doc.Object) bool { return peering["name"] == c.Sent["name"] }))
+		return nil
+	})
+}

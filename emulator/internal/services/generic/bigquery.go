@@ -1,0 +1,103 @@
+package generic
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+var bigQuery = &resource.API{
+	Name: "bigquery", Errors: platform.WithBoth, Paths: regexp.MustCompile(`^/bigquery/`), Covers: "datasets, tables and routines",
+	Every: resource.Collection{Write: identifyInBigQuery, NotFound: func(_ *resource.Call, name platform.Name) error {
+		return platform.NotFound.Errorf("Not found: %s", bigQueryID(name))
+	}},
+	Collections: map[string]resource.Collection{
+		"datasets": {
+			ID: idAt("datasetReference.datasetId"),
+			Defaults: doc.Object{"kind": "bigquery#dataset", "location": "US", "type": "DEFAULT", "maxTimeTravelHours": "168", "access": []any{
+				doc.Object{"role": "WRITER", "specialGroup": "projectWriters"}, doc.Object{"role": "OWNER", "specialGroup": "projectOwners"},
+				doc.Object{"role": "OWNER", "userByEmail": platform.Caller}, doc.Object{"role": "READER", "specialGroup": "projectReaders"},
+			}},
+			Write: writeDataset,
+			Delete: func(c *resource.Call, o *platform.Object) error {
+				if c.Count(o.Name.Child("tables")) > 0 && c.Query("deleteContents") != "true" {
+					return platform.Invalid.Errorf("Dataset %s is still in use", bigQueryID(o.Name))
+				}
+				return nil
+			},
+		},
+		"tables":   {ID: idAt("tableReference.tableId"), Write: writeTable, Defaults: doc.Object{"numBytes": "0", "numRows": "0"}},
+		"routines": {ID: idAt("routineReference.routineId")},
+	},
+	Methods: map[string]resource.Method{"projects.getServiceAccount": func(c *resource.Call) (any, error) {
+		return doc.Object{"email": "bq-" + c.Project.Number + "@bigquery-encryption.iam.gserviceaccount.com"}, nil
+	}},
+}
+
+func idAt(path string) func(*resource.Call, doc.Object) string {
+	return func(_ *resource.Call, body doc.Object) string { return body.Text(path) }
+}
+
+func bigQueryID(name platform.Name) string {
+	return strings.TrimSuffix(name.In("projects")+":"+name.In("datasets")+"."+name.In("tables"), ".")
+}
+
+func identifyInBigQuery(c *resource.Call, o *platform.Object, old doc.Object) error {
+	kind, now := strings.TrimSuffix(o.Name.Collection(), "s"), strconv.FormatInt(c.Now().UnixMilli(), 10)
+	o.Body.Ensure(kind + "Reference").Merge(doc.Object{"projectId": o.Name.In("projects"), "datasetId": o.Name.In("datasets"), kind + "Id": o.Name.ID()})
+	o.Body["creationTime"], o.Body["lastModifiedTime"] = cmp.Or(old.Text("creationTime"), now), now
+	if kind == "dataset" || kind == "table" {
+		o.Body["id"], o.Body["selfLink"] = bigQueryID(o.Name), "https://bigquery.googleapis.com/bigquery/v2/"+o.Name.Relative()
+	}
+	return nil
+}
+
+// basicRoles are the predefined roles that a dataset returns under their older names.
+var basicRoles = map[string]string{"roles/bigquery.dataOwner": "OWNER", "roles/bigquery.dataEditor": "WRITER", "roles/bigquery.dataViewer": "READER"}
+
+func writeDataset(_ *resource.Call, o *platform.Object, _ doc.Object) error {
+	for _, entry := range o.Body.Objects("access") {
+		entry.Put("role", cmp.Or(basicRoles[entry.Text("role")], entry.Text("role")))
+	}
+	return nil
+}
+
+func writeTable(c *resource.Call, o *platform.Object, _ doc.Object) error {
+	o.Body["type"] = "TABLE"
+	for member, kind := range map[string]string{"view": "VIEW", "materializedView": "MATERIALIZED_VIEW", "externalDataConfiguration": "EXTERNAL"} {
+		if o.Body.Has(member) {
+			o.Body["type"] = kind
+		}
+	}
+	if dataset := c.Stored(o.Name.Parent()); dataset != nil {
+		o.Body["location"] = dataset.Body["location"]
+	}
+	// An external table's schema is returned as the table's (magic-modules, resource_bigquery_table).
+	o.Body.Default("schema", o.Body.Get("externalDataConfiguration.schema"))
+	o.Body.Set("externalDataConfiguration.schema", nil)
+	return nil
+}
+
+var bigQueryConnection = &resource.API{
+	Name: "bigqueryconnection", Covers: "a connection's service account",
+	Collections: map[string]resource.Collection{"connections": setting(func(c *resource.Call, o *platform.Object) doc.Object {
+		members := doc.Object{}
+		for _, kind := range []string{"cloudResource", "cloudSql", "spark"} {
+			if o.Body.Has(kind) {
+				members.Set(kind+".serviceAccountId", fmt.Sprintf("bqcx-%s-%04x@gcp-sa-bigquery-condel.iam.gserviceaccount.com", c.Project.Number, uint16(platform.Hash(string(o.Name)))))
+			}
+		}
+		return members
+	})},
+	// Locations are not case-sensitive, and come back in lower case.
+	Resolve: func(_ *platform.World, name platform.Name) platform.Name {
+		location := "/locations/" + name.In("locations")
+		return platform.Name(strings.Replace(string(name), location, strings.ToLower(location), 1))
+	},
+}

@@ -1,0 +1,38 @@
+package generic
+
+import (
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+var firestore = &resource.API{
+	Name: "firestore", Permissions: "datastore", Package: "google.firestore.admin", Covers: "databases, indexes and fields",
+	Collections: map[string]resource.Collection{
+		"databases": {
+			Defaults: doc.Object{
+				"concurrencyMode": "PESSIMISTIC", "appEngineIntegrationMode": "DISABLED", "versionRetentionPeriod": "3600s", "databaseEdition": "STANDARD",
+				"pointInTimeRecoveryEnablement": "POINT_IN_TIME_RECOVERY_DISABLED", "deleteProtectionState": "DELETE_PROTECTION_DISABLED",
+			},
+			Delete: func(_ *resource.Call, o *platform.Object) error {
+				if o.Body["deleteProtectionState"] == "DELETE_PROTECTION_ENABLED" {
+					return platform.FailedPrecondition.Errorf("The database has delete protection enabled.")
+				}
+				return nil
+			},
+			// Most projects get their first database from the console, and configurations index it without making it.
+			Implicit: func(_ *platform.World, name platform.Name) *platform.Object {
+				if name.ID() != "(default)" {
+					return nil
+				}
+				return &platform.Object{Body: doc.Object{"name": name.Relative(), "type": "FIRESTORE_NATIVE"}}
+			},
+		},
+	},
+	// hashicorp/google takes a new index's name from here.
+	Operation: func(c *resource.Call, operation doc.Object, target platform.Name) {
+		if target.Collection() == "indexes" {
+			operation["metadata"] = doc.Object{"@type": c.Type("IndexOperationMetadata"), "index": target.Relative()}
+		}
+	},
+}

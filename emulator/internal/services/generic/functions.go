@@ -1,0 +1,93 @@
+package generic
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+	"steady.local/steady/emulator/internal/services/eventarc"
+)
+
+// functions builds nothing. A function of v2 has a Cloud Run service of the same name, on which users grant access
+// (cloud.google.com/functions/docs/securing/authenticating).
+var functions = &resource.API{
+	Name: "cloudfunctions", Package: "google.cloud.functions", Covers: "a function's address and its Cloud Run service",
+	Collections: map[string]resource.Collection{"functions": {
+		Write: writeFunction,
+		Delete: func(c *resource.Call, o *platform.Object) error {
+			if service := backingService(c, o.Name); o.Body["environment"] == "GEN_2" && c.Find(service) != nil {
+				_, err := c.Call("run", http.MethodDelete, "v2/"+service.Relative(), nil)
+				return err
+			}
+			return nil
+		},
+	}},
+}
+
+func backingService(c *resource.Call, function platform.Name) platform.Name {
+	return c.Name("run", function.Parent().Relative()).Child("services", strings.ToLower(strings.ReplaceAll(function.ID(), "_", "-")))
+}
+
+var functionPattern = regexp.MustCompile(`^[A-Za-z][-\w]{0,62}$`)
+
+func writeFunction(c *resource.Call, o *platform.Object, _ doc.Object) error {
+	if !functionPattern.MatchString(o.Name.ID()) {
+		return platform.Invalid.At("functionId", "must be at most 63 letters, digits, hyphens or underscores, and start with a letter.")
+	}
+	body, project, region := o.Body, o.Name.In("projects"), o.Name.In("locations")
+	address := "https://" + region + "-" + project + ".cloudfunctions.net/" + o.Name.ID()
+	if c.Table.Version == "v1" {
+		body.Fill(doc.Object{
+			"availableMemoryMb": 256, "timeout": "60s", "versionId": "1", "ingressSettings": "ALLOW_ALL", "serviceAccountEmail": project + "@appspot.gserviceaccount.com",
+		})
+		if !body.Has("eventTrigger") {
+			body.Set("httpsTrigger.url", address)
+		}
+		return c.RequireActAs(body.Text("serviceAccountEmail"))
+	}
+	body.Fill(doc.Object{"environment": "GEN_2", "url": address, "serviceConfig": doc.Object{
+		"availableMemory": "256M", "availableCpu": "0.1666", "timeoutSeconds": 60, "maxInstanceCount": 100, "maxInstanceRequestConcurrency": 1,
+		"ingressSettings": "ALLOW_ALL", "serviceAccountEmail": c.Project.DefaultAccount(),
+	}})
+	account := body.Text("serviceConfig.serviceAccountEmail")
+	if err := cmp.Or(c.RequireActAs(account), requireSource(c, body.Object("buildConfig.source.storageSource")), writeEventTrigger(c, o)); err != nil || c.Request.DryRun() {
+		return err
+	}
+	service := backingService(c, o.Name)
+	operation, err := c.Call("run", http.MethodPatch, "v2/"+service.Relative()+"?allowMissing=true", doc.Object{
+		"labels":   doc.Object{"goog-managed-by": "cloudfunctions"},
+		"template": doc.Object{"serviceAccount": account, "containers": []any{doc.Object{"image": region + "-docker.pkg.dev/" + project + "/gcf-artifacts/" + service.ID()}}},
+	})
+	if err != nil {
+		return err
+	}
+	body.Set("serviceConfig.service", service.Relative())
+	body.Set("serviceConfig.uri", operation.Texts("metadata.urls")[0])
+	return nil
+}
+
+func requireSource(c *resource.Call, source doc.Object) error {
+	if source != nil && !c.Require(c.Name("storage", "buckets").Child(source.Text("bucket"), "objects", source.Text("object"))) {
+		return platform.Invalid.Errorf("The source gs://%s/%s does not exist.", source.Text("bucket"), source.Text("object"))
+	}
+	return nil
+}
+
+func writeEventTrigger(c *resource.Call, function *platform.Object) error {
+	trigger, bucket := function.Body.Object("eventTrigger"), ""
+	if trigger == nil {
+		return nil
+	}
+	trigger.Fill(doc.Object{"triggerRegion": function.Name.In("locations"), "serviceAccountEmail": c.Project.DefaultAccount()})
+	trigger["trigger"] = "projects/" + function.Name.In("projects") + "/locations/" + trigger.Text("triggerRegion") + "/triggers/" + backingService(c, function.Name).ID()
+	for _, filter := range trigger.Objects("eventFilters") {
+		if filter["attribute"] == "bucket" {
+			bucket = filter.Text("value")
+		}
+	}
+	return eventarc.RequireSource(c, function.Name, trigger.Text("eventType"), bucket, trigger.Text("serviceAccountEmail"))
+}

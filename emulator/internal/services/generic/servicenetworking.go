@@ -1,0 +1,53 @@
+package generic
+
+import (
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+// serviceNetworking finds a connection by its network, which is in the body or the query and not in the path.
+var serviceNetworking = &resource.API{
+	Name: "servicenetworking", Covers: "private service connections",
+	Methods: map[string]resource.Method{
+		"connections.create": connect, "connections.patch": connect,
+		"connections.list": func(c *resource.Call) (any, error) {
+			return c.Page(c.List(connection(c, network(c, c.Target, c.Query("network")), "-").Dir()))
+		},
+		"connections.deleteConnection": func(c *resource.Call) (any, error) {
+			name := connection(c, network(c, c.Target, c.Sent.Text("consumerNetwork")), c.Target.In("services"))
+			if c.About(name); c.Stored(name) == nil {
+				return nil, c.NotFound(name)
+			}
+			c.Delete(name)
+			return c.Operation(name, "", nil), nil
+		},
+	},
+}
+
+const googleServices = "servicenetworking.googleapis.com"
+
+func connection(c *resource.Call, network platform.Name, service string) platform.Name {
+	return c.Name("servicenetworking", network.Relative()).Child("connections", service)
+}
+
+func connect(c *resource.Call) (any, error) {
+	service, consumer := c.Target.In("services"), network(c, c.Target, c.Sent.Text("network"))
+	if !c.Sent.Has("network") || !c.Sent.Has("reservedPeeringRanges") {
+		return nil, platform.Invalid.Errorf("A connection needs a network and reserved peering ranges.")
+	}
+	o := &platform.Object{Name: connection(c, consumer, service), Body: c.Sent}
+	c.About(o.Name)
+	if err := requireNetwork(c, o.Name, c.Sent.Text("network")); err != nil {
+		return nil, err
+	}
+	for _, reserved := range c.Sent.Texts("reservedPeeringRanges") {
+		if !c.Require(consumer.Parent().Child("addresses", reserved)) {
+			return nil, platform.Invalid.Errorf("Allocated IP range '%s' not found in network.", reserved)
+		}
+	}
+	o.Body["service"], o.Body["peering"] = "services/"+service, strings.ReplaceAll(service, ".", "-")
+	c.Put(o)
+	return c.Operation(o.Name, "Connection", o.Body), nil
+}

@@ -1,0 +1,115 @@
+package generic
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+var cloudSQL = &resource.API{
+	Name: "sqladmin", Permissions: "cloudsql", Errors: platform.WithBoth, Paths: regexp.MustCompile(`^/sql/`),
+	Covers: "an instance's addresses and connection name; databases and users",
+	Collections: map[string]resource.Collection{
+		"instances": {Write: writeSQLInstance, Defaults: doc.Object{
+			"backendType": "SECOND_GEN", "region": "us-central1", "databaseVersion": "MYSQL_8_0",
+			"settings": doc.Object{
+				"kind": "sql#settings", "activationPolicy": "ALWAYS", "availabilityType": "ZONAL", "dataDiskSizeGb": "10", "dataDiskType": "PD_SSD",
+				"pricingPlan": "PER_USE", "storageAutoResize": true, "edition": "ENTERPRISE", "connectorEnforcement": "NOT_REQUIRED",
+				"ipConfiguration": doc.Object{"ipv4Enabled": true}, "backupConfiguration": doc.Object{"enabled": false, "startTime": "00:00"},
+			},
+		}, Delete: func(_ *resource.Call, o *platform.Object) error {
+			if o.Body.Bool("settings.deletionProtectionEnabled") { // cloud.google.com/sql/docs/mysql/deletion-protection
+				return platform.Invalid.Errorf("The instance is protected. Please disable the deletion protection and try again.")
+			}
+			return nil
+		}},
+		"databases": filling(func(c *resource.Call, o *platform.Object) doc.Object {
+			members := doc.Object{"charset": "utf8mb4", "collation": "utf8mb4_0900_ai_ci", "selfLink": sqlLinkBase + o.Name.Relative()}
+			if runs(c, o.Name.Parent(), "POSTGRES") {
+				members["charset"], members["collation"] = "UTF8", "en_US.UTF8"
+			}
+			members["instance"], members["project"] = o.Name.In("instances"), o.Name.In("projects")
+			return members
+		}),
+		"users": {
+			ID: func(_ *resource.Call, user doc.Object) string { return userID(user.Text("name"), user.Text("host")) },
+			Write: func(c *resource.Call, o *platform.Object, _ doc.Object) error {
+				o.Body.Merge(doc.Object{"password": nil, "instance": o.Name.In("instances"), "project": o.Name.In("projects")})
+				if runs(c, o.Name.Parent(), "MYSQL") {
+					o.Body.Default("host", "%")
+					// MySQL knows an IAM account without its domain (cloud.google.com/sql/docs/mysql/add-manage-iam-users).
+					if kind := o.Body.Text("type"); kind == "CLOUD_IAM_USER" || kind == "CLOUD_IAM_SERVICE_ACCOUNT" {
+						o.Body["name"], _, _ = strings.Cut(o.Body.Text("name"), "@")
+					}
+				}
+				return nil
+			},
+		},
+	},
+	Methods: map[string]resource.Method{
+		"users.get": onUser((*resource.Call).Get), "users.update": onUser((*resource.Call).Update), "users.delete": onUser((*resource.Call).Remove),
+	},
+}
+
+const sqlLinkBase = "https://sqladmin.googleapis.com/sql/v1beta4/"
+
+func runs(c *resource.Call, instance platform.Name, engine string) bool {
+	o := c.Stored(instance)
+	return o != nil && strings.HasPrefix(o.Body.Text("databaseVersion"), engine)
+}
+
+// userID tells users apart by name and host, where no host stands for any.
+func userID(name, host string) string { return strings.TrimSuffix(name+"@"+cmp.Or(host, "%"), "@%") }
+
+// onUser finds the user that the query names.
+func onUser(method resource.Method) resource.Method {
+	return func(c *resource.Call) (any, error) {
+		users, name := c.Target, c.Query("name")
+		if c.Method.Name == "get" {
+			users, name = c.Target.Dir(), c.Target.ID()
+		}
+		c.Target = users.Child(userID(cmp.Or(name, c.Sent.Text("name")), c.Query("host")))
+		c.About(c.Target)
+		return method(c)
+	}
+}
+
+func writeSQLInstance(c *resource.Call, o *platform.Object, old doc.Object) error {
+	body, project := o.Body, o.Name.In("projects")
+	version, _ := strconv.Atoi(old.Text("settings.settingsVersion"))
+	for _, kept := range []string{"region", "databaseVersion", "masterInstanceName"} { // An update need not repeat these.
+		if !c.Sent.Has(kept) && old.Has(kept) {
+			body[kept] = old[kept]
+		}
+	}
+	var addresses []any
+	if body.Bool("settings.ipConfiguration.ipv4Enabled") {
+		addresses = append(addresses, doc.Object{"type": "PRIMARY", "ipAddress": platform.PublicAddress(o.Name)})
+	}
+	private := body.Text("settings.ipConfiguration.privateNetwork")
+	if private != "" {
+		addresses = append(addresses, doc.Object{"type": "PRIVATE", "ipAddress": platform.PrivateAddress(o.Name)})
+	}
+	body.Put("ipAddresses", addresses)
+	body.Default("settings.locationPreference.zone", body.Text("region")+"-a")
+	body.Merge(doc.Object{
+		"rootPassword": nil, "project": project, "selfLink": sqlLinkBase + o.Name.Relative(), "instanceType": "CLOUD_SQL_INSTANCE",
+		"connectionName": project + ":" + body.Text("region") + ":" + o.Name.ID(), "gceZone": body.Get("settings.locationPreference.zone"),
+		"serviceAccountEmailAddress": fmt.Sprintf("p%s-%06x@gcp-sa-cloud-sql.iam.gserviceaccount.com", c.Project.Number, platform.Hash(string(o.Name))>>40),
+		"settings":                   doc.Object{"settingsVersion": strconv.Itoa(version + 1)},
+	})
+	if primary := body.Text("masterInstanceName"); primary != "" {
+		body["instanceType"] = "READ_REPLICA_INSTANCE"
+	}
+	// The wording is from cloud.google.com/sql/docs/mysql/troubleshooting.
+	if private != "" && old == nil && !c.Require(connection(c, network(c, o.Name, private), googleServices)) {
+		return platform.Invalid.Errorf("Failed to create subnetwork. The network has no private services connection.")
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package generic
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+var vertexAI = &resource.API{
+	Name: "aiplatform", Covers: "deploying an index to an endpoint",
+	Collections: map[string]resource.Collection{"indexEndpoints": filling(func(c *resource.Call, o *platform.Object) doc.Object {
+		members := doc.Object{}
+		if o.Body.Bool("publicEndpointEnabled") {
+			members["publicEndpointDomainName"] = o.Name.ID() + "." + o.Name.In("locations") + "-" + c.Project.Number + ".vdb.vertexai.goog"
+		}
+		return members
+	})},
+	Methods: map[string]resource.Method{
+		"indexEndpoints.deployIndex": changeDeployment, "indexEndpoints.mutateDeployedIndex": changeDeployment, "indexEndpoints.undeployIndex": changeDeployment,
+	},
+}
+
+// changeDeployment edits an endpoint's list of deployed indexes.
+func changeDeployment(c *resource.Call) (any, error) {
+	endpoint, err := c.Lookup(c.Target)
+	if err != nil {
+		return nil, err
+	}
+	old, sent := endpoint.Body, c.Sent
+	if c.Method.Name == "deployIndex" {
+		sent = c.Sent.Ensure("deployedIndex")
+	}
+	endpoint.Body = old.Clone()
+	id, all := cmp.Or(sent.Text("id"), sent.Text("deployedIndexId")), endpoint.Body.Objects("deployedIndexes")
+	switch at := slices.IndexFunc(all, func(deployed doc.Object) bool { return deployed["id"] == id }); {
+	case c.Method.Name == "deployIndex" && at >= 0:
+		return nil, platform.Exists.Errorf("There already exists a DeployedIndex with the ID %q.", id)
+	case c.Method.Name == "deployIndex":
+		sent.Fill(doc.Object{"createTime": platform.Timestamp(c.Now()), "deploymentGroup": "default"})
+		all = append(all, sent)
+	case at < 0:
+		return nil, platform.NotFound.Errorf("The DeployedIndex %q was not found.", id)
+	case c.Method.Name == "undeployIndex":
+		all = slices.Delete(all, at, at+1)
+	default:
+		all[at].Merge(sent.Pick("automaticResources", "dedicatedResources", "enableAccessLogging"))
+	}
+	endpoint.Body["deployedIndexes"] = doc.List(all)
+	if err := c.Save(endpoint, old); err != nil {
+		return nil, err
+	}
+	return c.Operation(endpoint.Name, strings.ToUpper(c.Method.Name[:1])+c.Method.Name[1:]+"Response", doc.Object{"deployedIndex": doc.Object{"id": id}}), nil
+}

@@ -1,0 +1,136 @@
+// Package iam emulates service accounts, their keys and custom roles. Unless a comment says otherwise, it follows
+// Config Connector's recordings of the resource IAMServiceAccount, and the discovery document for limits.
+package iam
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+// API is Identity and Access Management. Google checks that it is enabled in the caller's project, which is not known here.
+var API = &resource.API{
+	Name: "iam", Modelled: true, AlwaysEnabled: true, Errors: platform.WithBoth,
+	Covers: "service accounts, keys, custom roles; identity pools are generic",
+	Collections: map[string]resource.Collection{
+		"serviceAccounts": {
+			ID: func(c *resource.Call, _ doc.Object) string {
+				return c.Sent.Text("accountId") + "@" + c.Project.ID + ".iam.gserviceaccount.com"
+			},
+			Write: writeAccount, Implicit: defaultAccount, View: viewAccount, Delete: deleteAccount,
+			NotFound: func(c *resource.Call, name platform.Name) error {
+				if c.Project.Called == "" {
+					return platform.Denial("iam.serviceAccounts."+c.Method.Name, name.Relative())
+				}
+				return platform.NotFound.Errorf("Unknown service account")
+			},
+			Exists: func(c *resource.Call, _ platform.Name) error {
+				return platform.AlreadyExists.Errorf("Service account %s already exists within project projects/%s.", c.Sent.Text("accountId"), c.Project.ID)
+			},
+		},
+		"keys":  {View: viewKey},
+		"roles": {Write: writeRole},
+	},
+	Methods: map[string]resource.Method{
+		"serviceAccounts.disable": resource.Setting("disabled", true), "serviceAccounts.enable": resource.Setting("disabled", false),
+		"keys.create": createKey, "keys.disable": resource.Setting("disabled", true), "keys.enable": resource.Setting("disabled", false),
+		// A deleted role stays, and its id cannot be used again (cloud.google.com/iam/docs/creating-custom-roles).
+		"roles.delete": resource.Setting("deleted", true), "roles.undelete": resource.Setting("deleted", false), "roles.list": listRoles,
+	},
+	Resolve: resolve,
+}
+
+// uniqueIDs is the collection that leads from an account's unique id to its name.
+const uniqueIDs platform.Name = "iam.googleapis.com/uniqueIds"
+
+// resolve lets a name have "-" for the project, and the unique id for the address.
+func resolve(w *platform.World, name platform.Name) platform.Name {
+	id := name.In("serviceAccounts")
+	account := w.AccountName(id)
+	if link := w.Noted(uniqueIDs.Child(id)); link != nil {
+		account = platform.Name(link.Text("name"))
+	} else if number, isDefault := strings.CutSuffix(id, platform.Project{}.DefaultAccount()); isDefault {
+		account = w.Name("iam", "projects/"+number).Child("serviceAccounts", id)
+	}
+	if account == "" {
+		return name
+	}
+	_, rest, _ := strings.Cut(string(name), "/serviceAccounts/"+id)
+	return account + platform.Name(rest)
+}
+
+func identity(name platform.Name, uniqueID string) doc.Object {
+	return doc.Object{
+		"name": name.Relative(), "projectId": name.In("projects"), "email": name.ID(), "uniqueId": uniqueID, "oauth2ClientId": uniqueID,
+		"etag": "MDEwMjE5MjA=", // Unrelated accounts have this same etag.
+	}
+}
+
+// defaultAccount is Compute Engine's, or App Engine's (cloud.google.com/iam/docs/service-account-types).
+func defaultAccount(w *platform.World, name platform.Name) *platform.Object {
+	if project := w.Project(name.In("projects")); name.ID() != project.DefaultAccount() && name.ID() != project.ID+"@appspot.gserviceaccount.com" {
+		return nil
+	}
+	return &platform.Object{Body: identity(name, fmt.Sprintf("1%020d", platform.Hash(name.ID())))}
+}
+
+var accountPattern = regexp.MustCompile(`^[a-z][-a-z0-9]{4,28}[a-z0-9]@`)
+
+func writeAccount(c *resource.Call, o *platform.Object, old doc.Object) error {
+	uniqueID := cmp.Or(old.Text("uniqueId"), fmt.Sprintf("1%020d", platform.Hash(c.Serial())))
+	maps.Copy(o.Body, identity(o.Name, uniqueID))
+	switch {
+	case old == nil && !accountPattern.MatchString(o.Name.ID()):
+		return platform.Invalid.At("accountId", "must be 6 to 30 lowercase letters, digits or hyphens, start with a letter, and not end with a hyphen.")
+	case len(o.Body.Text("displayName")) > 100:
+		return platform.Invalid.At("displayName", "must be at most 100 bytes.")
+	case len(o.Body.Text("description")) > 256:
+		return platform.Invalid.At("description", "must be at most 256 bytes.")
+	}
+	c.Note(uniqueIDs.Child(uniqueID), doc.Object{"name": string(o.Name)})
+	return nil
+}
+
+// viewAccount gives a PATCH only the name and what it patched.
+func viewAccount(c *resource.Call, view doc.Object) {
+	if c.Method.Name == "patch" {
+		maps.DeleteFunc(view, func(key string, _ any) bool {
+			return key != "name" && !slices.ContainsFunc(c.Mask(), func(path string) bool { return discovery.JSONName(path) == key })
+		})
+	}
+}
+
+func deleteAccount(c *resource.Call, o *platform.Object) error {
+	c.AccountDeleted(o.Name.ID(), o.Body.Text("uniqueId"))
+	c.Delete(uniqueIDs.Child(o.Body.Text("uniqueId")))
+	return nil
+}
+
+var rolePattern = regexp.MustCompile(`^[\w.]{3,64}$`)
+
+func writeRole(_ *resource.Call, o *platform.Object, _ doc.Object) error {
+	if !rolePattern.MatchString(o.Name.ID()) {
+		return platform.Invalid.At("roleId", "must be 3 to 64 letters, digits, underscores or periods.")
+	}
+	o.Body["name"] = o.Name.Relative()
+	o.Body.Put("includedPermissions", doc.List(slices.Compact(slices.Sorted(slices.Values(o.Body.Texts("includedPermissions"))))))
+	if o.Body["stage"] == "ALPHA" { // It is the enumeration's zero, and is left out.
+		delete(o.Body, "stage")
+	}
+	return nil
+}
+
+func listRoles(c *resource.Call) (any, error) {
+	if c.Method.Resource == "roles" {
+		return nil, platform.NotEmulated.Errorf("Predefined roles are not emulated.")
+	}
+	return c.Page(slices.DeleteFunc(c.List(c.Target), func(o *platform.Object) bool { return o.Body.Bool("deleted") && !c.Request.Flag("showDeleted") }))
+}

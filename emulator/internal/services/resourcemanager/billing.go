@@ -1,0 +1,40 @@
+package resourcemanager
+
+import (
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+// Billing is Cloud Billing. Every billing account exists and is open.
+var Billing = &resource.API{
+	Name: "cloudbilling", Permissions: "billing", Modelled: true, AlwaysEnabled: true, Covers: "a project's billing account",
+	Collections: map[string]resource.Collection{"billingAccounts": {Implicit: func(_ *platform.World, name platform.Name) *platform.Object {
+		return &platform.Object{Body: doc.Object{"name": name.Relative(), "displayName": "Emulated billing account", "open": true}}
+	}}},
+	Methods: map[string]resource.Method{"projects.getBillingInfo": getBilling, "projects.updateBillingInfo": updateBilling},
+}
+
+func billingInfo(c *resource.Call, account string) doc.Object {
+	return doc.Object{"name": c.Target.Relative(), "projectId": c.Project.ID, "billingAccountName": account, "billingEnabled": account != ""}
+}
+
+// getBilling spells out an empty name and false for a project with no account.
+func getBilling(c *resource.Call) (any, error) {
+	if o := c.Stored(c.Target); o != nil {
+		return o.Body, nil
+	}
+	return billingInfo(c, ""), nil
+}
+
+func updateBilling(c *resource.Call) (any, error) {
+	account := c.Sent.Text("billingAccountName")
+	if account != "" && !strings.HasPrefix(account, "billingAccounts/") { // discovery
+		return nil, platform.Invalid.At("billingAccountName", "must have the form billingAccounts/ID.")
+	}
+	o := &platform.Object{Name: c.Target, Body: billingInfo(c, account)}
+	c.Put(o)
+	return o.Body, nil
+}

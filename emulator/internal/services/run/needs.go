@@ -1,0 +1,99 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+// find shows a workload to other services.
+func find(world *platform.World, name platform.Name) *platform.Object {
+	at := place{world.Project(name.In("projects")), name.In("locations")}
+	if w := platform.State[*Cloud](world, "run").workloads.Get(at.key(name.Collection()), name.ID()); w != nil {
+		return &platform.Object{Name: name, Policy: w.Policy, Assumed: w.Assumed}
+	}
+	return nil
+}
+
+// assume makes up a missing workload, if the caller has it assumed to exist. Otherwise it returns nil.
+func (c *Cloud) assume(k *kind, at place, name string) (w *workload) {
+	if !c.Assumed(c.fullName(at, k.collection, name), at.key(k.collection)+"/"+name) {
+		return nil
+	}
+	spec := doc.Object{}
+	spec.Set(k.instance+".containers", []any{doc.Object{"image": "us-docker.pkg.dev/cloudrun/container/hello"}})
+	c.Unrecorded(func() {
+		if w, _, _ = c.write(change{place: at, kind: k, name: name, spec: spec}); w != nil { // A name that is not valid stays missing.
+			w.Assumed = true
+			c.Finish(w.Operation)
+		}
+	})
+	return w
+}
+
+// codeNotFound is the gRPC code that users' reports show for an image that is not there.
+const codeNotFound = 5
+
+// registryImage finds the location, project and repository of an image in Artifact Registry.
+var registryImage = regexp.MustCompile(`^([-a-z0-9]+)-docker\.pkg\.dev/([^/]+)/([^/]+)/`)
+
+// requireTemplate states what a new template needs of other APIs, and returns why it cannot start, if it cannot.
+// Google accepts such a write, and fails its operation.
+func (c *Cloud) requireTemplate(w *workload) *failure {
+	instance := w.Spec.Object(w.kind().instance)
+	var faults []string
+	var missingImage *failure
+	for i, container := range instance.Objects("containers") {
+		// No image can be pushed here, so one in the project's own registry exists if its repository does.
+		image := container.Text("image")
+		if at := registryImage.FindStringSubmatch(image); at != nil && at[2] == w.Project.ID &&
+			!c.Require(c.World.Name("artifactregistry", "projects/"+at[2]).Child("locations", at[1], "repositories", at[3])) {
+			missingImage = &failure{Code: codeNotFound, Reason: "ContainerMissing", Message: fmt.Sprintf("Image '%s' not found.", image)}
+		}
+		for j, variable := range container.Objects("env") {
+			if secret := variable.Object("valueSource.secretKeyRef"); secret != nil {
+				field := fmt.Sprintf("spec.template.spec.containers[%d].env[%d].value_from.secret_key_ref.name", i, j)
+				faults = append(faults, c.requireSecret(w, field, secret.Text("secret"), secret.Text("version"))...)
+			}
+		}
+	}
+	for i, volume := range instance.Objects("volumes") { // cloud.google.com/run/docs/configuring/services/secrets
+		items := volume.Objects("secret.items")
+		if items == nil && volume.Has("secret") {
+			items = []doc.Object{{}}
+		}
+		for _, item := range items {
+			field := fmt.Sprintf("spec.template.spec.volumes[%d].secret", i)
+			faults = append(faults, c.requireSecret(w, field, volume.Text("secret.secret"), item.Text("version"))...)
+		}
+	}
+	if len(faults) > 0 {
+		return &failure{Code: codeFailedPrecondition, Reason: "SecretsAccessCheckFailed", Message: strings.Join(faults, "\n")}
+	}
+	return missingImage
+}
+
+// requireSecret returns what is wrong with a reference to a secret, in the words of
+// terraform-google-modules/terraform-docs-samples issue 168. Secret Manager denies access before it says what exists
+// (gcp-local, secretmanager-access-lifecycle).
+func (c *Cloud) requireSecret(w *workload, field, secret, version string) []string {
+	if !strings.HasPrefix(secret, "projects/") {
+		secret = "projects/" + w.Project.Called + "/secrets/" + secret
+	}
+	name, account := c.World.Name("secretmanager", secret), w.Spec.Text(w.kind().instance+".serviceAccount")
+	version = cmp.Or(version, "latest")
+	granted, exists := c.RequireGrant(account, platform.AccessSecret, name), c.Require(name.Child("versions", version))
+	if granted && exists {
+		return nil
+	}
+	shown := "projects/" + c.Project(name.In("projects")).Number + "/secrets/" + name.ID() + "/versions/" + version
+	if granted {
+		return []string{fmt.Sprintf("%s: Secret %s was not found", field, shown)}
+	}
+	return []string{fmt.Sprintf("%s: Permission denied on secret: %s for Revision service account %s. The service account used must be granted "+
+		"the 'Secret Manager Secret Accessor' role (roles/secretmanager.secretAccessor) at the secret, project or higher level.", field, shown, account)}
+}
