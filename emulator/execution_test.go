@@ -37,3 +37,29 @@ func TestNewerFieldsInBothVersions(t *testing.T) {
 		`template.containers.0.sourceCode.cloudStorageSource = {"bucket":"b","object":"a/b.zip"}`)
 	c.Call("PATCH", c.V2("services/app"), `{"template":{"scaling":{"cpuUtilization":1},"containers":[{"image":"app"}]}}`).Refused(400, "between 0.1 and 0.9")
 }
+
+func TestAJobHasAPortOnEachContainerAndNoFirstGeneration(t *testing.T) {
+	c := open(t)
+	const two = `"containers":[{"name":"a","image":"a","ports":[{"containerPort":8080}]},{"name":"b","image":"b","ports":[{"containerPort":8080}]}]`
+	c.Finish(c.Call("POST", c.V2("jobs?jobId=work"), `{"template":{"template":{`+two+`}}}`)).Expect(`response.template.template.containers.1.ports.0.containerPort = 8080`)
+	c.Call("POST", c.V2("services?serviceId=app"), `{"template":{`+two+`}}`).Refused(400, "only one port")
+	c.Call("PATCH", c.V2("jobs/work"), `{"template":{"template":{"containers":[{"image":"a","ports":[{"containerPort":1},{"containerPort":2}]}]}}}`).Refused(400, "only one port")
+	c.Call("PATCH", c.V2("jobs/work"), `{"template":{"template":{"executionEnvironment":"EXECUTION_ENVIRONMENT_GEN1",`+two+`}}}`).Refused(400, "second generation")
+}
+
+func TestNewerFieldsAreKept(t *testing.T) {
+	c := open(t)
+	const launcher, headers = `"containers":[{"image":"app","sandboxLauncher":true}]`, `[{"name":"X-A","value":"1"},{"name":"X-B","value":"2"}]`
+	const sandbox = `{"name":"box","image":"box","command":["a"],"args":["b"],"env":[{"name":"A","value":"1"}],"workingDir":"/w","volumeMounts":[{"name":"v","mountPath":"/v","subPath":"s"}]}`
+	c.deploy("app", `{"tags":{"1/env":"test"},"template":{`+launcher+`,"volumes":[{"name":"v","emptyDir":{}}],"sandboxes":{"templates":[`+sandbox+`]},
+		"serviceMesh":{"mesh":"m"},"workloadIdentityConfig":{"identity":"i"}}}`).Expect(`response.template.sandboxes.templates.0 = `+sandbox,
+		`response.template.serviceMesh.mesh = "m"`, `response.template.workloadIdentityConfig.identity = "i"`, `response.tags = null`)
+	c.Get(c.V1("services/app")).Expect(`spec.template.spec.containers.0.sandboxLauncher = true`)
+	c.Finish(c.Call("POST", c.V2("jobs?jobId=work"), `{"template":{"delayExecution":true,"template":{`+launcher+`}}}`)).
+		Expect(`response.template.delayExecution = true`, `response.template.template.containers.0.sandboxLauncher = true`)
+	c.Finish(c.Call("POST", c.V2("workerPools?workerPoolId=pool"), `{"template":{"client":"c","clientVersion":"1",
+		"containers":[{"image":"app","sandboxLauncher":true,"startupProbe":{"httpGet":{"httpHeaders":`+headers+`}}}]}}`)).
+		Expect(`response.template.containers.0.startupProbe.httpGet.httpHeaders = `+headers, `response.template.clientVersion = "1"`)
+	c.makeBucket(`,"lifecycle":{"rule":[{"action":{"type":"Delete"},"condition":{"sizeAboveBytes":1,"sizeBelowBytes":"9"}}]}`).
+		Expect(`lifecycle.rule.0.condition = {"sizeAboveBytes":"1","sizeBelowBytes":"9"}`)
+}

@@ -113,3 +113,11 @@ func TestAZonalBucket(t *testing.T) {
 	c.makeBucket(`,"storageClass":"RAPID"`).Refused(400, "zonal")
 	c.makeBucket(zonal+`,"storageClass":"RAPID"`).Expect(`locationType = "zone"`, `customPlacementConfig.dataLocations = ["US-CENTRAL1-A"]`, `rpo = null`)
 }
+
+func TestAListShowsOnlyTheModeOfAnIPFilter(t *testing.T) {
+	c := open(t)
+	const filter = `{"mode":"Enabled","publicNetworkSource":{"allowedIpCidrRanges":["0.0.0.0/0"]}}`
+	c.makeBucket(`,"ipFilter":` + filter).OK()
+	c.Get(buckets + "?project=demo&projection=full").Expect(`items.0.ipFilter = {"mode":"Enabled"}`)
+	c.Get(data).Expect(`ipFilter = ` + filter)
+}

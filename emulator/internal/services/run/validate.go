@@ -159,6 +159,9 @@ func checkContainers(k *kind, instance doc.Object) error {
 		if !container.Has("image") && !container.Has("sourceCode") {
 			return platform.Invalid.At(at+".image", "must be specified.")
 		}
+		if k == job { // Each of a job's containers can have one (Config Connector, runjob-dependson).
+			ports = 0
+		}
 		if ports += len(container.Objects("ports")); ports > 1 {
 			return platform.Invalid.At(at+".ports", "only one port can be exposed.")
 		}
@@ -247,6 +250,8 @@ func checkSize(k *kind, instance doc.Object) error {
 	field, cpu, memory := k.instance+".containers.resources.limits", totalLimit(instance, "cpu"), totalLimit(instance, "memory")
 	unthrottled, gen2 := !containers[mainContainer(containers)].Bool("resources.cpuIdle"), instance["executionEnvironment"] == generation2
 	switch least, most := memoryRange(cpu); {
+	case k == job && !gen2: // cloud.google.com/run/docs/about-execution-environments
+		return platform.Invalid.At(k.instance+".executionEnvironment", "Jobs support only the second generation execution environment (gen2).")
 	case unthrottled && memory < 512*mebibyte:
 		return platform.Invalid.At(field+".memory", "Invalid value specified for memory. Total memory < 512 Mi is not supported with cpu always allocated (unthrottled).")
 	case unthrottled && cpu < 1:

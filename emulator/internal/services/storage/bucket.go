@@ -85,6 +85,16 @@ func (b *bucket) view(r *platform.Request, projection string) doc.Object {
 	return v
 }
 
+// listed is the bucket as a list shows it, with only the mode of its IP filter
+// (cloud.google.com/storage/docs/list-ip-filter).
+func (b *bucket) listed(r *platform.Request) doc.Object {
+	v := b.view(r, "noAcl")
+	if v.Has("ipFilter") {
+		v["ipFilter"] = v.Object("ipFilter").Pick("mode")
+	}
+	return v
+}
+
 // projectAccess is the list that a new bucket has (Cloud Custodian's bucket-label recording).
 func (b *bucket) projectAccess(kind string) []any {
 	var entries []any
@@ -125,7 +135,7 @@ func (c *Cloud) list(r *platform.Request) (any, error) {
 		if slices.ContainsFunc(c.Weather.Unreachable, func(down string) bool { return strings.EqualFold(down, b.Settings.Text("location")) }) {
 			unreachable = append(unreachable, "projects/_/buckets/"+b.Name)
 		} else {
-			items = append(items, b.view(r, "noAcl"))
+			items = append(items, b.listed(r))
 		}
 	}
 	if len(unreachable) > 0 && !r.Flag("returnPartialSuccess") { // discovery
