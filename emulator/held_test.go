@@ -24,6 +24,6 @@ func TestA404SaysWhetherTheObjectWasEverHeld(t *testing.T) {
 	}
 	c.cloud.SetWeather(emulator.Weather{FaultRate: 1})
 	for name, want := range map[string]string{"gone": "true", "brief": "true", "app": "true", "real": "false", "": "false"} {
-		c.Get(c.cloud.URL() + "/steady/v1/held?name=" + name).Expect("held = " + want)
+		c.Get(c.cloud.URL() + "/steady/v1/held?identity=other&identity=*/" + name).Expect("held = " + want)
 	}
 }

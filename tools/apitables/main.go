@@ -52,26 +52,36 @@ func generate(folder string) (map[string]string, error) {
 	tables := map[string]string{}
 	for line := range strings.Lines(string(endpoints)) {
 		words := strings.Fields(line)
-		if len(words) != 3 || words[0] == "#" {
+		if len(words) < 3 || words[0] == "#" {
 			continue
 		}
-		host, version := words[1], versionPattern.FindString(words[2])
-		name := host + "/" + version
-		if tables[name] != "" {
-			continue
+		for _, version := range append(words[3:], versionPattern.FindString(words[2])) {
+			name := words[1] + "/" + version
+			if tables[name] != "" {
+				continue
+			}
+			switch document, err := readDocument(strings.TrimSpace(string(module)), words[1], version); {
+			case err == nil:
+				addUndocumented(name, document)
+				tables[name] = tabulate(document)
+			case !errors.Is(err, fs.ErrNotExist):
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
 		}
-		text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(module)), name, host+"-api.json"))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		var document discovery.RestDescription
-		if err := errors.Join(err, json.Unmarshal(text, &document)); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		addUndocumented(name, &document)
-		tables[name] = tabulate(&document)
 	}
 	return tables, nil
+}
+
+func readDocument(module, host, version string) (document *discovery.RestDescription, err error) {
+	if version == "beta" { // The module files Compute Engine's under this name.
+		version = "v0.beta"
+	}
+	text, err := os.ReadFile(filepath.Join(module, host, version, host+"-api.json"))
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(text, &document)
+	return document, err
 }
 
 func writeArchive(file string, tables map[string]string) error {

@@ -30,17 +30,31 @@ var (
 )
 
 // Endpoint is a variable with which hashicorp/google is told where an API is.
-type Endpoint struct{ Variable, Service, Path string }
+type Endpoint struct {
+	Variable, Service, Path string
+	// Beta is the version that google-beta calls in place of the one in the path, if it calls another.
+	Beta string
+}
 
 // Endpoints returns every endpoint, those of APIs with no discovery document too.
 var Endpoints = sync.OnceValue(func() (all []Endpoint) {
 	for line := range strings.Lines(endpoints) {
-		if words := strings.Fields(line); len(words) == 3 && words[0] != "#" && words[0] != "-" {
-			all = append(all, Endpoint{"GOOGLE_" + words[0] + "_CUSTOM_ENDPOINT", words[1], words[2]})
+		if words := strings.Fields(line); len(words) >= 3 && words[0] != "#" && words[0] != "-" {
+			all = append(all, Endpoint{"GOOGLE_" + words[0] + "_CUSTOM_ENDPOINT", words[1], words[2], strings.Join(words[3:], "")})
 		}
 	}
 	return all
 })
+
+// Beta returns the version that google-beta calls in place of this one, or nothing.
+func Beta(service, version string) string {
+	for _, endpoint := range Endpoints() {
+		if endpoint.Service == service && endpoint.Beta != "" && strings.HasSuffix(endpoint.Path, "/"+version+"/") {
+			return endpoint.Beta
+		}
+	}
+	return ""
+}
 
 // tables holds a loader for each table, by service and version.
 var tables = sync.OnceValue(func() map[string]map[string]func() *API {

@@ -15,7 +15,7 @@ import (
 const (
 	// regionalPrefix and a region, at the start of a path, stand for the host REGION-run.googleapis.com.
 	regionalPrefix = "/regions/"
-	// heldPath is where a provider asks whether the emulator ever had an object of some short name.
+	// heldPath is where a provider asks whether the emulator ever had an object with one of some identities.
 	heldPath = "/steady/v1/held"
 )
 
@@ -79,6 +79,26 @@ func (c *call) route() bool {
 		}
 	}
 	c.Project.Called = c.Query.Get("project")
-	c.handler = c.service.Route(&c.Request)
+	if !c.routeBeta() {
+		c.handler = c.service.Route(&c.Request)
+	}
 	return c.handler != nil
+}
+
+// routeBeta gives google-beta the version that it would call on Google. It reads the same endpoint variables as
+// hashicorp/google, and those name the stable versions.
+func (c *call) routeBeta() bool {
+	if !strings.Contains(c.Header.Get("User-Agent"), "terraform-provider-google-beta/") {
+		return false
+	}
+	for i, segment := range c.Segments[:min(2, len(c.Segments))] {
+		if beta := discovery.Beta(c.service.Name, segment); beta != "" {
+			c.Segments[i] = beta
+			if c.handler = c.service.Route(&c.Request); c.handler != nil {
+				return true
+			}
+			c.Segments[i] = segment
+		}
+	}
+	return false
 }

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -89,7 +90,7 @@ func (s *Server) answer(r *http.Request) (reply, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if c.path == heldPath && r.Method == http.MethodGet { // This is the emulator's own route, so no weather applies.
-		return c.encode(doc.Object{"held": s.world.HeldName(c.Query.Get("name"))}, nil), nil
+		return c.encode(doc.Object{"held": slices.ContainsFunc(c.Query["identity"], s.held)}, nil), nil
 	}
 	if platform.NotEmulated.Caused(err) && c.service != nil {
 		unserved := &platform.Handler{Object: strings.Join(c.Segments[1:], "/"), Writes: r.Method != http.MethodGet}

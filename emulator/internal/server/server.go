@@ -49,6 +49,10 @@ func (s *Server) Close() error {
 func (s *Server) Held(identity string) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	return s.held(identity)
+}
+
+func (s *Server) held(identity string) bool {
 	if name, short := strings.CutPrefix(identity, "*/"); short {
 		return s.world.HeldName(name)
 	}

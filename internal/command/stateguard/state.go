@@ -2,58 +2,35 @@ package stateguard
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"steady.local/steady/internal/overlay/guard"
 )
 
-// attributes are what identifies a resource, in Terraform's spelling and Pulumi's.
-type attributes struct {
-	UID, Name, Service, Bucket, Project, Location string
-	TimeCreated                                   string `json:"time_created"`
-	PulumiTimeCreated                             string `json:"timeCreated"`
-	// Metadata is a list of one object in Cloud Run v1, and a map on a storage object.
-	Metadata json.RawMessage
-}
-
-var collections = []struct{ typePrefix, collection string }{
-	{"google_cloud_run_service", "services"}, {"google_cloud_run_v2_service", "services"}, {"google_cloud_run_v2_job", "jobs"},
-	{"google_cloud_run_v2_worker_pool", "workerPools"}, {"google_cloud_run_domain_mapping", "domainmappings"},
-}
-
-// identity prefers what is unique to one creation: a real resource may share its name with an emulated one.
-// A grant or an object is known by what it belongs to.
-func identity(resourceType string, text json.RawMessage) string {
-	var a attributes
-	if json.Unmarshal(text, &a) != nil {
-		return ""
+// held reports whether the emulator ever had the resource with these attributes.
+func (c Command) held(resourceType string, text json.RawMessage) bool {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(text, &members) != nil {
+		return false
 	}
-	var metadata []struct{ UID string }
-	if json.Unmarshal(a.Metadata, &metadata) == nil && len(metadata) > 0 {
-		a.UID = metadata[0].UID
+	attributes := map[string]string{}
+	for name, member := range members {
+		var text string
+		_ = json.Unmarshal(member, &text) // Any other kind leaves it empty.
+		attributes[name] = text
 	}
-	switch created := cmp.Or(a.TimeCreated, a.PulumiTimeCreated); {
-	case a.UID != "":
-		return a.UID
-	case a.Bucket != "":
-		return "buckets/" + path.Base(a.Bucket)
-	case created != "":
-		return "buckets/" + a.Name + "@" + created
-	case resourceType == "google_storage_bucket":
-		return "buckets/" + a.Name
+	var metadata []struct{ UID string } // Cloud Run v1 has its uid here.
+	if json.Unmarshal(members["metadata"], &metadata) == nil && len(metadata) > 0 {
+		attributes["uid"] = metadata[0].UID
 	}
-	for _, c := range collections {
-		if strings.HasPrefix(resourceType, c.typePrefix) {
-			return path.Join("projects", a.Project, "locations", a.Location, c.collection, path.Base(cmp.Or(a.Service, a.Name)))
-		}
-	}
-	return ""
+	return slices.ContainsFunc(guard.Identities(resourceType, attributes), c.Held)
 }
 
 // checkState passes over other providers' resources, which the emulator does not answer for.
@@ -74,7 +51,7 @@ func (c Command) checkState(file string) error {
 	}
 	for _, resource := range state.Resources {
 		for _, instance := range resource.Instances {
-			if resource.Mode == "managed" && strings.HasPrefix(resource.Type, "google_") && !c.Held(identity(resource.Type, instance.Attributes)) {
+			if resource.Mode == "managed" && strings.HasPrefix(resource.Type, "google_") && !c.held(resource.Type, instance.Attributes) {
 				return neverHeld(file, resource.Type+"."+resource.Name)
 			}
 		}
@@ -122,17 +99,22 @@ func (c Command) checkStack(file string) error {
 	}
 	for _, resource := range stack.Checkpoint.Latest.Resources {
 		provider, _, _ := strings.Cut(resource.Type, ":")
-		if resource.Custom && (provider == "steady" || provider == "gcp" || provider == "google-native") && !c.Held(identity(terraformType(resource.Type), resource.Outputs)) {
+		if resource.Custom && (provider == "steady" || provider == "gcp" || provider == "google-native") && !c.held(terraformType(resource.Type), resource.Outputs) {
 			return neverHeld(file, resource.URN)
 		}
 	}
 	return nil
 }
 
-// terraformType names the Cloud Run resource that a Pulumi type is, or grants access to.
+// terraformType names the Cloud Run or Storage resource that a Pulumi type is, or is part of. Of any other type it
+// tells only whether it is a grant.
 func terraformType(token string) string {
 	name := token[strings.LastIndexByte(token, ':')+1:]
 	switch {
+	case strings.Contains(token, ":storage/"):
+		return "google_storage_" + strings.ToLower(name)
+	case !strings.Contains(token, ":cloudrun") && strings.Contains(strings.ToLower(name), "iam"):
+		return "google_iam_member"
 	case !strings.Contains(token, ":cloudrun"):
 		return ""
 	case strings.HasPrefix(name, "Job"):

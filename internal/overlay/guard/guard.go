@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -64,7 +63,7 @@ func (g *guard) ConfigureProvider(ctx context.Context, request *tfprotov5.Config
 func (g *guard) ReadResource(ctx context.Context, request *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
 	response, err := g.Provider.ReadResource(ctx, request)
 	if err == nil && isNull(response.NewState) {
-		if refusal := g.check(ctx, request.CurrentState); refusal != nil {
+		if refusal := g.check(ctx, request.TypeName, request.CurrentState); refusal != nil {
 			return &tfprotov5.ReadResourceResponse{
 				NewState: request.CurrentState, Private: request.Private, NewIdentity: request.CurrentIdentity, Diagnostics: refusal,
 			}, nil
@@ -76,7 +75,7 @@ func (g *guard) ReadResource(ctx context.Context, request *tfprotov5.ReadResourc
 // ApplyResourceChange checks before a delete, which takes "not found" for success.
 func (g *guard) ApplyResourceChange(ctx context.Context, request *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {
 	if isNull(request.PlannedState) {
-		if refusal := g.check(ctx, request.PriorState); refusal != nil {
+		if refusal := g.check(ctx, request.TypeName, request.PriorState); refusal != nil {
 			return &tfprotov5.ApplyResourceChangeResponse{
 				NewState: request.PriorState, Private: request.PlannedPrivate, NewIdentity: request.PlannedIdentity, Diagnostics: refusal,
 			}, nil
@@ -86,10 +85,10 @@ func (g *guard) ApplyResourceChange(ctx context.Context, request *tfprotov5.Appl
 }
 
 // check returns an error if there is an emulator among the endpoints, and none has held the resource.
-func (g *guard) check(ctx context.Context, state *tfprotov5.DynamicValue) []*tfprotov5.Diagnostic {
+func (g *guard) check(ctx context.Context, resourceType string, state *tfprotov5.DynamicValue) []*tfprotov5.Diagnostic {
 	var refusal []*tfprotov5.Diagnostic
 	for _, host := range *g.hosts.Load() {
-		switch isEmulator, held := ask(ctx, host, shortName(textsOf(state))); {
+		switch isEmulator, held := ask(ctx, host, Identities(resourceType, textsOf(state))); {
 		case held:
 			return nil
 		case isEmulator:
@@ -103,21 +102,11 @@ func (g *guard) check(ctx context.Context, state *tfprotov5.DynamicValue) []*tfp
 	return refusal
 }
 
-// shortName returns the last segment of a resource's name. A grant, or another part of an object
-// with no name of its own, goes by that object.
-func shortName(state map[string]string) string {
-	id := state["id"]
-	if state["role"] != "" {
-		id, _, _ = strings.Cut(id, "/"+state["role"])
-	}
-	return path.Base(cmp.Or(state["name"], state["service"], state["bucket"], id))
-}
-
 var client = &http.Client{Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // ask sends no credentials. It outlives an interrupt, since no answer would let the resource go.
-func ask(ctx context.Context, host, name string) (isEmulator, held bool) {
-	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodGet, "http://"+host+"/steady/v1/held?name="+url.QueryEscape(name), nil)
+func ask(ctx context.Context, host string, identities []string) (isEmulator, held bool) {
+	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodGet, "http://"+host+"/steady/v1/held?"+url.Values{"identity": identities}.Encode(), nil)
 	if err != nil {
 		return false, false
 	}

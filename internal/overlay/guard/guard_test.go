@@ -41,7 +41,7 @@ func (n *network) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.URL.Host == "emulator" {
 		response.Header.Set("Steady-Emulator", "1")
 	}
-	if r.URL.Query().Get("name") == "app" {
+	if slices.Contains(r.URL.Query()["identity"], "*/app") {
 		response.Body = io.NopCloser(strings.NewReader(`{"held": true}`))
 	}
 	return response, nil

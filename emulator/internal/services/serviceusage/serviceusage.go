@@ -152,7 +152,7 @@ func disable(c *resource.Call) (any, error) {
 // generateIdentity is finished in its first reply (Config Connector's workflowsworkflow log).
 func generateIdentity(c *resource.Call) (any, error) {
 	email := c.Project.Agent(strings.TrimSuffix(c.Target.ID(), suffix))
-	c.Remember(email)
+	c.Remember(c.Target.Relative()) // hashicorp/google knows an agent by its service.
 	return doc.Object{"name": "operations/finished.DONE_OPERATION", "done": true, "response": doc.Object{
 		"@type": c.Type("ServiceIdentity"), "email": email, "uniqueId": strconv.FormatUint(platform.Hash(email), 10),
 	}}, nil

@@ -1,0 +1,75 @@
+package guard
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+)
+
+var runCollections = []struct{ typePrefix, collection string }{
+	{"google_cloud_run_service", "services"}, {"google_cloud_run_v2_service", "services"}, {"google_cloud_run_v2_job", "jobs"},
+	{"google_cloud_run_v2_worker_pool", "workerPools"}, {"google_cloud_run_domain_mapping", "domainmappings"},
+}
+
+// Identities returns what an emulator may know a resource by, given the attributes of its state that are text, in
+// Terraform's spelling or Pulumi's. If the emulator has held any one of them, the resource is its own.
+//
+// A real resource may share its name with an emulated one, so what is unique to one creation comes first.
+// A grant, or another part of an object, is known by that object.
+func Identities(resourceType string, attributes map[string]string) []string {
+	a := map[string]string{}
+	for name, text := range attributes {
+		a[strings.ToLower(strings.ReplaceAll(name, "_", ""))] = text
+	}
+	switch inStorage := strings.HasPrefix(resourceType, "google_storage_"); {
+	case inStorage && a["bucket"] != "":
+		return []string{"buckets/" + path.Base(a["bucket"])}
+	case resourceType == "google_storage_bucket":
+		return []string{strings.TrimSuffix("buckets/"+a["name"]+"@"+a["timecreated"], "@")}
+	case a["uid"] != "":
+		return []string{a["uid"]}
+	}
+	for _, c := range runCollections {
+		if strings.HasPrefix(resourceType, c.typePrefix) {
+			return []string{path.Join("projects", a["project"], "locations", a["location"], c.collection, path.Base(cmp.Or(a["service"], a["name"])))}
+		}
+	}
+	if unique := cmp.Or(a["uniqueid"], a["createtime"], a["creationtimestamp"]); unique != "" {
+		return []string{unique}
+	}
+	names := shortNames(resourceType, a)
+	for i, name := range names {
+		names[i] = "*/" + name
+	}
+	return names
+}
+
+// shortNames returns the segments of a resource's id and name that may name it, or an object that it is part of.
+// Ids have no common form. The project counts only for what has no other name, since it is in most of them.
+func shortNames(resourceType string, a map[string]string) []string {
+	id := a["id"]
+	if unescaped, err := url.QueryUnescape(id); err == nil {
+		id = unescaped
+	}
+	if strings.Contains(resourceType, "_iam_") {
+		id, _, _ = strings.Cut(id, "/"+cmp.Or(a["role"], "audit_config"))
+	}
+	if strings.HasPrefix(resourceType, "google_compute_project_") { // These are settings of the project.
+		return []string{a["project"]}
+	}
+	segments := strings.FieldsFunc(id+"/"+a["name"], func(c rune) bool { return c == '/' || c == ':' || c == ' ' })
+	var names []string
+	for i, segment := range segments {
+		isPlace := i > 0 && slices.Contains([]string{"projects", "locations", "regions", "zones"}, segments[i-1])
+		if !isPlace && !slices.Contains([]string{"projects", a["project"], a["region"], a["zone"], a["location"]}, segment) && !slices.Contains(names, segment) {
+			names = append(names, segment)
+		}
+	}
+	// A resource may also be named after its project.
+	if own := path.Base(cmp.Or(id, a["name"])); !slices.Contains(names, own) {
+		names = append(names, own)
+	}
+	return names
+}
