@@ -12,7 +12,9 @@ import (
 // Request is a call to one service.
 type Request struct {
 	Method string
-	// Segments is the path, unescaped, after any prefix that named the service or a region.
+	// Path is as the client escaped it, less any prefix that named the service or a region. Segments is the same,
+	// split and unescaped.
+	Path     string
 	Segments []string
 	// Project, Location, Name and Child come from the route's pattern. Failing that, Project comes from the
 	// query and Location from the regional endpoint.
@@ -39,12 +41,12 @@ func Split(path string) []string {
 	return segments
 }
 
-// CutVerb returns the path without a custom method, such as :getIamPolicy, and that method's name. The colon in a
-// project's id, as in example.com:shop, is part of the id.
+// CutVerb returns the path without a custom method, such as :getIamPolicy, and that method's name. An escaped
+// colon, or the one in a project's id such as example.com:shop, is part of the id.
 func (r *Request) CutVerb() (segments []string, verb string) {
 	last := len(r.Segments) - 1
 	colon := strings.LastIndexByte(r.Segments[last], ':')
-	if colon < 0 {
+	if colon < 0 || !strings.HasSuffix(strings.TrimRight(r.Path, "/"), r.Segments[last][colon:]) {
 		return r.Segments, ""
 	}
 	name, verb := r.Segments[last][:colon], r.Segments[last][colon+1:]

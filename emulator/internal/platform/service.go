@@ -118,7 +118,7 @@ func (r *Request) bind(patterns, segments []string) {
 // no weather applies. The target is an escaped path and a query.
 func (w *World) Call(service, method, target string, body doc.Object) (doc.Object, error) {
 	path, query, _ := strings.Cut(target, "?")
-	r := &Request{Method: method, Segments: Split(path)}
+	r := &Request{Method: method, Path: path, Segments: Split(path)}
 	r.Query, _ = url.ParseQuery(query) // The caller has escaped it.
 	r.Body, _ = json.Marshal(body)     // A document always encodes.
 	r.Project.Called = r.Query.Get("project")

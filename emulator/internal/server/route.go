@@ -22,8 +22,6 @@ const (
 // call is a request on its way through the emulator.
 type call struct {
 	platform.Request
-	// path is as the client sent it, less any prefix.
-	path    string
 	service *platform.Service
 	// handler is nil for a method that is not emulated.
 	handler    *platform.Handler
@@ -38,23 +36,23 @@ var hostPattern = regexp.MustCompile(`^(?:([-a-z0-9]+)-)?([a-z0-9]+)\.(?:[-a-z0-
 // first segment that is its host, or by the request's host. Failing those, some paths are known to be one service's.
 func parse(r *http.Request) *call {
 	host := cmp.Or(r.Host, r.URL.Host)
-	c := &call{path: r.URL.EscapedPath()}
-	c.Request = platform.Request{Method: r.Method, Query: r.URL.Query(), Header: r.Header, Origin: cmp.Or(r.URL.Scheme, "http") + "://" + host}
+	c := &call{}
+	c.Request = platform.Request{Method: r.Method, Path: r.URL.EscapedPath(), Query: r.URL.Query(), Header: r.Header, Origin: cmp.Or(r.URL.Scheme, "http") + "://" + host}
 	if region, _, found := strings.Cut(host, "-run."); found {
 		c.Location = region
 	}
-	first, rest, _ := strings.Cut(strings.TrimPrefix(c.path, "/"), "/")
+	first, rest, _ := strings.Cut(strings.TrimPrefix(c.Path, "/"), "/")
 	if "/"+first+"/" == regionalPrefix {
 		c.Location, rest, _ = strings.Cut(rest, "/")
-		c.path, c.service = "/"+rest, services.ByName()["run"]
+		c.Path, c.service = "/"+rest, services.ByName()["run"]
 	} else if c.service = serviceAt(first); c.service != nil {
-		c.path = "/" + rest
+		c.Path = "/" + rest
 	} else {
 		c.service = serviceAt(host)
 	}
-	c.Segments = platform.Split(c.path)
+	c.Segments = platform.Split(c.Path)
 	if c.service == nil || !c.route() {
-		if owner := services.ByPath(c.path); owner != nil && (c.service == nil || c.service.Name == "run") {
+		if owner := services.ByPath(c.Path); owner != nil && (c.service == nil || c.service.Name == "run") {
 			c.service = owner
 			c.route()
 		}

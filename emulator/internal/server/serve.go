@@ -89,7 +89,7 @@ func (s *Server) answer(r *http.Request) (reply, error) {
 	err := c.admit(r)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if c.path == heldPath && r.Method == http.MethodGet { // This is the emulator's own route, so no weather applies.
+	if c.Path == heldPath && r.Method == http.MethodGet { // This is the emulator's own route, so no weather applies.
 		return c.encode(doc.Object{"held": slices.ContainsFunc(c.Query["identity"], s.held)}, nil), nil
 	}
 	if platform.NotEmulated.Caused(err) && c.service != nil {
@@ -149,16 +149,16 @@ func (c *call) admit(r *http.Request) (err error) {
 	switch {
 	case r.Method == http.MethodConnect:
 		return platform.Forbidden.Errorf("The emulator forwards nothing, to %s or any other host.", r.Host)
-	case strings.HasPrefix(c.path, "/computeMetadata"): // Clients of the metadata server would retry a 501.
+	case strings.HasPrefix(c.Path, "/computeMetadata"): // Clients of the metadata server would retry a 501.
 		return platform.Forbidden.Errorf("The metadata server is not emulated.")
-	case len(c.path)+len(r.URL.RawQuery) > maxTarget:
+	case len(c.Path)+len(r.URL.RawQuery) > maxTarget:
 		return platform.Invalid.Errorf("The request's path and query exceed the limit: %d bytes.", maxTarget)
 	case strings.ContainsFunc(r.URL.Path, func(c rune) bool { return c == 0 }):
 		return platform.Invalid.Errorf("The request's path holds a null character.")
 	case c.service == nil:
-		return platform.NotEmulated.Errorf("%s %s is not emulated.", r.Method, c.path)
+		return platform.NotEmulated.Errorf("%s %s is not emulated.", r.Method, c.Path)
 	case c.handler == nil:
-		return platform.NotEmulated.Errorf("%s %s of %s.googleapis.com is not emulated.", r.Method, c.path, c.service.Name)
+		return platform.NotEmulated.Errorf("%s %s of %s.googleapis.com is not emulated.", r.Method, c.Path, c.service.Name)
 	case r.Body != nil && r.ContentLength <= int64(limit):
 		if c.Body, err = io.ReadAll(io.LimitReader(r.Body, int64(limit)+1)); err != nil {
 			return platform.Invalid.Errorf("The request's body could not be read: %v.", err)

@@ -65,6 +65,8 @@ var samples = map[string]string{
 	"run.googleapis.com/container-dependencies": `["{\"main\": [\"side\"]}"]`,
 	"run.googleapis.com/vpc-access-egress":      `["all-traffic", "private-ranges-only"]`,
 
+	"template.template.execution_environment": `["EXECUTION_ENVIRONMENT_GEN2"]`,
+
 	"google_storage_bucket.location":       `["US", "eu"]`,
 	"google_cloud_run_domain_mapping.name": `["app.example.com", "www.example.com"]`,
 	"cloud.googleapis.com/location":        `["us-central1"]`,

@@ -159,7 +159,7 @@ func checkContainers(k *kind, instance doc.Object) error {
 		if !container.Has("image") && !container.Has("sourceCode") {
 			return platform.Invalid.At(at+".image", "must be specified.")
 		}
-		if k == job { // Each of a job's containers can have one (Config Connector, runjob-dependson).
+		if k == job { // Each container can have one (terraform-provider-google's test cloudRunJobWithDependsOn).
 			ports = 0
 		}
 		if ports += len(container.Objects("ports")); ports > 1 {
