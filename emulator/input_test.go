@@ -171,3 +171,34 @@ func increment(cloud http.Handler, method, url, counter string) int {
 	}
 	return send(method, url, strings.NewReader(apitest.JSON(object))).Code
 }
+
+func TestCommonMistakesAreRefused(t *testing.T) {
+	c := open(t)
+	container := func(members string) string { return `{"template":{"containers":[{"image":"app",` + members + `}]}}` }
+	image := func(name string) string { return `{"template":{"containers":[{"image":"` + name + `"}]}}` }
+	tag := func(name string) string { return `{"traffic":[{"percent":100,"tag":"` + name + `"}],` + app[1:] }
+	const secret = `{"name":"A","valueSource":{"secretKeyRef":{"secret":"s","version":"1"}}}`
+	for body, text := range map[string]string{
+		container(`"resources":{"limits":{"mem":"1Gi"}}`):                  "the only keys are",
+		container(`"livenessProbe":{"timeoutSeconds":11,"httpGet":{}}`):    "livenessProbe.timeoutSeconds",
+		container(`"env":[{"name":"A","value":"1"},` + secret + `]`):       "must be unique",
+		`{"template":{"serviceAccount":"serviceAccount:a@b.c",` + app[13:]: "Unsupported service account",
+		tag("v1.2"): "spec.traffic.tag", tag(strings.Repeat("a", 44)): "46 characters",
+		image("https://gcr.io/a/b"): "image path", image("gcr.io/a/App"): "image path", image("gcr.io/a/b:"): "image path",
+		image("gcr.io//b"): "image path", image("a b"): "image path",
+	} {
+		c.Call("POST", c.V2("services?serviceId=app"), body).Refused(400, text)
+	}
+	for _, body := range []string{
+		container(`"env":[{"name":"A","value":"1"},{"name":"A","value":"2"}]`), container(`"startupProbe":{"timeoutSeconds":10,"grpc":{}}`),
+		tag("v1-2"), image("nginx"), image("localhost:5000/a__b/c.d:V1_x@sha256:" + strings.Repeat("0f", 32)),
+	} {
+		c.deploy("app", body).Expect(`error = null`)
+	}
+	c.Call("POST", c.V2("services/app:setIamPolicy"), `{"policy":{"bindings":[{"role":"roles/storage.objectViewer","members":["allUsers"]}]}}`).
+		Refused(400, "not supported for this resource")
+	const autoclass = `,"autoclass":{"enabled":true},"lifecycle":{"rule":[{"action":`
+	c.makeBucket(autoclass+`{"type":"SetStorageClass","storageClass":"COLDLINE"},"condition":{"age":1}}]}`).Refused(400, "Autoclass")
+	c.makeBucket(autoclass+`{"type":"Delete"},"condition":{"matchesStorageClass":["COLDLINE"]}}]}`).Refused(400, "Autoclass")
+	c.makeBucket(autoclass + `{"type":"Delete"},"condition":{"age":1}}]}`).OK()
+}

@@ -54,9 +54,13 @@ func validate(k *kind, name string, spec doc.Object) error {
 		(!strings.HasPrefix(revision, name+"-") || len(revision) > 63 || !namePattern.MatchString(revision)) {
 		return platform.Invalid.At("template.revision", "The revision name must be prefixed by the name of the enclosing resource with a trailing hyphen, hold only lowercase letters, digits and hyphens, and be less than 64 characters.")
 	}
+	// It is an address (discovery, serviceAccount), and not a member of a policy.
+	if account := instance.Text("serviceAccount"); strings.ContainsAny(account, ": ") {
+		return platform.Invalid.At(k.instance+".serviceAccount", "Unsupported service account: %s", account)
+	}
 	return cmp.Or(
 		checkMetadata("", spec), checkMetadata("template.", spec.Object("template")),
-		checkTokens(name, spec), checkUtilization(instance.Object("scaling")), checkNumbers(k, spec), checkContainers(k, instance), checkSize(k, instance), checkVolumes(k, instance), checkSplits(k, spec),
+		checkTokens(name, spec), checkUtilization(instance.Object("scaling")), checkNumbers(k, spec), checkContainers(k, instance), checkSize(k, instance), checkVolumes(k, instance), checkSplits(k, spec), checkTags(name, spec),
 	)
 }
 
@@ -146,128 +150,6 @@ func hasDuplicates(texts []string) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(texts)))) < len(texts)
 }
 
-func checkContainers(k *kind, instance doc.Object) error {
-	containers, field, ports := instance.Objects("containers"), k.instance+".containers", 0
-	if len(containers) == 0 || len(containers) > 10 {
-		return platform.Invalid.At(field, "must contain at least one container, and at most 10.")
-	}
-	if hasDuplicates(names(containers)) {
-		return platform.Invalid.At(field, "container names must be unique.")
-	}
-	for i, container := range containers {
-		at := fmt.Sprintf("%s[%d]", field, i)
-		if !container.Has("image") && !container.Has("sourceCode") {
-			return platform.Invalid.At(at+".image", "must be specified.")
-		}
-		if k == job { // Each container can have one (terraform-provider-google's test cloudRunJobWithDependsOn).
-			ports = 0
-		}
-		if ports += len(container.Objects("ports")); ports > 1 {
-			return platform.Invalid.At(at+".ports", "only one port can be exposed.")
-		}
-		if port := portOf(container); port < 1 || port > 65535 {
-			return platform.Invalid.At(at+".ports", "the port must be between 1 and 65535.")
-		}
-		for _, other := range container.Texts("dependsOn") {
-			if !slices.Contains(names(containers), other) {
-				return platform.Invalid.At(at+".dependsOn", "container %q does not exist.", other)
-			}
-		}
-		// A sidecar may set PORT (GoogleCloudPlatform/cloud-run-samples, multi-container/hello-nginx-sample).
-		serves := k == service && (len(containers) == 1 || container.Has("ports"))
-		if err := cmp.Or(checkEnv(serves, at+".env", container), checkLimits(at+".resources.limits", container.Object("resources.limits"))); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func checkEnv(serves bool, field string, container doc.Object) error {
-	for _, variable := range container.Objects("env") {
-		switch name := variable.Text("name"); {
-		case name == "":
-			return platform.Invalid.At(field, "every variable needs a name.")
-		case name == "PORT" && serves:
-			return platform.Invalid.At(field, "The following reserved env names were provided: PORT. These values are automatically set by the system.")
-		case variable.Has("value") && variable.Has("valueSource"):
-			return platform.Invalid.At(field, "variable %q has both a value and a value source.", name)
-		}
-	}
-	return nil
-}
-
-// memoryRange follows cloud.google.com/run/docs/configuring/services/memory-limits.
-func memoryRange(cpu float64) (least, most float64) {
-	switch {
-	case cpu < 0.5:
-		return 0, 512 * mebibyte
-	case cpu < 1:
-		return 0, gibibyte
-	case cpu < 4:
-		return 0, cpu * 4 * gibibyte
-	case cpu < 6:
-		return 2 * gibibyte, cpu * 4 * gibibyte
-	}
-	return 4 * gibibyte, cpu * 4 * gibibyte
-}
-
-// checkLimits follows cloud.google.com/run/docs/configuring/services/cpu.
-func checkLimits(field string, limits doc.Object) error {
-	for _, key := range limits.Keys() {
-		if text, _ := limits[key].(string); !quantityPattern.MatchString(text) {
-			return platform.Invalid.At(field, "%q is not a quantity, for %s.", text, key)
-		}
-	}
-	cpu := quantity(limits.Text("cpu"))
-	if (cpu < 0.08 || cpu > 1) && !slices.Contains([]float64{2, 4, 6, 8}, cpu) && limits["nvidia.com/gpu"] == nil {
-		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. It must be between 0.08 and 1, or one of 2, 4, 6 and 8.")
-	}
-	if least, most := memoryRange(cpu); limits.Has("memory") && quantity(limits.Text("memory")) < least {
-		return memoryError(field, cpu, least, most)
-	}
-	return nil
-}
-
-func memoryError(field string, cpu, least, most float64) error {
-	return platform.Invalid.At(field+".memory", "Invalid value specified for memory. For %g CPU, memory must be between %gMi and %gMi inclusive.", cpu, max(128, least/mebibyte), most/mebibyte)
-}
-
-// totalLimit adds up a limit over the containers. Only memory can be absent, and it then counts as its default.
-func totalLimit(instance doc.Object, name string) float64 {
-	thousandths := 0.0
-	for _, container := range instance.Objects("containers") {
-		thousandths += 1000 * quantity(cmp.Or(container.Object("resources.limits").Text(name), "512Mi"))
-	}
-	return thousandths / 1000
-}
-
-// checkSize holds the whole instance against its billing mode and its execution environment.
-func checkSize(k *kind, instance doc.Object) error {
-	containers := instance.Objects("containers")
-	if len(containers) == 0 {
-		return nil
-	}
-	field, cpu, memory := k.instance+".containers.resources.limits", totalLimit(instance, "cpu"), totalLimit(instance, "memory")
-	unthrottled, gen2 := !containers[mainContainer(containers)].Bool("resources.cpuIdle"), instance["executionEnvironment"] == generation2
-	switch least, most := memoryRange(cpu); {
-	case k == job && !gen2: // cloud.google.com/run/docs/about-execution-environments
-		return platform.Invalid.At(k.instance+".executionEnvironment", "Jobs support only the second generation execution environment (gen2).")
-	case unthrottled && memory < 512*mebibyte:
-		return platform.Invalid.At(field+".memory", "Invalid value specified for memory. Total memory < 512 Mi is not supported with cpu always allocated (unthrottled).")
-	case unthrottled && cpu < 1:
-		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with cpu always allocated (unthrottled).")
-	case gen2 && memory < 512*mebibyte:
-		return platform.Invalid.At(field+".memory", "Invalid value specified for memory. Total memory < 512 Mi is not supported with gen2 execution environment.")
-	case gen2 && cpu < 1:
-		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with gen2 execution environment.")
-	case cpu < 1 && instance.Int("maxInstanceRequestConcurrency") > 1: // terraform-provider-google issue 24581
-		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with concurrency > 1.")
-	case memory < 128*mebibyte || memory > most:
-		return memoryError(field, cpu, least, most)
-	}
-	return nil
-}
-
 func checkVolumes(k *kind, instance doc.Object) error {
 	volumes := instance.Objects("volumes")
 	known := names(volumes)
@@ -308,6 +190,21 @@ func checkSplits(k *kind, spec doc.Object) error {
 	}
 	if hasDuplicates(tags) {
 		return platform.Invalid.At(field, "Traffic tags must be unique.")
+	}
+	return nil
+}
+
+// checkTags holds a tag to the rules for the DNS label that it starts (discovery, TrafficTarget; knative/serving's
+// validation of a route). The limit and its wording are from PolicyEngine/policyengine-api issue 3729.
+func checkTags(name string, spec doc.Object) error {
+	for _, target := range spec.Objects("traffic") {
+		switch tag := target.Text("tag"); {
+		case tag == "":
+		case !namePattern.MatchString(tag):
+			return platform.Invalid.At("spec.traffic.tag", "only lowercase, digits, and hyphens; must begin with letter, and cannot end with hyphen.")
+		case len(tag+name) > 46:
+			return platform.Invalid.At("spec.traffic.tag", "traffic tag '%s' and service name '%s' together are too long. Combined traffic tag and service name cannot exceed 46 characters.", tag, name)
+		}
 	}
 	return nil
 }

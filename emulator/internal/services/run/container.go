@@ -1,0 +1,163 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+// This file checks the containers of a template.
+
+// imagePattern is the grammar of a reference (github.com/distribution/reference), which Cloud Run's refusal quotes.
+var imagePattern = regexp.MustCompile(`^([-.A-Za-z0-9]+(:\d+)?/)?` + imageWord + `(/` + imageWord + `)*(:\w[-.\w]{0,127})?(@[a-z0-9]+:[0-9a-fA-F]+)?$`)
+
+const imageWord = `[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*`
+
+func checkContainers(k *kind, instance doc.Object) error {
+	containers, field, ports := instance.Objects("containers"), k.instance+".containers", 0
+	if len(containers) == 0 || len(containers) > 10 {
+		return platform.Invalid.At(field, "must contain at least one container, and at most 10.")
+	}
+	if hasDuplicates(names(containers)) {
+		return platform.Invalid.At(field, "container names must be unique.")
+	}
+	for i, container := range containers {
+		at := fmt.Sprintf("%s[%d]", field, i)
+		if !container.Has("image") && !container.Has("sourceCode") {
+			return platform.Invalid.At(at+".image", "must be specified.")
+		}
+		if image := container.Text("image"); image != "" && !imagePattern.MatchString(image) {
+			return platform.Invalid.At(at+".image", "Expected an image path like [host/]repo-path[:tag and/or @digest], but obtained %s.", image)
+		}
+		if k == job { // Each container can have one (terraform-provider-google's test cloudRunJobWithDependsOn).
+			ports = 0
+		}
+		if ports += len(container.Objects("ports")); ports > 1 {
+			return platform.Invalid.At(at+".ports", "only one port can be exposed.")
+		}
+		if port := portOf(container); port < 1 || port > 65535 {
+			return platform.Invalid.At(at+".ports", "the port must be between 1 and 65535.")
+		}
+		for _, other := range container.Texts("dependsOn") {
+			if !slices.Contains(names(containers), other) {
+				return platform.Invalid.At(at+".dependsOn", "container %q does not exist.", other)
+			}
+		}
+		// A sidecar may set PORT (GoogleCloudPlatform/cloud-run-samples, multi-container/hello-nginx-sample).
+		serves := k == service && (len(containers) == 1 || container.Has("ports"))
+		if err := cmp.Or(checkEnv(serves, at+".env", container), checkProbes(at, container), checkLimits(at+".resources.limits", container.Object("resources.limits"))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkProbes follows discovery's periodSeconds.
+func checkProbes(field string, container doc.Object) error {
+	for _, name := range probeNames {
+		if probe := container.Object(name); probe.Int("timeoutSeconds") > probe.Int("periodSeconds") {
+			return platform.Invalid.At(field+"."+name+".timeoutSeconds", "must not be greater than periodSeconds.")
+		}
+	}
+	return nil
+}
+
+// checkEnv lets variables share a name unless one of them refers to a secret (discovery, v1's Container.env).
+func checkEnv(serves bool, field string, container doc.Object) error {
+	uses := map[string]int{}
+	for _, name := range names(container.Objects("env")) {
+		uses[name]++
+	}
+	for _, variable := range container.Objects("env") {
+		switch name := variable.Text("name"); {
+		case name == "":
+			return platform.Invalid.At(field, "every variable needs a name.")
+		case name == "PORT" && serves:
+			return platform.Invalid.At(field, "The following reserved env names were provided: PORT. These values are automatically set by the system.")
+		case uses[name] > 1 && variable.Has("valueSource"):
+			return platform.Invalid.At(field, "variable %q refers to a secret, so its name must be unique in the container.", name)
+		case variable.Has("value") && variable.Has("valueSource"):
+			return platform.Invalid.At(field, "variable %q has both a value and a value source.", name)
+		}
+	}
+	return nil
+}
+
+// memoryRange follows cloud.google.com/run/docs/configuring/services/memory-limits.
+func memoryRange(cpu float64) (least, most float64) {
+	switch {
+	case cpu < 0.5:
+		return 0, 512 * mebibyte
+	case cpu < 1:
+		return 0, gibibyte
+	case cpu < 4:
+		return 0, cpu * 4 * gibibyte
+	case cpu < 6:
+		return 2 * gibibyte, cpu * 4 * gibibyte
+	}
+	return 4 * gibibyte, cpu * 4 * gibibyte
+}
+
+// checkLimits follows cloud.google.com/run/docs/configuring/services/cpu.
+func checkLimits(field string, limits doc.Object) error {
+	for _, key := range limits.Keys() {
+		if key != "cpu" && key != "memory" && key != "nvidia.com/gpu" { // discovery, ResourceRequirements
+			return platform.Invalid.At(field, "%q is not supported: the only keys are cpu, memory and nvidia.com/gpu.", key)
+		}
+		if text, _ := limits[key].(string); !quantityPattern.MatchString(text) {
+			return platform.Invalid.At(field, "%q is not a quantity, for %s.", text, key)
+		}
+	}
+	cpu := quantity(limits.Text("cpu"))
+	if (cpu < 0.08 || cpu > 1) && !slices.Contains([]float64{2, 4, 6, 8}, cpu) && limits["nvidia.com/gpu"] == nil {
+		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. It must be between 0.08 and 1, or one of 2, 4, 6 and 8.")
+	}
+	if least, most := memoryRange(cpu); limits.Has("memory") && quantity(limits.Text("memory")) < least {
+		return memoryError(field, cpu, least, most)
+	}
+	return nil
+}
+
+func memoryError(field string, cpu, least, most float64) error {
+	return platform.Invalid.At(field+".memory", "Invalid value specified for memory. For %g CPU, memory must be between %gMi and %gMi inclusive.", cpu, max(128, least/mebibyte), most/mebibyte)
+}
+
+// totalLimit adds up a limit over the containers. Only memory can be absent, and it then counts as its default.
+func totalLimit(instance doc.Object, name string) float64 {
+	thousandths := 0.0
+	for _, container := range instance.Objects("containers") {
+		thousandths += 1000 * quantity(cmp.Or(container.Object("resources.limits").Text(name), "512Mi"))
+	}
+	return thousandths / 1000
+}
+
+// checkSize holds the whole instance against its billing mode and its execution environment.
+func checkSize(k *kind, instance doc.Object) error {
+	containers := instance.Objects("containers")
+	if len(containers) == 0 {
+		return nil
+	}
+	field, cpu, memory := k.instance+".containers.resources.limits", totalLimit(instance, "cpu"), totalLimit(instance, "memory")
+	unthrottled, gen2 := !containers[mainContainer(containers)].Bool("resources.cpuIdle"), instance["executionEnvironment"] == generation2
+	switch least, most := memoryRange(cpu); {
+	case k == job && !gen2: // cloud.google.com/run/docs/about-execution-environments
+		return platform.Invalid.At(k.instance+".executionEnvironment", "Jobs support only the second generation execution environment (gen2).")
+	case unthrottled && memory < 512*mebibyte:
+		return platform.Invalid.At(field+".memory", "Invalid value specified for memory. Total memory < 512 Mi is not supported with cpu always allocated (unthrottled).")
+	case unthrottled && cpu < 1:
+		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with cpu always allocated (unthrottled).")
+	case gen2 && memory < 512*mebibyte:
+		return platform.Invalid.At(field+".memory", "Invalid value specified for memory. Total memory < 512 Mi is not supported with gen2 execution environment.")
+	case gen2 && cpu < 1:
+		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with gen2 execution environment.")
+	case cpu < 1 && instance.Int("maxInstanceRequestConcurrency") > 1: // terraform-provider-google issue 24581
+		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with concurrency > 1.")
+	case memory < 128*mebibyte || memory > most:
+		return memoryError(field, cpu, least, most)
+	}
+	return nil
+}
