@@ -50,9 +50,10 @@ type Options struct {
 	// as if the thing existed, and the journal says so.
 	//
 	// For a thing that a request only refers to, nothing is stored, and Assume is asked again the next time. For one
-	// that a request addresses (Need.Addressed), as a data source or a grant does, the emulator makes up an object with
-	// default values and keeps it. Clients also read a name to see that it is free, so return false for an addressed
-	// thing that the client is about to create. An addressed thing that was deleted here is never asked about.
+	// that a request addresses (Need.AddressedBy), as a data source or a grant does, the emulator makes up an object
+	// with default values and keeps it until a create replaces it. Clients also read a name to see that it is free, so
+	// return false for a get of a thing that the client is about to create. An addressed thing that was deleted here
+	// is never asked about.
 	//
 	// Assume is called for one request at a time, and must not call the emulator.
 	Assume func(journal.Need) bool
@@ -128,7 +129,7 @@ func (e *Emulator) SetWeather(weather Weather) { e.cloud.SetWeather(weather) }
 // can be a time of creation, as the API spells it. */NAME stands for any resource with that short name.
 func (e *Emulator) Held(identity string) bool { return e.cloud.Held(identity) }
 
-// Journal returns an entry for each write so far, oldest first, if Options.Journal is set. See package journal.
+// Journal returns an entry for each request so far, oldest first, if Options.Journal is set. See package journal.
 func (e *Emulator) Journal() []journal.Entry { return e.cloud.Journal() }
 
 // URL returns the emulator's address, with no trailing slash. One with no socket has a name that resolves nowhere,

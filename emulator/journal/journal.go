@@ -3,6 +3,13 @@
 // Everything is called by its full resource name, with the project's id: for example
 // secretmanager.googleapis.com/projects/demo/secrets/token or storage.googleapis.com/buckets/data. The journal holds
 // names and Google's messages, and no request body.
+//
+// Needs are recorded whether or not the emulator enforces them, so one run in which nothing is refused shows all that
+// a configuration depends on, whatever order its requests took:
+//
+//   - A need with MetBy or MetLaterBy depends on one of those writes, and only works if one is sure to come first.
+//   - A need that is Met, with no MetBy, depends on what every project starts with.
+//   - Any other is for something that the run never made. It is either missing, or was made elsewhere.
 package journal
 
 // Kind is the sort of thing that a request can need.
@@ -35,50 +42,81 @@ type Need struct {
 	Thing
 	// Permission is what a Grant must give. Any role that gives it will do, on the object or on its project.
 	Permission string
-	// Addressed says that the request was about the thing itself, as a data source's is, and did not just refer to it.
-	Addressed bool
+	// AddressedBy is the Action of a request that was about the thing itself: get for a data source, or getIamPolicy
+	// for a grant. It is empty if the request only referred to the thing.
+	AddressedBy string
 	// Met says that the thing existed. Assumed says that it did not, and that the caller had it assumed to.
 	Met, Assumed bool
 	// MetBy lists the earlier writes that met the need, any one of which is enough. It is empty for a need that is met
 	// by what every project starts with, or by what a data folder held at the start.
 	MetBy []Source
+	// MetLaterBy lists, for a need that was not met, the later writes that would have met it had they come first.
+	MetLaterBy []Source
 }
 
-// Source is a write that met a need, and the thing with which it did. For a Grant that may be a wider role, or one on
-// the project.
+// Source is a write that meets a need, and the thing with which it does. For a Grant that may be a wider role, or one
+// on the project. One write can make many things, since clients enable APIs and change policies in batches.
 type Source struct {
 	// Entry is the Number of the write.
 	Entry int
 	Thing Thing
 }
 
-// Entry is one write. A read has an entry only if it needed something that was not there.
+// Fidelity says how closely the emulator followed Google in serving a request.
+type Fidelity string
+
+// The fidelities.
+const (
+	// Modelled follows evidence of Google's defaults, rewrites and refusals.
+	Modelled Fidelity = "modelled"
+	// Generic follows the API's discovery document: it checks names and types of fields, and little else.
+	Generic Fidelity = "generic"
+	// NotEmulated is a request that nothing served. Its Refusal says what was asked for.
+	NotEmulated Fidelity = "not-emulated"
+)
+
+// Entry is one request. One that the weather refused, or that was too large to read, has none.
 type Entry struct {
 	// Number counts the entries from 1, in the order in which the requests took effect.
 	Number int
-	Write  bool
-	// Action is create, update, delete, setIamPolicy, get, or the name of another method, such as addVersion.
+	// Write is false for a read, a poll and a dry run.
+	Write bool
+	// Action is create, update, delete, get, list, setIamPolicy, or the name of another method, such as addVersion.
+	// Where no method matched, it is the HTTP method.
 	Action string
 	// Object is what the request was about. For a create that was refused before it had a name, it is the collection.
+	// Where no method matched, it is the host and the path.
 	Object string
-	// Service is the API's host. Modelled says that it follows evidence of Google's behaviour; otherwise it is generic,
-	// and follows only its discovery document.
+	// Service is the API's host, or else the host that the request was sent to.
 	Service  string
-	Modelled bool
-	// Needs are recorded whether or not the emulator enforces them.
-	Needs []Need
+	Fidelity Fidelity
+	Needs    []Need
 	// Made lists what the write brought about: objects, enabled APIs, and each grant that it added to a policy.
 	Made []Thing
-	// Refusal is nil for a request that succeeded, or whose operation is still pending.
+	// Refusal is nil for a request that succeeded, or whose operation is still pending. Clients expect some: they
+	// read a name to see that it is free, and write a policy again after a conflict.
 	Refusal *Refusal
 }
 
 // Refusal is the reason why a request failed.
 type Refusal struct {
-	// Status is the HTTP status. It is 200 where the request was accepted and its operation failed, and 501 for a
-	// method that is not emulated.
+	// Status is the HTTP status. It is 200 where the request was accepted and its operation failed.
 	Status  int
 	Message string
 	// Missing lists the needs that caused the refusal. It is empty if the request itself was at fault.
 	Missing []Need
+}
+
+// Assumptions returns what was assumed to exist and never made, each once, in the order in which it was first needed.
+func Assumptions(entries []Entry) []Thing {
+	var things []Thing
+	listed := map[Thing]bool{}
+	for _, entry := range entries {
+		for _, need := range entry.Needs {
+			if need.Assumed && len(need.MetLaterBy) == 0 && !listed[need.Thing] {
+				things, listed[need.Thing] = append(things, need.Thing), true
+			}
+		}
+	}
+	return things
 }

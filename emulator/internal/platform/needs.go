@@ -17,39 +17,42 @@ import (
 
 func (w *World) checksNeeds() bool { return (w.Prerequisites || w.KeepJournal) && w.depth == 0 }
 
-// decide records a need, with the things that meet it, and reports whether the request can go on.
-func (w *World) decide(need journal.Need, enforced bool, metBy ...journal.Thing) bool {
-	if !need.Met && !need.Assumed && w.Assume != nil && w.depth == 0 {
-		need.Assumed = w.Assume(need)
+// requirement is a need, and what is known about the things that can meet it.
+type requirement struct {
+	journal.Need
+	enforced bool
+	// metBy lists the things that meet it now.
+	metBy []journal.Thing
+	// names and meets recognise a thing that is made later, and would have met it.
+	names []Name
+	meets func(journal.Thing) bool
+}
+
+// existence returns the requirement that the named thing exists.
+func existence(name Name, enforced bool) requirement {
+	wanted := thing(name)
+	return requirement{
+		Need: journal.Need{Thing: wanted}, enforced: enforced,
+		names: []Name{name}, meets: func(made journal.Thing) bool { return made == wanted },
 	}
-	proceed := need.Met || need.Assumed || !enforced
-	if w.current == nil || w.depth > 0 {
-		return proceed
+}
+
+// decide records a need, and reports whether the request can go on.
+func (w *World) decide(r requirement) bool {
+	if !r.Met && !r.Assumed && w.Assume != nil && w.depth == 0 {
+		r.Assumed = w.Assume(r.Need)
 	}
-	for _, source := range metBy {
-		for _, entry := range w.sources[source] {
-			if entry != w.current {
-				need.MetBy = append(need.MetBy, journal.Source{Entry: entry.Number, Thing: source})
-			}
-		}
-	}
-	if !slices.ContainsFunc(w.current.Needs, func(other journal.Need) bool { return other.Thing == need.Thing }) {
-		w.current.Needs = append(w.current.Needs, need)
-		if !proceed {
-			w.missing[w.current] = append(w.missing[w.current], need)
-		}
-	}
+	proceed := r.Met || r.Assumed || !r.enforced
+	w.needed(r, proceed)
 	return proceed
 }
 
 func (w *World) require(name Name, enforced bool) bool {
-	need := journal.Need{Thing: thing(name)}
-	o := w.Find(name)
-	if o == nil || o.Body["state"] == "DISABLED" || o.Body["state"] == "DESTROYED" {
-		return w.decide(need, enforced)
+	r := existence(name, enforced)
+	if o := w.Find(name); o != nil && o.Body["state"] != "DISABLED" && o.Body["state"] != "DESTROYED" {
+		r.Met, r.Assumed, r.metBy = !o.Assumed, o.Assumed, []journal.Thing{r.Thing}
 	}
-	need.Met, need.Assumed = !o.Assumed, o.Assumed
-	return w.decide(need, enforced, need.Thing)
+	return w.decide(r)
 }
 
 // Require states that the request needs an object, which may be another API's.
@@ -64,7 +67,18 @@ func (w *World) Assumed(name Name, identity string) bool {
 	if (w.Assume == nil && w.current == nil) || w.depth > 0 || w.Held(identity) {
 		return false
 	}
-	return w.decide(journal.Need{Thing: thing(name), Addressed: true}, true)
+	r := existence(name, true)
+	r.AddressedBy = w.action
+	return w.decide(r)
+}
+
+// Addresses records that the request is about an object that is there, as a grant is about what it is on.
+func (w *World) Addresses(o *Object) {
+	if w.current != nil {
+		r := existence(o.Name, true)
+		r.AddressedBy, r.Met, r.Assumed, r.metBy = w.action, !o.Assumed, o.Assumed, []journal.Thing{r.Thing}
+		w.needed(r, true)
+	}
 }
 
 // Unrecorded runs a function whose effects are not the current request's, as the making of an assumed object is not.
@@ -155,22 +169,27 @@ func (w *World) RequireGrant(email string, permission Permission, on Name) bool 
 		return true
 	}
 	member := "serviceAccount:" + strings.ToLower(email)
-	var metBy []journal.Thing
-	for _, name := range slices.Compact([]Name{on, w.ProjectName(on.In("projects"))}) {
+	r := requirement{
+		Need:     journal.Need{Thing: journal.Thing{Kind: journal.Grant, Name: string(on), Member: member, Role: permission.Roles[0]}, Permission: permission.Name},
+		enforced: w.Prerequisites, names: slices.Compact([]Name{on, w.ProjectName(on.In("projects"))}),
+		meets: func(grant journal.Thing) bool {
+			covers := strings.EqualFold(grant.Member, member) || grant.Member == "allUsers" || grant.Member == "allAuthenticatedUsers"
+			return covers && w.gives(grant.Role, permission)
+		},
+	}
+	for _, name := range r.names {
 		o := w.Find(name)
 		if o == nil {
 			continue
 		}
 		grants, _ := o.Policy.Bindings.grants(name)
 		for _, grant := range grants {
-			covers := strings.EqualFold(w.member(grant.Member, o.Policy.PolicyWritten), member) || grant.Member == "allUsers" || grant.Member == "allAuthenticatedUsers"
-			if covers && w.gives(grant.Role, permission) {
-				metBy = append(metBy, grant)
+			if r.meets(grant) && w.member(grant.Member, o.Policy.PolicyWritten) == grant.Member {
+				r.Met, r.metBy = true, append(r.metBy, grant)
 			}
 		}
 	}
-	wanted := journal.Thing{Kind: journal.Grant, Name: string(on), Member: member, Role: permission.Roles[0]}
-	return w.decide(journal.Need{Thing: wanted, Permission: permission.Name, Met: len(metBy) > 0}, w.Prerequisites, metBy...)
+	return w.decide(r)
 }
 
 func (w *World) gives(role string, permission Permission) bool {

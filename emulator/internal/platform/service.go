@@ -41,6 +41,8 @@ type Handler struct {
 	// Object is the name of what the request is about, less the host.
 	Object string
 	Writes bool
+	// Modelled is as in Service. A modelled service may have collections that are not.
+	Modelled bool
 	// Serve returns a document, Media, or nil for no content.
 	Serve func(*World, *Request) (any, error)
 }
@@ -86,7 +88,7 @@ func Router[S any](service string, declare func() []Route[S], object func(*Reque
 			}
 			r.bind(route.segments, segments)
 			return &Handler{
-				Permission: route.Permission, Object: object(r, route.Permission),
+				Permission: route.Permission, Object: object(r, route.Permission), Modelled: true,
 				Writes: r.Method != http.MethodGet && verb != "wait" && verb != "testIamPermissions" && !(hasVerbs() && r.DryRun()),
 				Serve:  func(w *World, r *Request) (any, error) { return route.Handle(State[S](w, service), r) },
 			}

@@ -22,7 +22,7 @@ type Options struct {
 	Behavior settings.Behavior
 	// Prerequisites makes a request fail if something that it needs from another API is missing.
 	Prerequisites bool
-	// KeepJournal makes the world record each write.
+	// KeepJournal makes the world record each request.
 	KeepJournal bool
 	// Assume, if set, says whether a missing thing is to be taken as there.
 	Assume func(journal.Need) bool
@@ -51,7 +51,7 @@ func NewWorld(s *store.Store, services map[string]*Service, options Options) *Wo
 	w := &World{
 		Options: options, Store: s, services: services, states: map[string]any{}, pending: map[string]task{},
 		projects: store.NewTable[string](s, "projects"), held: store.NewTable[bool](s, "held"), heldNames: map[string]bool{},
-		index: newIndex(s), recorder: recorder{sources: map[journal.Thing][]*journal.Entry{}, missing: map[*journal.Entry][]journal.Need{}},
+		index: newIndex(s), recorder: newRecorder(),
 	}
 	for identity := range w.held.Names("") {
 		w.heldNames[path.Base(identity)] = true

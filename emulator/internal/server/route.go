@@ -22,6 +22,8 @@ const (
 // call is a request on its way through the emulator.
 type call struct {
 	platform.Request
+	// host is the service's or, if there is no service, the request's.
+	host    string
 	service *platform.Service
 	// handler is nil for a method that is not emulated.
 	handler    *platform.Handler
@@ -36,7 +38,7 @@ var hostPattern = regexp.MustCompile(`^(?:([-a-z0-9]+)-)?([a-z0-9]+)\.(?:[-a-z0-
 // first segment that is its host, or by the request's host. Failing those, some paths are known to be one service's.
 func parse(r *http.Request) *call {
 	host := cmp.Or(r.Host, r.URL.Host)
-	c := &call{}
+	c := &call{host: host}
 	c.Request = platform.Request{Method: r.Method, Path: r.URL.EscapedPath(), Query: r.URL.Query(), Header: r.Header, Origin: cmp.Or(r.URL.Scheme, "http") + "://" + host}
 	if region, _, found := strings.Cut(host, "-run."); found {
 		c.Location = region
@@ -56,6 +58,9 @@ func parse(r *http.Request) *call {
 			c.service = owner
 			c.route()
 		}
+	}
+	if c.service != nil {
+		c.host = c.service.Name + ".googleapis.com"
 	}
 	return c
 }

@@ -92,9 +92,8 @@ func (s *Server) answer(r *http.Request) (reply, error) {
 	if c.Path == heldPath && r.Method == http.MethodGet { // This is the emulator's own route, so no weather applies.
 		return c.encode(doc.Object{"held": slices.ContainsFunc(c.Query["identity"], s.held)}, nil), nil
 	}
-	if platform.NotEmulated.Caused(err) && c.service != nil {
-		unserved := &platform.Handler{Object: strings.Join(c.Segments[1:], "/"), Writes: r.Method != http.MethodGet}
-		return c.encode(s.world.Record(c.service, unserved, func() (any, error) { return nil, err })), nil
+	if refused, ok := errors.AsType[*platform.Error](err); ok && c.handler == nil && len(c.Path) <= maxTarget {
+		s.world.RecordUnserved(c.host, &c.Request, refused)
 	}
 	if err != nil {
 		return c.encode(nil, err), nil

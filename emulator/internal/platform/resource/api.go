@@ -22,6 +22,8 @@ type API struct {
 	Covers   string
 	Paths    *regexp.Regexp
 	Errors   platform.ErrorStyle
+	// Generic lists the collections of a modelled API whose hooks are not from evidence.
+	Generic []string
 	// AlwaysEnabled says that a project need not enable the API before it is called.
 	AlwaysEnabled bool
 	// Permissions is the first word of the API's permissions, and Package its protobuf package less the version, where
@@ -127,7 +129,7 @@ func (a *API) route(r *platform.Request) *platform.Handler {
 	relative := string(platform.Name("").Child(path...)[1:])
 	action := cmp.Or(map[string]string{"insert": "create", "patch": "update"}[method.Name], method.Name)
 	return &platform.Handler{
-		Permission: cmp.Or(a.Permissions, a.Name) + "." + lastWord(method.Resource) + "." + action, Object: relative,
+		Permission: cmp.Or(a.Permissions, a.Name) + "." + lastWord(method.Resource) + "." + action, Object: relative, Modelled: a.models(method),
 		Writes: r.Method != http.MethodGet && !r.DryRun() && !slices.Contains([]string{"getIamPolicy", "testIamPermissions", "wait", "getAncestry"}, method.Name),
 		Serve: func(w *platform.World, r *platform.Request) (reply any, err error) {
 			c := &Call{World: w, Request: r, API: a, Table: table, Method: method, Project: r.Project, Target: w.Name(a.Name, relative), root: segments[:at+1]}
@@ -141,6 +143,13 @@ func (a *API) route(r *platform.Request) *platform.Handler {
 			return serve(c)
 		},
 	}
+}
+
+// models reports whether a method is written from evidence, which takes a handler of its own or hooks on its collection.
+func (a *API) models(m *discovery.Method) bool {
+	collection := lastWord(m.Resource)
+	_, hooked := a.Collections[collection]
+	return a.Modelled && !slices.Contains(a.Generic, collection) && (hooked || a.Methods[collection+"."+m.Name] != nil || collection == "operations")
 }
 
 // body returns nothing for a method that takes no body, since Google ignores one there.

@@ -13,6 +13,7 @@ import (
 // Lookup returns the named object for the current request to read or change, or the error that says it is missing.
 func (c *Call) Lookup(name platform.Name) (*platform.Object, error) {
 	if o := c.Find(name); o != nil {
+		c.Addresses(o)
 		return new(*o), nil
 	}
 	if c.isSingleton(name) {

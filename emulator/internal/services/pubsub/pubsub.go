@@ -18,7 +18,7 @@ import (
 
 // API is Pub/Sub.
 var API = &resource.API{
-	Name: "pubsub", Package: "google.pubsub", Modelled: true, Covers: "topics and subscriptions; schemas are generic",
+	Name: "pubsub", Package: "google.pubsub", Modelled: true, Covers: "topics and subscriptions; schemas are generic", Generic: []string{"schemas"},
 	Every: resource.Collection{
 		Write:    checkName,
 		NotFound: func(_ *resource.Call, name platform.Name) error { return notFound(name) },

@@ -18,7 +18,7 @@ import (
 // API is Resource Manager. Google checks that it is enabled in the caller's project, which is not known here.
 var API = &resource.API{
 	Name: "cloudresourcemanager", Permissions: "resourcemanager", Package: "google.cloudresourcemanager", Modelled: true, AlwaysEnabled: true,
-	Covers: "projects and their policies; folders and tags are generic", Errors: platform.WithBoth,
+	Covers: "projects and their policies; folders and tags are generic", Generic: []string{"organizations", "tagKeys", "tagValues"}, Errors: platform.WithBoth,
 	Paths: regexp.MustCompile(`^/v[13]/projects/[^/]+$`),
 	Collections: map[string]resource.Collection{
 		"projects": {

@@ -184,6 +184,8 @@ func (c *Cloud) find(k *kind, r *platform.Request) (*workload, error) {
 	w := c.workloads.Get(placeOf(r).key(k.collection), r.Name)
 	if w == nil {
 		w = c.assume(k, placeOf(r), r.Name)
+	} else {
+		c.Addresses(&platform.Object{Name: c.fullName(w.place, w.Collection, w.Name), Assumed: w.Assumed})
 	}
 	if w == nil {
 		return nil, placeOf(r).missing(k.errorName, placeOf(r).key(k.collection), r.Name)

@@ -94,13 +94,18 @@ func (c *Cloud) draft(ch change) (*workload, error) {
 	gone := c.deleted.Get(parent, ch.name)
 	// A create can get 409 even after a read says 404 (masasuzu/clrnd).
 	lingers := gone != nil && c.Weather.NameLinger > 0 && time.Since(gone.Deleted) < c.Weather.OperationTime+c.Weather.NameLinger
-	if lingers || c.workloads.Get(parent, ch.name) != nil {
+	taken := c.workloads.Get(parent, ch.name)
+	if lingers || (taken != nil && !taken.Assumed) {
 		return nil, platform.Exists.Errorf("Resource '%s' already exists.", ch.name)
 	}
 	if most := c.Weather.Quotas.Resources; most > 0 && c.workloads.Count(parent) >= most {
 		return nil, platform.Exhausted.Errorf("Quota exceeded: at most %d %s are allowed in a project and region.", most, ch.kind.collection)
 	}
-	return &workload{place: ch.place, Collection: ch.kind.collection, Name: ch.name, UID: uuid.NewString()}, nil
+	w := &workload{place: ch.place, Collection: ch.kind.collection, Name: ch.name, UID: uuid.NewString()}
+	if taken != nil { // It replaces an assumed one, on which access may have been granted.
+		w.Policy, w.Revisions = taken.Policy, taken.Revisions
+	}
+	return w, nil
 }
 
 func (c *Cloud) check(ch change) error {

@@ -170,9 +170,10 @@ func (c *Cloud) insert(r *platform.Request) (any, error) {
 	if err := checkName(name); err != nil {
 		return nil, err
 	}
-	switch Owner(c.World, name) {
-	case "":
-	case r.Project.Number: // magic-modules pull 11550
+	taken := c.buckets.Get("", name)
+	switch {
+	case taken == nil || taken.Assumed:
+	case taken.Project.Number == r.Project.Number: // magic-modules pull 11550
 		return nil, platform.Exists.Errorf("Your previous request to create the named bucket succeeded and you already own it.")
 	default:
 		return nil, platform.Exists.Errorf("The requested bucket name is not available. The bucket namespace is shared by all users of the system. Please select a different name and try again.")
@@ -186,6 +187,9 @@ func (c *Cloud) insert(r *platform.Request) (any, error) {
 		return nil, err
 	}
 	b.Bindings = b.legacyBindings()
+	if taken != nil && !taken.PolicyWritten.IsZero() { // It replaces an assumed one, on which access was granted.
+		b.Bindings, b.PolicyWritten = taken.Bindings, taken.PolicyWritten
+	}
 	c.buckets.Put("", name, b)
 	c.Made(bucketName(name))
 	c.Remember("buckets/" + name)

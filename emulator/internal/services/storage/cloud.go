@@ -105,7 +105,9 @@ func routes() []platform.Route[*Cloud] {
 func onBucket(handle func(*Cloud, *bucket, *platform.Request) (any, error)) func(*Cloud, *platform.Request) (any, error) {
 	return func(c *Cloud, r *platform.Request) (any, error) {
 		b := c.buckets.Get("", r.Name)
-		if b == nil && c.Assumed(bucketName(r.Name), "buckets/"+r.Name) {
+		if b != nil {
+			c.Addresses(&platform.Object{Name: bucketName(b.Name), Assumed: b.Assumed})
+		} else if c.Assumed(bucketName(r.Name), "buckets/"+r.Name) {
 			b = c.assume(r.Name)
 		}
 		if b == nil {

@@ -93,6 +93,9 @@ func (c *Cloud) version(b *bucket, name, generation string) *object {
 
 func (c *Cloud) findObject(b *bucket, r *platform.Request) (*object, error) {
 	o := c.version(b, r.Child, r.Query.Get("generation"))
+	if o == nil && c.Assumed(bucketName(b.Name).Child("objects", r.Child), objectIdentity(b, r.Child)) {
+		o = &object{Name: r.Child, Settings: doc.Object{"contentType": "text/plain"}, Content: []byte("assumed"), Metageneration: 1, Created: b.Created}
+	}
 	if o == nil {
 		return nil, platform.Absent(objectIdentity(b, r.Child), "No such object: %s/%s", b.Name, r.Child)
 	}
