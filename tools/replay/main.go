@@ -6,18 +6,13 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
-
-	"github.com/google/go-cmp/cmp"
-
-	"steady.local/steady/emulator"
 )
 
 func main() {
@@ -48,12 +43,12 @@ func replayFolder(folder string) (string, error) {
 			fmt.Fprintf(&report, "skip %s\n", name)
 			continue
 		}
-		compared, err := replayFile(file)
+		compared, note, err := replayFile(file)
 		if total += compared; err != nil {
 			failed++
 			fmt.Fprintf(&report, "FAIL %s: %v\n", name, err)
 		} else {
-			fmt.Fprintf(&report, "ok   %s: %d calls\n", name, compared)
+			fmt.Fprintf(&report, "ok   %s: %d calls%s\n", name, compared, note)
 		}
 	}
 	if failed > 0 || total == 0 {
@@ -62,78 +57,36 @@ func replayFolder(folder string) (string, error) {
 	return report.String() + fmt.Sprintf("%d calls match\n", total), nil
 }
 
-type exchange struct {
-	Method, URL       string
-	Request, Response json.RawMessage
-	Status            int
-}
+var yearPattern = regexp.MustCompile(`\b20\d\d\b`)
 
-func replayFile(file string) (compared int, err error) {
+// replayFile returns the number of calls that matched, and a note on those that it left out.
+func replayFile(file string) (compared int, note string, err error) {
 	text, err := os.ReadFile(file)
 	if err != nil {
-		return 0, err
+		return 0, "", err
 	}
 	var exchanges []exchange
 	if err := json.Unmarshal([]byte(substitute(string(text))), &exchanges); err != nil {
-		return 0, err
+		return 0, "", err
 	}
-	// Before 2026 a service got no maximum of its own.
-	old := strings.Contains(filepath.Base(file), "-2024-")
-	cloud, err := emulator.New(emulator.Options{Behavior: emulator.Behavior{MaximumInTemplate: old}})
+	s, err := newSession(yearPattern.FindString(filepath.Base(file)), exchanges)
 	if err != nil {
-		return 0, err
+		return 0, "", err
 	}
-	s := session{cloud: cloud, old: old, operations: map[string]string{}}
+	leftOut := map[string]int{}
 	for i, e := range exchanges {
-		if !strings.Contains(e.URL, "/o?") {
-			if err := s.replay(e); err != nil {
-				return compared, fmt.Errorf("call %d, %s %s: %w", i+1, e.Method, e.URL, err)
-			}
-			compared++
+		s.at = i
+		if reason := s.unreplayable(); reason != "" {
+			leftOut[reason]++
+			continue
 		}
+		if err := s.replay(); err != nil {
+			return compared, "", fmt.Errorf("call %d, %s %s: %w", i+1, e.Method, e.URL, err)
+		}
+		compared++
 	}
-	return compared, nil
-}
-
-// session is the replay of one file.
-type session struct {
-	cloud *emulator.Emulator
-	old   bool
-	// operations gives the emulator's name for the latest operation of each recorded name.
-	operations map[string]string
-}
-
-var operationName = regexp.MustCompile(`projects/[^/]+/locations/[^/]+/operations/[^/?"]+`)
-
-// replay sends one call, and compares the status and, where it can be compared, the body.
-func (s session) replay(e exchange) error {
-	url := operationName.ReplaceAllStringFunc(e.URL, func(name string) string { return s.operations[name] })
-	request, err := http.NewRequest(e.Method, url, strings.NewReader(string(e.Request)))
-	if err != nil {
-		return err
+	for _, reason := range slices.Sorted(maps.Keys(leftOut)) {
+		note += fmt.Sprintf("; %d left out as %s", leftOut[reason], reason)
 	}
-	response, err := s.cloud.RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	body, err := io.ReadAll(response.Body)
-	if err := errors.Join(err, response.Body.Close()); err != nil {
-		return err
-	}
-	if e.Method != http.MethodGet {
-		s.operations[string(operationName.Find(e.Response))] = string(operationName.Find(body))
-	}
-	if response.StatusCode != e.Status {
-		return fmt.Errorf("the recorded status is %d, the emulator's %d %s", e.Status, response.StatusCode, body)
-	}
-	want, got := s.comparable(e.Response), s.comparable(body)
-	// The emulator spells enumerations out, and has finished by the first poll. Raw cassettes lack their errors.
-	unfinished := url != e.URL && want["done"] == nil
-	if strings.Contains(e.URL, "enum-encoding") || unfinished || want == nil {
-		return nil
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		return fmt.Errorf("-Google +emulator:\n%s", diff)
-	}
-	return nil
+	return compared, note, nil
 }

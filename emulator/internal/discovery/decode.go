@@ -42,6 +42,24 @@ var durationPattern = regexp.MustCompile(`^-?\d+(\.\d{1,9})?s$`)
 // fields (gcp-local, cloudscheduler-job-lifecycle). Outside Cloud Run, nulls and empty values are kept, since they
 // delete in a PATCH; Tidy removes them.
 func (a *API) Decode(message string, body []byte) (doc.Object, error) {
+	return a.decode(message, body)
+}
+
+// DecodeRequest reads the body of a call to a method. Google ignores the body of a method that takes none. A custom
+// method's body may repeat the name in its path, for which discovery has no field (Config Connector's
+// secretmanagersecretversion cassette).
+func (a *API) DecodeRequest(m *Method, body []byte) (doc.Object, error) {
+	switch {
+	case m.Request == "":
+		return doc.Object{}, nil
+	case m.Verb != "":
+		return a.decode(m.Request, body, "name", "parent", "resource")
+	}
+	return a.decode(m.Request, body)
+}
+
+// decode drops the tolerated members, unless the message has them.
+func (a *API) decode(message string, body []byte, tolerated ...string) (doc.Object, error) {
 	if tooDeep(body) {
 		return nil, platform.Unparsable.Errorf("Invalid JSON payload received. Message too deep. Max recursion depth is %d.", maxDepth)
 	}
@@ -49,6 +67,11 @@ func (a *API) Decode(message string, body []byte) (doc.Object, error) {
 	if len(bytes.TrimSpace(body)) > 0 {
 		if err := json.Unmarshal(body, &raw); err != nil {
 			return nil, platform.Unparsable.Errorf("Invalid JSON payload received. The body must be one JSON object: %v.", err)
+		}
+	}
+	for _, name := range tolerated {
+		if _, known := a.messages[message][name]; !known {
+			delete(raw, name)
 		}
 	}
 	return decoder{a.messages, a.Service == "run", a.Service == "storage"}.message(message, raw, "")

@@ -39,6 +39,10 @@ type API struct {
 	Resolve func(w *platform.World, name platform.Name) platform.Name
 	// Operation adjusts an operation, which is about the named resource.
 	Operation func(c *Call, operation doc.Object, target platform.Name)
+	// Unfinished adjusts a copy of an operation that has not ended.
+	Unfinished func(operation doc.Object)
+	// EchoesDeleted says that the operation of a deletion responds with the resource, and not with Empty.
+	EchoesDeleted bool
 }
 
 // Method serves one method of the discovery document.
@@ -137,7 +141,7 @@ func (a *API) route(r *platform.Request) *platform.Handler {
 				c.Target = a.Resolve(w, c.Target)
 				w.About(c.Target)
 			}
-			if c.Sent, err = table.Decode(method.Request, c.body()); err != nil {
+			if c.Sent, err = table.DecodeRequest(method, r.Body); err != nil {
 				return nil, err
 			}
 			return serve(c)
@@ -150,14 +154,6 @@ func (a *API) models(m *discovery.Method) bool {
 	collection := lastWord(m.Resource)
 	_, hooked := a.Collections[collection]
 	return a.Modelled && !slices.Contains(a.Generic, collection) && (hooked || a.Methods[collection+"."+m.Name] != nil || collection == "operations")
-}
-
-// body returns nothing for a method that takes no body, since Google ignores one there.
-func (c *Call) body() []byte {
-	if c.Method.Request == "" {
-		return nil
-	}
-	return c.Request.Body
 }
 
 // match returns a request's method, and its path less any custom verb.

@@ -47,7 +47,7 @@ func (c *Call) Operation(target platform.Name, message string, response doc.Obje
 		return finished
 	}
 	c.Schedule(id, func() {})
-	return unfinished(finished)
+	return c.unfinished(finished)
 }
 
 // longRunning returns a google.longrunning.Operation. Its name is under the resource's location, if it has one.
@@ -92,7 +92,7 @@ func (c *Call) withStatus(id string, target platform.Name) doc.Object {
 }
 
 // unfinished returns an operation as it was before it ended.
-func unfinished(finished doc.Object) doc.Object {
+func (c *Call) unfinished(finished doc.Object) doc.Object {
 	operation := finished.Clone()
 	for _, path := range []string{"done", "response", "endTime", "metadata.endTime"} {
 		operation.Set(path, nil)
@@ -102,6 +102,9 @@ func unfinished(finished doc.Object) doc.Object {
 		operation["status"] = "RUNNING"
 	case "done":
 		operation["status"] = "pending"
+	}
+	if c.API.Unfinished != nil {
+		c.API.Unfinished(operation)
 	}
 	return operation
 }
@@ -116,7 +119,10 @@ func (c *Call) getOperation() (any, error) {
 		c.Wait(c.Request, id, cmp.Or(c.Sent.Text("timeout"), c.Query("timeout")))
 	}
 	if c.Pending(id) {
-		return unfinished(operation), nil
+		return c.unfinished(operation), nil
 	}
 	return operation, nil
 }
+
+// OnlyName is the Unfinished hook of an API whose operations say nothing until they end.
+func OnlyName(operation doc.Object) { delete(operation, "metadata") }

@@ -299,7 +299,7 @@ func (c *Call) Reply(o *platform.Object) any {
 		return c.View(o)
 	case !strings.HasSuffix(c.Method.Response, "Operation"):
 		return doc.Object{}
-	case c.Method.Name == "delete":
+	case c.Method.Name == "delete" && !c.API.EchoesDeleted:
 		return c.Operation(o.Name, "", c.View(o))
 	default:
 		return c.Operation(o.Name, message, c.View(o))

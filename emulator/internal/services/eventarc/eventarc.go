@@ -32,7 +32,16 @@ var API = &resource.API{
 			"target": target.Relative(), "verb": strings.Replace(c.Method.Name, "patch", "update", 1),
 		}
 		operation.Set("response.labels", nil)
+		if response := operation.Object("response"); c.Method.Name == "delete" {
+			for _, member := range []string{"uid", "createTime", "updateTime", "transport"} {
+				delete(response, member)
+			}
+			if target.Collection() == "channels" {
+				response["state"] = "INACTIVE"
+			}
+		}
 	},
+	Unfinished: func(operation doc.Object) { operation["done"] = false }, EchoesDeleted: true,
 }
 
 // pubsubName returns the name of a topic or a subscription that Eventarc makes for a resource.

@@ -36,6 +36,7 @@ var API = &resource.API{
 		"projects.delete":   onlyV1(resource.Setting("lifecycleState", "DELETE_REQUESTED")),
 		"projects.undelete": onlyV1(resource.Setting("lifecycleState", "ACTIVE")),
 	},
+	Unfinished: resource.OnlyName,
 	Operation: func(c *resource.Call, operation doc.Object, target platform.Name) {
 		if target.Collection() == "projects" {
 			operation["metadata"] = doc.Object{"@type": c.Type("ProjectCreationStatus"), "gettable": true, "ready": true}

@@ -23,6 +23,10 @@ var API = &resource.API{
 		"services.get": get, "services.list": list, "services.enable": enable, "services.batchEnable": batchEnable, "services.disable": disable,
 		"services.generateServiceIdentity": generateIdentity,
 	},
+	Unfinished: resource.OnlyName,
+	Operation: func(_ *resource.Call, operation doc.Object, _ platform.Name) {
+		operation["metadata"] = doc.Object{"@type": "type.googleapis.com/google.protobuf.Empty"}
+	},
 }
 
 const suffix = ".googleapis.com"
