@@ -23,6 +23,12 @@ func checkBucket(c catalog.Change) []catalog.Finding {
 	if n := c.ChangedAt("terraform_labels").Len(); n > maxLabels {
 		findings = append(findings, catalog.Refuse("labels", "too many", fmt.Sprintf("With the provider's there are %d, and a bucket takes %d.", n, maxLabels))...)
 	}
+	for i, rule := range c.PlannedAt("lifecycle_rule").Items() { // cloud.google.com/storage/docs/autoclass, under "Restrictions"
+		if c.PlannedAt("autoclass.enabled").True() && (rule.Get("action", "type").Text() == "SetStorageClass" || rule.Get("condition", "matches_storage_class").Len() > 0) {
+			findings = append(findings, catalog.Refuse("lifecycle_rule", "Autoclass chooses the storage class",
+				"Switch Autoclass off, or use neither SetStorageClass nor matches_storage_class in a rule.", i)...)
+		}
+	}
 	was, next := c.Prior.Get("retention_policy"), c.PlannedAt("retention_policy")
 	locked, period := next.Get("is_locked"), next.Get("retention_period")
 	switch {
