@@ -12,7 +12,7 @@ func TestReplayFailsOnADifference(t *testing.T) {
 		"response":{"error":{"code":404,"status":"NOT_FOUND","message":"Resource 'a' of kind 'JOB' in region 'us-west1' in project '${projectId}' does not exist."}}}]`
 	for recording, want := range map[string]string{
 		missing: "1 calls match",
-		strings.Replace(missing, `"status":404`, `"status":200`, 1): "the recorded status is 200",
+		strings.Replace(missing, `"status":404`, `"status":403`, 1): "the recorded status is 403",
 		strings.Replace(missing, "NOT_FOUND", "GONE", 1):            "GONE",
 		`[]`: "0 calls",
 	} {
