@@ -65,7 +65,7 @@ linters:
           deny:
             - { pkg: steady.local/steady/internal/command, desc: "imports point down the layers" }
         emulator:
-          files: ["**/emulator/**", "!$test"]
+          files: ["${config-path}/emulator/**", "!$test"]
           deny:
             - { pkg: steady.local/steady/internal, desc: "a mistake that both share would hide in both" }
 formatters:

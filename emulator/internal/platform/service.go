@@ -89,7 +89,7 @@ func Router[S any](service string, declare func() []Route[S], object func(*Reque
 			r.bind(route.segments, segments)
 			return &Handler{
 				Permission: route.Permission, Object: object(r, route.Permission), Modelled: true,
-				Writes: r.Method != http.MethodGet && verb != "wait" && verb != "testIamPermissions" && !(hasVerbs() && r.DryRun()),
+				Writes: r.Method != http.MethodGet && verb != "wait" && verb != "testIamPermissions" && (!hasVerbs() || !r.DryRun()),
 				Serve:  func(w *World, r *Request) (any, error) { return route.Handle(State[S](w, service), r) },
 			}
 		}

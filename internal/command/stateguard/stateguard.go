@@ -35,8 +35,8 @@ func (c Command) Check() error {
 	if slices.Contains([]string{"gcloud", "gsutil", "curl"}, program(c.Words[0])) || c.isTest() {
 		return nil
 	}
-	if real, err := filepath.EvalSymlinks(c.Directory); err == nil { // ".." leads to the real parent.
-		c.Directory = real
+	if resolved, err := filepath.EvalSymlinks(c.Directory); err == nil { // ".." leads to the real parent.
+		c.Directory = resolved
 	}
 	if c.mentions("terragrunt") || exists(filepath.Join(c.Directory, "terragrunt.hcl")) {
 		return errors.New("terragrunt chooses its state as it runs, so the state cannot be checked")

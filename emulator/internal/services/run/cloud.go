@@ -169,7 +169,7 @@ func Identity(w *platform.World, name platform.Name) string {
 
 // fullName returns the name by which other services and the journal know a resource in this place.
 func (c *Cloud) fullName(at place, collection, name string) platform.Name {
-	return c.World.Name("run", at.path()).Child(collection, name)
+	return c.Name("run", at.path()).Child(collection, name)
 }
 
 // listed returns the services that a v1 list covers.

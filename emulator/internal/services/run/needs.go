@@ -51,7 +51,7 @@ func (c *Cloud) requireTemplate(w *workload) *failure {
 		// No image can be pushed here, so one in the project's own registry exists if its repository does.
 		image := container.Text("image")
 		if at := registryImage.FindStringSubmatch(image); at != nil && at[2] == w.Project.ID &&
-			!c.Require(c.World.Name("artifactregistry", "projects/"+at[2]).Child("locations", at[1], "repositories", at[3])) {
+			!c.Require(c.Name("artifactregistry", "projects/"+at[2]).Child("locations", at[1], "repositories", at[3])) {
 			missingImage = &failure{Code: codeNotFound, Reason: "ContainerMissing", Message: fmt.Sprintf("Image '%s' not found.", image)}
 		}
 		for j, variable := range container.Objects("env") {
@@ -84,7 +84,7 @@ func (c *Cloud) requireSecret(w *workload, field, secret, version string) []stri
 	if !strings.HasPrefix(secret, "projects/") {
 		secret = "projects/" + w.Project.Called + "/secrets/" + secret
 	}
-	name, account := c.World.Name("secretmanager", secret), w.Spec.Text(w.kind().instance+".serviceAccount")
+	name, account := c.Name("secretmanager", secret), w.Spec.Text(w.kind().instance+".serviceAccount")
 	version = cmp.Or(version, "latest")
 	granted, exists := c.RequireGrant(account, platform.AccessSecret, name), c.Require(name.Child("versions", version))
 	if granted && exists {

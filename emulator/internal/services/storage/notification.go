@@ -39,7 +39,7 @@ func (c *Cloud) insertNotification(b *bucket, r *platform.Request) (any, error) 
 	if !topicPattern.MatchString(topic) {
 		return nil, platform.Invalid.Errorf("Invalid Google Cloud Pub/Sub topic. It should look like '%sprojects/*/topics/*.'", topicPrefix)
 	}
-	switch name := c.World.Name("pubsub", topic); {
+	switch name := c.Name("pubsub", topic); {
 	case !c.Require(name):
 		return nil, platform.Invalid.Errorf("Cloud Pub/Sub topic '%s' not found, or user '%s' does not have permission to it.", topicPrefix+topic, agent)
 	case !c.RequireGrant(agent, platform.Publish, name):
