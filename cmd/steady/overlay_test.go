@@ -171,9 +171,9 @@ func TestOverlayInAnUnusualSetup(t *testing.T) {
 		t.Errorf("Steady did not make the buckets:\n%s", state)
 	}
 
-	overlaid.Env = append(overlaid.Env, "GOOGLE_CLOUD_QUOTA_PROJECT=demo")
+	overlaid.Env = append(overlaid.Env, "GOOGLE_CLOUD_UNIVERSE_DOMAIN=example.com")
 	const want = "steady: hashicorp/google-beta 7.33.0 serves every resource of this provider block: " +
-		"Steady does not implement GOOGLE_CLOUD_QUOTA_PROJECT\n"
+		"Steady does not implement GOOGLE_CLOUD_UNIVERSE_DOMAIN\n"
 	if stdout, stderr, status := streamsOf(overlaid, "plan"); status != 0 || stderr != want || strings.Contains(stdout, "Steady does") {
 		t.Errorf("status %d\n%s%s", status, stdout, stderr)
 	}

@@ -20,6 +20,7 @@ import (
 // Provider is the part of the plugin protocol that the overlay has a say in. Steady, the incumbent
 // and every layer around them implement it. All other calls go to the incumbent undecoded.
 type Provider interface {
+	PrepareProviderConfig(context.Context, *tfprotov5.PrepareProviderConfigRequest) (*tfprotov5.PrepareProviderConfigResponse, error)
 	ConfigureProvider(context.Context, *tfprotov5.ConfigureProviderRequest) (*tfprotov5.ConfigureProviderResponse, error)
 	StopProvider(context.Context, *tfprotov5.StopProviderRequest) (*tfprotov5.StopProviderResponse, error)
 	ValidateResourceTypeConfig(context.Context, *tfprotov5.ValidateResourceTypeConfigRequest) (*tfprotov5.ValidateResourceTypeConfigResponse, error)
@@ -38,6 +39,11 @@ type Incumbent struct {
 	tfmodule.Locked
 	// Program is the path of its executable.
 	Program string
+	// Checksum is that of its package, in the lock file's form.
+	Checksum string
+	// ChecksAll is set for a command that only validates. The incumbent then judges every configuration,
+	// and not just those that are about to be applied.
+	ChecksAll bool
 }
 
 func (i Incumbent) String() string { return i.Source() + " " + i.Version.Original() }

@@ -52,7 +52,7 @@ func incumbentsToOverlay(engine, dir string, settings *cliconfig.Config, say fun
 		case settings.Overrides(release.Source()):
 			say("the CLI configuration has its own dev_overrides entry for " + release.Source() + ", which serves every resource")
 		default:
-			if incumbent.Program, err = verifiedProgram(dir, release); err != nil {
+			if incumbent.Program, incumbent.Checksum, err = verifiedProgram(dir, release); err != nil {
 				return nil, fmt.Errorf("%s %w: run `%s init` again", incumbent, err, filepath.Base(engine))
 			}
 			incumbents = append(incumbents, incumbent)
@@ -79,17 +79,18 @@ func programName(l tfmodule.Locked) string { return "terraform-provider-" + l.Ad
 
 // verifiedProgram finds the executable as engines do: it is the first file named after the provider.
 // It checks the package against the lock file, which the engine skips for an overridden provider.
-func verifiedProgram(dir string, l tfmodule.Locked) (string, error) {
+func verifiedProgram(dir string, l tfmodule.Locked) (program, checksum string, _ error) {
 	place := filepath.Join(tfmodule.DataDir(dir, os.Getenv), "providers", l.Address.String(), l.Version.Original(), runtime.GOOS+"_"+runtime.GOARCH)
 	folder, _ := tfmodule.Resolve(place) // A missing folder is a missing program.
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		if rest, named := strings.CutPrefix(entry.Name(), programName(l)); named && !entry.IsDir() && (rest == "" || rest[0] == '_' || rest[0] == '.') {
-			if hash, err := dirhash.HashDir(folder, "", dirhash.Hash1); len(l.Hashes) > 0 && !slices.Contains(l.Hashes, hash) {
-				return "", cmp.Or(err, fmt.Errorf("in %s matches no checksum in %s", place, tfmodule.LockFile))
+			hash, err := dirhash.HashDir(folder, "", dirhash.Hash1)
+			if err != nil || len(l.Hashes) > 0 && !slices.Contains(l.Hashes, hash) {
+				return "", "", cmp.Or(err, fmt.Errorf("in %s matches no checksum in %s", place, tfmodule.LockFile))
 			}
-			return filepath.Join(folder, entry.Name()), nil
+			return filepath.Join(folder, entry.Name()), hash, nil
 		}
 	}
-	return "", fmt.Errorf("is not installed in %s", place)
+	return "", "", fmt.Errorf("is not installed in %s", place)
 }

@@ -52,6 +52,9 @@ func Run(command *exec.Cmd, say func(note string)) (int, error) {
 	if len(incumbents) == 0 {
 		return child.Run(command)
 	}
+	for i := range incumbents {
+		incumbents[i].ChecksAll = line.Command == "validate"
+	}
 	folder, err := engine.TempDir()
 	if err != nil {
 		return 0, err

@@ -2,11 +2,15 @@ package proxy
 
 import (
 	"context"
+	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"reflect"
 	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
@@ -14,18 +18,25 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"steady.local/steady/internal/engine/child"
 	"steady.local/steady/internal/overlay"
 )
 
-// client is the incumbent's process as an overlay.Provider.
+// client is the incumbent's process as an overlay.Provider. The process starts with the first call
+// that needs it, so a run in which Steady serves everything never pays for it.
 type client struct {
 	release overlay.Incumbent
 	say     func(note string)
 	process *plugin.Client
 	// connect starts the process on its first call.
 	connect func() (*grpc.ClientConn, error)
+	started atomic.Bool
+	// configuration is the engine's request, which configure passes on at its first call.
+	configuration atomic.Pointer[tfprotov5.ConfigureProviderRequest]
+	configure     func() error
 }
 
 // newClient has the incumbent listen on a socket in a folder that only the user can open, which
@@ -40,11 +51,12 @@ func newClient(release overlay.Incumbent, folder string, say func(string)) *clie
 		// The engine reads the incumbent's log, and its stack trace after a panic, as ours.
 		Stderr: os.Stderr, SyncStdout: os.Stderr, SyncStderr: os.Stderr,
 	})}
-	c.connect = sync.OnceValues(c.start)
+	c.connect, c.configure = sync.OnceValues(c.start), sync.OnceValue(c.sendConfiguration)
 	return c
 }
 
 func (c *client) start() (*grpc.ClientConn, error) {
+	c.started.Store(true)
 	var protocol plugin.ClientProtocol
 	started := make(chan error)
 	go func() {
@@ -61,16 +73,86 @@ func (c *client) start() (*grpc.ClientConn, error) {
 }
 
 func (c *client) close() {
-	_, _ = c.connect() // Kill would miss a process that is still starting.
-	c.process.Kill()
+	if c.started.Load() {
+		_, _ = c.connect() // Kill would miss a process that is still starting.
+		c.process.Kill()
+	}
 }
 
-func (c *client) invoke(ctx context.Context, method string, request, reply any) error {
-	connection, err := c.connect()
-	if err == nil {
-		err = connection.Invoke(ctx, service+method, request, reply)
+// settingsFree are the calls that work without the provider's settings, and so without signing in.
+var settingsFree = []string{
+	"GetSchema", "GetResourceIdentitySchemas", "GetMetadata", "GetFunctions", "CallFunction",
+	"PrepareProviderConfig", "ValidateResourceTypeConfig", "Configure", "Stop",
+}
+
+// connectionFor returns a connection to an incumbent that is ready for that call.
+func (c *client) connectionFor(method string) (*grpc.ClientConn, error) {
+	if c.configuration.Load() != nil && !slices.Contains(settingsFree, method) {
+		if err := c.configure(); err != nil {
+			return nil, err
+		}
 	}
-	return c.explain(err)
+	connection, err := c.connect()
+	return connection, c.explain(err)
+}
+
+// refusal is what the incumbent found wrong with the provider's settings.
+type refusal []*tfprotov5.Diagnostic
+
+func (r refusal) Error() string { return r[0].Summary + ": " + r[0].Detail }
+
+func (c *client) sendConfiguration() error {
+	response, err := call[tfprotov5.ConfigureProviderResponse](context.Background(), c, "Configure", c.configuration.Load())
+	var refused refusal
+	for _, d := range response.Diagnostics {
+		if d.Severity == tfprotov5.DiagnosticSeverityError {
+			refused = append(refused, &tfprotov5.Diagnostic{Severity: d.Severity, Summary: d.Summary, Detail: d.Detail})
+		} else {
+			c.say(c.release.String() + " warns: " + d.Summary + " " + d.Detail)
+		}
+	}
+	if refused != nil {
+		return refused
+	}
+	return err
+}
+
+// invoke makes one call. If the incumbent refuses its settings, the reply says so in the engine's usual way.
+func (c *client) invoke(ctx context.Context, method string, request any, reply proto.Message) error {
+	connection, err := c.connectionFor(method)
+	if refused, ok := errors.AsType[refusal](err); ok && withDiagnostics(method, reply, refused) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return c.explain(connection.Invoke(ctx, service+method, request, reply))
+}
+
+// stream makes a call with one request and any number of replies, as all of a provider's streams are.
+// It ends early if each returns an error.
+func (c *client) stream(ctx context.Context, method string, request any, each func(reply *emptypb.Empty) error) error {
+	connection, err := c.connectionFor(method)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	replies, err := connection.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, service+method)
+	if err != nil {
+		return c.explain(err)
+	}
+	_, _ = replies.SendMsg(request), replies.CloseSend() // RecvMsg reports why these fail.
+	for {
+		reply := &emptypb.Empty{}
+		if err := replies.RecvMsg(reply); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return c.explain(err)
+		}
+		if err := each(reply); err != nil {
+			return err
+		}
+	}
 }
 
 // explain tells the user of an incumbent that died or never started. Other errors pass unchanged.
@@ -94,11 +176,19 @@ func call[Response, Request any](ctx context.Context, c *client, method string, 
 	return response, err
 }
 
-func (c *client) ConfigureProvider(ctx context.Context, r *tfprotov5.ConfigureProviderRequest) (*tfprotov5.ConfigureProviderResponse, error) {
-	return call[tfprotov5.ConfigureProviderResponse](ctx, c, "Configure", r)
+func (c *client) PrepareProviderConfig(ctx context.Context, r *tfprotov5.PrepareProviderConfigRequest) (*tfprotov5.PrepareProviderConfigResponse, error) {
+	return call[tfprotov5.PrepareProviderConfigResponse](ctx, c, "PrepareProviderConfig", r)
+}
+
+func (c *client) ConfigureProvider(_ context.Context, r *tfprotov5.ConfigureProviderRequest) (*tfprotov5.ConfigureProviderResponse, error) {
+	c.configuration.Store(r)
+	return &tfprotov5.ConfigureProviderResponse{}, nil
 }
 
 func (c *client) StopProvider(ctx context.Context, r *tfprotov5.StopProviderRequest) (*tfprotov5.StopProviderResponse, error) {
+	if !c.started.Load() {
+		return &tfprotov5.StopProviderResponse{}, nil
+	}
 	return call[tfprotov5.StopProviderResponse](ctx, c, "Stop", r)
 }
 

@@ -1,44 +1,38 @@
 package proxy
 
 import (
-	"cmp"
 	"go/token"
 	"reflect"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
-
-	"steady.local/steady/internal/provider/catalog/release"
 )
 
-// messagesOf returns an empty request and reply of a method of the protocol. terraform-plugin-go
-// does not export their types, but it registers them.
+// messagesOf returns an empty request and reply of a method of the protocol, or nil for one that is newer
+// than this program. terraform-plugin-go does not export their types, but it registers them.
 func messagesOf(method string) (request, reply proto.Message) {
-	found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName("tfplugin5.Provider." + method))
+	found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName("tfplugin5.Provider." + method))
+	if err != nil {
+		return nil, nil
+	}
 	input, _ := protoregistry.GlobalTypes.FindMessageByName(found.(protoreflect.MethodDescriptor).Input().FullName())
 	output, _ := protoregistry.GlobalTypes.FindMessageByName(found.(protoreflect.MethodDescriptor).Output().FullName())
 	return input.New().Interface(), output.New().Interface()
 }
 
-// steadysPart returns a reply of schemas as JSON, without the thousand types that Steady does not have.
-func steadysPart(method string, encoded []byte) ([]byte, error) {
-	_, reply := messagesOf(method)
-	err := proto.Unmarshal(encoded, reply)
-	for field, content := range reply.ProtoReflect().Range {
-		if field.IsMap() {
-			for name := range content.Map().Range {
-				if release.Named(name.String()) == nil {
-					content.Map().Clear(name)
-				}
-			}
-		}
+// withDiagnostics makes a reply hold just those diagnostics, and reports whether the method's can.
+func withDiagnostics(method string, reply proto.Message, diagnostics []*tfprotov5.Diagnostic) bool {
+	_, typed := messagesOf(method)
+	if typed == nil || typed.ProtoReflect().Descriptor().Fields().ByName("diagnostics") == nil {
+		return false
 	}
-	text, jsonErr := protojson.Marshal(reply)
-	return text, cmp.Or(err, jsonErr)
+	convert(reflect.ValueOf(typed).Elem().FieldByName("Diagnostics"), reflect.ValueOf(diagnostics))
+	encoded, err := proto.Marshal(typed)
+	return err == nil && proto.Unmarshal(encoded, reply) == nil
 }
 
 // convert copies between one of tfprotov5's structs and the protobuf message of the same shape.

@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -16,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5/tf5server"
@@ -40,9 +37,7 @@ var (
 		MagicCookieValue: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
 	}
 	// routed are the protocol's names for the methods of overlay.Provider.
-	routed = []string{"Configure", "Stop", "ValidateResourceTypeConfig", "UpgradeResourceState", "ReadResource", "PlanResourceChange", "ApplyResourceChange", "ImportResourceState"}
-	// An engine asks only the first process of a run for the schemas, so that one saves them for the others.
-	schemaCalls = []string{"GetSchema", "GetResourceIdentitySchemas"}
+	routed = []string{"PrepareProviderConfig", "Configure", "Stop", "ValidateResourceTypeConfig", "UpgradeResourceState", "ReadResource", "PlanResourceChange", "ApplyResourceChange", "ImportResourceState"}
 )
 
 // IsPlugin reports whether an engine started this program as the overlay's plugin.
@@ -54,6 +49,7 @@ type proxy struct {
 	// home is the incumbent's subfolder of the run's folder.
 	home      string
 	incumbent *client
+	cache     cache
 }
 
 // server pads a Provider out to what tf5server wants. The interceptors keep calls from the padding.
@@ -75,10 +71,9 @@ func Serve(host lifecycle.Host) error {
 	}
 	terraform.TraceOnlyIfAsked()
 	say := overlay.NoteWriter(filepath.Dir(home))
-	p := &proxy{home, newClient(release, filepath.Dir(home), say)}
+	p := &proxy{home, newClient(release, filepath.Dir(home), say), cacheOf(release)}
 	defer p.incumbent.close()
 	go func() {
-		_, _ = p.incumbent.connect() // It starts while the engine connects to us. A call reports its failure.
 		for engine := os.Getppid(); os.Getppid() == engine; {
 			time.Sleep(200 * time.Millisecond)
 		}
@@ -107,18 +102,12 @@ func (p *proxy) call(ctx context.Context, request any, info *grpc.UnaryServerInf
 		return handler(ctx, request)
 	}
 	reply := &emptypb.Empty{}
-	if err := p.incumbent.invoke(ctx, method, request, reply); err != nil || !slices.Contains(schemaCalls, method) {
+	if slices.Contains(schemaCalls, method) {
+		encoded, err := p.schema(ctx, method)
+		reply.ProtoReflect().SetUnknown(encoded)
 		return reply, err
 	}
-	text, err := steadysPart(method, reply.ProtoReflect().GetUnknown())
-	return reply, cmp.Or(err, maybe.WriteFile(filepath.Join(p.home, method), text, 0o600))
-}
-
-func (p *proxy) savedSchema() (route.Schema, error) {
-	schemas, err := os.ReadFile(filepath.Join(p.home, schemaCalls[0]))
-	identities, _ := os.ReadFile(filepath.Join(p.home, schemaCalls[1])) // An engine that did not ask for them expects none.
-	schema, parseErr := route.ParseSchema(schemas, identities)
-	return schema, cmp.Or(err, parseErr)
+	return reply, p.incumbent.invoke(ctx, method, request, reply)
 }
 
 // unknownCall lets stream see the calls of protocols that are newer than this program.
@@ -126,33 +115,15 @@ func unknownCall(any, grpc.ServerStream) error {
 	return status.Error(codes.Unimplemented, "the overlay forwards only a provider's calls")
 }
 
-// stream forwards a call with one request and any number of replies, as all of a provider's are.
+// stream forwards a streaming call.
 func (p *proxy) stream(server any, engine grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	if !strings.HasPrefix(info.FullMethod, service) {
+	method, isProviders := strings.CutPrefix(info.FullMethod, service)
+	if !isProviders || slices.Contains(routed, method) {
 		return handler(server, engine)
-	}
-	connection, err := p.incumbent.connect()
-	if err != nil {
-		return p.incumbent.explain(err)
 	}
 	request := &emptypb.Empty{}
 	if err := engine.RecvMsg(request); err != nil {
 		return err
 	}
-	replies, err := connection.NewStream(engine.Context(), &grpc.StreamDesc{ServerStreams: true}, info.FullMethod)
-	if err != nil {
-		return p.incumbent.explain(err)
-	}
-	_, _ = replies.SendMsg(request), replies.CloseSend() // RecvMsg reports why these fail.
-	for {
-		reply := &emptypb.Empty{}
-		if err := replies.RecvMsg(reply); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return p.incumbent.explain(err)
-		}
-		if err := engine.SendMsg(reply); err != nil {
-			return err
-		}
-	}
+	return p.incumbent.stream(engine.Context(), method, request, func(reply *emptypb.Empty) error { return engine.SendMsg(reply) })
 }

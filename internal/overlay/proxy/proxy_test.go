@@ -92,7 +92,7 @@ func TestConvertUndoesTheProtocolLibrary(t *testing.T) {
 func TestTheModelledReleaseIsServedInFull(t *testing.T) {
 	installed := overlay.Incumbent{Locked: tfmodule.Locked{Version: overlay.Modelled}, Program: enginetest.Google(t).Binary}
 	t.Setenv("TF_LOG_SDK", "off")
-	p := &proxy{t.TempDir(), newClient(installed, os.TempDir(), func(note string) { t.Error(note) })}
+	p := &proxy{home: t.TempDir(), incumbent: newClient(installed, os.TempDir(), func(note string) { t.Error(note) })}
 	defer p.incumbent.close()
 	for _, method := range schemaCalls {
 		if _, err := p.call(t.Context(), &emptypb.Empty{}, &grpc.UnaryServerInfo{FullMethod: service + method}, nil); err != nil {

@@ -3,6 +3,7 @@
 package route
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -34,6 +35,9 @@ type router struct {
 	// configured configures Steady on first use, since signing in may take a request.
 	configured func() error
 	types      map[string]func() (servedType, error)
+	unchecked  unchecked
+	// settingsChecked is set once the incumbent has been asked to validate the provider's settings.
+	settingsChecked atomic.Bool
 }
 
 // New returns a provider that sends each call to one of the two.
@@ -104,22 +108,6 @@ func (r *router) StopProvider(ctx context.Context, request *tfprotov5.StopProvid
 	return r.incumbent.StopProvider(ctx, request)
 }
 
-// ValidateResourceTypeConfig asks both, so that whatever is applied also plans without the overlay.
-func (r *router) ValidateResourceTypeConfig(ctx context.Context, request *tfprotov5.ValidateResourceTypeConfigRequest) (*tfprotov5.ValidateResourceTypeConfigResponse, error) {
-	if _, h := r.bySchema(request.TypeName, request.Config, nil); r.toIncumbent(ctx, handOver{reason: h.reason}) {
-		return r.incumbent.ValidateResourceTypeConfig(ctx, request)
-	}
-	own, err := r.steady.ValidateResourceTypeConfig(ctx, request)
-	if err != nil || firstError(own.Diagnostics) != nil && !r.isAhead() {
-		return own, err
-	}
-	response, err := r.incumbent.ValidateResourceTypeConfig(ctx, request)
-	if err == nil && firstError(own.Diagnostics) == nil {
-		response.Diagnostics = append(own.Diagnostics, response.Diagnostics...)
-	}
-	return response, err
-}
-
 // UpgradeResourceState leaves to the incumbent any state that may hold members which Steady lacks.
 func (r *router) UpgradeResourceState(ctx context.Context, request *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
 	s, h := r.bySchema(request.TypeName, nil, nil)
@@ -159,12 +147,19 @@ func (r *router) PlanResourceChange(ctx context.Context, request *tfprotov5.Plan
 	if r.toIncumbent(ctx, h) {
 		return r.incumbent.PlanResourceChange(ctx, request)
 	}
+	held := r.unchecked.take(request.TypeName, request.Config)
 	request.PriorState, request.Config = s.toSteady(request.PriorState), s.toSteady(request.Config)
 	response, err := r.steady.PlanResourceChange(ctx, request)
-	if err == nil {
-		response.PlannedPrivate, _ = setPlannedBySteady(response.PlannedPrivate, !isUnset(rawOf(response.PlannedState)))
-		response.PlannedState = s.toInstalled(response.PlannedState, request.PriorState)
+	if err != nil {
+		return nil, err
 	}
+	if !bytes.Equal(rawOf(response.PlannedState), rawOf(request.PriorState)) && firstError(response.Diagnostics) == nil {
+		var found []*tfprotov5.Diagnostic
+		found, err = r.checkWithIncumbent(ctx, held)
+		response.Diagnostics = append(response.Diagnostics, found...)
+	}
+	response.PlannedPrivate, _ = setPlannedBySteady(response.PlannedPrivate, !isUnset(rawOf(response.PlannedState)))
+	response.PlannedState = s.toInstalled(response.PlannedState, request.PriorState)
 	return response, err
 }
 

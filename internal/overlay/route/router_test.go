@@ -258,7 +258,8 @@ func TestSettingsThatSteadyWouldPassOver(t *testing.T) {
 	}{
 		{object{"sql_custom_endpoint": "http://127.0.0.1/"}, "GOOGLE_API_USE_CLIENT_CERTIFICATE=false", ""},
 		{object{"new_login": "someone"}, "", "the provider argument new_login"},
-		{object{}, "GOOGLE_API_USE_CLIENT_CERTIFICATE=true", "GOOGLE_API_USE_CLIENT_CERTIFICATE"},
+		{object{}, "GOOGLE_CLOUD_UNIVERSE_DOMAIN=example.com", "GOOGLE_CLOUD_UNIVERSE_DOMAIN"},
+		{object{"prefer_regional_endpoints": true}, "GOOGLE_CLOUD_QUOTA_PROJECT=demo", ""},
 		{object{"impersonate_service_account": "a@b"}, "GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT=http://127.0.0.1/", "iam_credentials_custom_endpoint"},
 		{object{"credentials": "{"}, "", "Cannot sign in"},
 	} {

@@ -6,24 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
 	"steady.local/steady/internal/provider/catalog/release"
 )
-
-// incumbentOnlyVariables change who the incumbent is to Google, or whom it calls. Each has the values
-// with which it does nothing.
-var incumbentOnlyVariables = map[string][]string{
-	"GOOGLE_API_CERTIFICATE_CONFIG":     nil,
-	"GOOGLE_API_USE_CLIENT_CERTIFICATE": {"false"},
-	"GOOGLE_API_USE_MTLS":               {"auto", "never"},
-	"GOOGLE_API_USE_MTLS_ENDPOINT":      {"auto", "never"},
-	"GOOGLE_CLOUD_QUOTA_PROJECT":        nil,
-	"GOOGLE_CLOUD_UNIVERSE_DOMAIN":      {"googleapis.com"},
-}
 
 // configureSteady configures Steady as the incumbent was, or says why it cannot.
 func (r *router) configureSteady() error {
@@ -52,11 +40,9 @@ func (r *router) configureSteady() error {
 // unsupportedSetting names a provider argument or a variable that bears on Steady's types and that
 // Steady would pass over, or returns "".
 func (r *router) unsupportedSetting(installed members, config *tfprotov5.DynamicValue) string {
-	for _, name := range slices.Sorted(maps.Keys(incumbentOnlyVariables)) {
-		text := strings.ToLower(r.Getenv(name))
-		if text != "" && !slices.Contains(incumbentOnlyVariables[name], text) {
-			return name
-		}
+	const universe = "GOOGLE_CLOUD_UNIVERSE_DOMAIN"
+	if domain := r.Getenv(universe); domain != "" && !strings.EqualFold(domain, "googleapis.com") {
+		return universe
 	}
 	settings := asObject(rawOf(config))
 	given := func(setting, variable string) bool { return !isZero(settings[setting]) || r.Getenv(variable) != "" }
