@@ -15,6 +15,7 @@ import (
 func main() {
 	terraform.TraceOnlyIfAsked()
 	server := terraform.NewServer(lifecycle.Host{Getenv: os.Getenv})
+	server.Catalog = catalogFor(".")
 	if err := tf5server.Serve(terraform.Address, func() tfprotov5.ProviderServer { return server }); err != nil {
 		log.Fatal(err)
 	}

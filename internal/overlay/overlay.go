@@ -11,7 +11,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
 	"steady.local/steady/internal/engine/tfmodule"
@@ -30,9 +29,6 @@ type Provider interface {
 	ApplyResourceChange(context.Context, *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error)
 	ImportResourceState(context.Context, *tfprotov5.ImportResourceStateRequest) (*tfprotov5.ImportResourceStateResponse, error)
 }
-
-// Modelled is the release of hashicorp/google whose schema is Steady's.
-var Modelled = version.Must(version.NewVersion("7.33.0"))
 
 // Incumbent is hashicorp/google or google-beta, as init installed it.
 type Incumbent struct {

@@ -104,8 +104,9 @@ func resourceText(t *catalog.Type, parentExample string) string {
 	fields := sections{remark: func(path schema.Path) string { return effects(t, path) }}
 	forms := "- `" + strings.Join(lifecycle.ImportForms(t), "`\n- `") + "`"
 	identity := ""
-	if t.Identity {
-		identity = "Where the engine has resource identities, `identity` may stand in for `id`, with `name`, `location` and optionally `project`."
+	if t.Identity != nil {
+		identity = "Where the engine has resource identities, `identity` may stand in for `id`, with " +
+			codeList(t.Identity.Required) + " and optionally " + codeList(t.Identity.Optional) + "."
 	}
 	return page(t.Name+" (Resource)", subcategory(t), t.Doc,
 		"## Example Usage", introduction, code(example),

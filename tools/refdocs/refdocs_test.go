@@ -82,7 +82,8 @@ func sample(f *schema.Field, which int) value.Value {
 		texts = []string{"BETA", "GA"}
 	}
 	return map[schema.Type]value.Value{
-		schema.String: value.String(texts[which]), schema.Int: value.Int(int64(7 + which)), schema.Bool: value.Bool(f.Default.True() == (which == 1)),
+		schema.String: value.String(texts[which]), schema.Int: value.Int(int64(7 + which)), schema.Fraction: value.Float(0.25 * float64(1+which)),
+		schema.Bool:    value.Bool(f.Default.True() == (which == 1)),
 		schema.Strings: value.Strings(texts[which : which+1]), schema.Map: value.Object(value.Members{"key": value.String(texts[which])}),
 	}[f.Type]
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // sections writes the lists of a table's fields, then one section for each block.
@@ -92,9 +93,26 @@ func (s *sections) description(path schema.Path) string {
 		if len(f.Excludes) > 0 {
 			sentences = append(sentences, "It cannot be set with "+codeList(f.Excludes)+".")
 		}
-		sentences = append(sentences, s.remark(path))
+		sentences = append(sentences, s.remark(path), releasesOf(f.Releases))
 	}
-	return strings.TrimSpace(strings.Join(sentences, " "))
+	return strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" }), " ")
+}
+
+// releasesOf tells a reader who may go back to hashicorp/google which release that takes.
+func releasesOf(r schema.Releases) string {
+	switch {
+	case r.Beta && r.Since != "":
+		return "Only google-beta has it, from " + r.Since + "."
+	case r.Beta:
+		return "Only google-beta has it."
+	case r.Since != "" && !release.Newest.Has(r):
+		return "hashicorp/google gained it after " + release.Newest.Version + "."
+	case r.Since != "":
+		return "hashicorp/google has it from " + r.Since + "."
+	case r.Until != "":
+		return "hashicorp/google dropped it in " + r.Until + "."
+	}
+	return ""
 }
 
 func codeList(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
@@ -108,7 +126,7 @@ func typeName(f *schema.Field) string {
 	case f.Type == schema.Strings:
 		return collection + " of String"
 	case !isBlock(f):
-		return map[schema.Type]string{schema.String: "String", schema.Int: "Number", schema.Bool: "Boolean", schema.Map: "Map of String"}[f.Type]
+		return map[schema.Type]string{schema.String: "String", schema.Int: "Number", schema.Fraction: "Number", schema.Bool: "Boolean", schema.Map: "Map of String"}[f.Type]
 	case f.Kind == schema.Output:
 		return collection + " of Object"
 	case f.Bare:

@@ -182,6 +182,11 @@ func (d *decoder) element(p *property, wire *structpb.Value, path pulumiresource
 			return marked{plain: value.Int(int64(n.NumberValue))}
 		}
 		return d.refuse(path, "it must be a whole number")
+	case schema.Fraction:
+		if n, ok := wire.GetKind().(*structpb.Value_NumberValue); ok && !math.IsNaN(n.NumberValue) && !math.IsInf(n.NumberValue, 0) {
+			return marked{plain: value.Float(n.NumberValue)}
+		}
+		return d.refuse(path, "it must be a number")
 	default:
 		return d.text(wire, path)
 	}

@@ -62,7 +62,7 @@ func (e encoder) value(p *property, v value.Value, models []marked) *structpb.Va
 	case value.BoolKind:
 		return structpb.NewBoolValue(v.True())
 	case value.NumberKind:
-		return structpb.NewNumberValue(float64(v.Int()))
+		return structpb.NewNumberValue(v.Float())
 	case value.StringKind:
 		if e.texts[v.Text()] || p.output && e.texts.within(v.Text()) {
 			return wrapSecret(structpb.NewStringValue(v.Text()))

@@ -163,9 +163,9 @@ func TestStateOfPulumiGCPIsTakenAsItIs(t *testing.T) {
 	f.shows(f.plans("update", strings.Replace(program, `, "memory": "2Gi"`, ``, 1)),
 		`{"launchStage": "UPDATE", "template.containers[0].resources.limits.memory": "DELETE"}`) // The stage is sent with every write.
 	f.fails(f.destroy(), "deletionProtection")
-	f.inputs.Fields["sshEnabled"] = structpb.NewBoolValue(true)
+	f.inputs.Fields["futureSetting"] = structpb.NewBoolValue(true)
 	f.plans("same", program)
-	f.says(f.warned(), "sshEnabled: Steady does not manage it")
+	f.says(f.warned(), "futureSetting: Steady does not manage it")
 
 	f = newFixture(t, bucketToken)
 	f.load(file, 3)

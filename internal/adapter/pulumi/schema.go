@@ -131,7 +131,7 @@ func (spec *packageSpec) object(module, name string, all properties, included, r
 	return object
 }
 
-var scalarTypes = map[schema.Type]string{schema.Int: "integer", schema.Bool: "boolean"}
+var scalarTypes = map[schema.Type]string{schema.Int: "integer", schema.Fraction: "number", schema.Bool: "boolean"}
 
 func (spec *packageSpec) typeOf(module, name string, p *property) propertySpec {
 	element := propertySpec{Type: cmp.Or(scalarTypes[p.Type], "string")}

@@ -1,8 +1,8 @@
 package terraform
 
 import (
+	"context"
 	"fmt"
-	"path"
 	"runtime/debug"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
@@ -23,8 +23,8 @@ type call struct {
 	diagnostics lifecycle.Diagnostics
 }
 
-func resourceCall(typeName string) *call {
-	c := &call{typeName: typeName, Type: release.Named(typeName)}
+func (s *Server) resourceCall(typeName string) *call {
+	c := &call{typeName: typeName, Type: s.Catalog(typeName)}
 	if c.Type == nil {
 		c.fail("Unknown resource type", fmt.Errorf("the provider has no resource type %q", typeName))
 	} else {
@@ -68,13 +68,19 @@ func (c *call) instance(state *tfprotov5.DynamicValue, private []byte) lifecycle
 }
 
 func (c *call) identity(state value.Value) *tfprotov5.ResourceIdentityData {
-	if !c.Type.Identity || !state.Exists() {
+	if c.Type.Identity == nil || !state.Exists() {
 		return nil
 	}
-	if name := state.Get("name"); name.Exists() {
-		state = state.Set(value.String(path.Base(name.Text())), "name")
+	return &tfprotov5.ResourceIdentityData{IdentityData: encode(identityFields(c.Type), lifecycle.IdentityOf(c.Type, state))}
+}
+
+// inModule names, in the User-Agent of a call's requests, the module that provider_meta gives.
+func inModule(ctx context.Context, meta *tfprotov5.DynamicValue) context.Context {
+	decoded, _ := decode(meta) // An engine sends an empty one for a module that has no such block.
+	if name := decoded.Get("module_name").Text(); name != "" {
+		return lifecycle.WithModuleName(ctx, name)
 	}
-	return &tfprotov5.ResourceIdentityData{IdentityData: encode(identityFields, state)}
+	return ctx
 }
 
 // report is deferred by every handler. A panic becomes an error, so that the engine keeps the

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
 	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/testing/providertest"
 )
 
@@ -250,7 +251,7 @@ func TestImportByIdentity(t *testing.T) {
 		for _, identity := range []string{`{"name": "app", "location": "us-central1"}`, `{"name": "app", "location": "us-central1", "project": "demo"}`} {
 			e := r.engine(typeName)
 			response, _ := e.server.ImportResourceState(e.ctx, &tfprotov5.ImportResourceStateRequest{
-				TypeName: typeName, Identity: &tfprotov5.ResourceIdentityData{IdentityData: encode(identityFields, value.MustParse(identity))},
+				TypeName: typeName, Identity: &tfprotov5.ResourceIdentityData{IdentityData: encode(identityFields(release.Named(service)), value.MustParse(identity))},
 			})
 			if err := e.check(response.Diagnostics); err != nil {
 				t.Fatal(err)

@@ -13,8 +13,8 @@ import (
 // keeps state's spelling of a value, or that holds a block which the configuration lacks.
 
 // ValidateResourceTypeConfig implements tfprotov5.ProviderServer.
-func (*Server) ValidateResourceTypeConfig(_ context.Context, r *tfprotov5.ValidateResourceTypeConfigRequest) (response *tfprotov5.ValidateResourceTypeConfigResponse, _ error) {
-	c, response := resourceCall(r.TypeName), &tfprotov5.ValidateResourceTypeConfigResponse{}
+func (s *Server) ValidateResourceTypeConfig(_ context.Context, r *tfprotov5.ValidateResourceTypeConfigRequest) (response *tfprotov5.ValidateResourceTypeConfigResponse, _ error) {
+	c, response := s.resourceCall(r.TypeName), &tfprotov5.ValidateResourceTypeConfigResponse{}
 	defer c.report(&response.Diagnostics)
 	if config := c.value(r.Config); c.ok() {
 		c.say(lifecycle.Validate(c.Type, config))
@@ -24,13 +24,13 @@ func (*Server) ValidateResourceTypeConfig(_ context.Context, r *tfprotov5.Valida
 
 // ReadResource implements tfprotov5.ProviderServer.
 func (s *Server) ReadResource(ctx context.Context, r *tfprotov5.ReadResourceRequest) (response *tfprotov5.ReadResourceResponse, _ error) {
-	c, response := resourceCall(r.TypeName), &tfprotov5.ReadResourceResponse{NewState: r.CurrentState, Private: r.Private, NewIdentity: r.CurrentIdentity}
+	c, response := s.resourceCall(r.TypeName), &tfprotov5.ReadResourceResponse{NewState: r.CurrentState, Private: r.Private, NewIdentity: r.CurrentIdentity}
 	defer c.report(&response.Diagnostics)
 	provider, prior := s.configured(c), c.instance(r.CurrentState, r.Private)
 	if !c.ok() {
 		return response, nil
 	}
-	next, diagnostics := provider.Read(ctx, c.Type, prior)
+	next, diagnostics := provider.Read(inModule(ctx, r.ProviderMeta), c.Type, prior)
 	c.say(diagnostics)
 	response.NewState, response.NewIdentity = encode(c.fields, next.State), c.identity(next.State)
 	if next.Private != prior.Private {
@@ -41,7 +41,7 @@ func (s *Server) ReadResource(ctx context.Context, r *tfprotov5.ReadResourceRequ
 
 // PlanResourceChange implements tfprotov5.ProviderServer.
 func (s *Server) PlanResourceChange(ctx context.Context, r *tfprotov5.PlanResourceChangeRequest) (response *tfprotov5.PlanResourceChangeResponse, _ error) {
-	c, response := resourceCall(r.TypeName), &tfprotov5.PlanResourceChangeResponse{
+	c, response := s.resourceCall(r.TypeName), &tfprotov5.PlanResourceChangeResponse{
 		PlannedState: r.ProposedNewState, PlannedPrivate: r.PriorPrivate, PlannedIdentity: r.PriorIdentity,
 		UnsafeToUseLegacyTypeSystem: true,
 	}
@@ -58,7 +58,7 @@ func (s *Server) PlanResourceChange(ctx context.Context, r *tfprotov5.PlanResour
 		// The second half of a replacement is handed what belonged to the first.
 		prior, response.PlannedPrivate, response.PlannedIdentity = lifecycle.Instance{}, nil, nil
 	}
-	planned, diagnostics := provider.Plan(ctx, c.Type, prior, config)
+	planned, diagnostics := provider.Plan(inModule(ctx, r.ProviderMeta), c.Type, prior, config)
 	c.say(diagnostics)
 	if response.PlannedState = r.PriorState; !planned.State.Equal(prior.State) {
 		response.PlannedState = encode(c.fields, plan.WithOpenKeys(c.fields, config, planned.State))
@@ -71,7 +71,7 @@ func (s *Server) PlanResourceChange(ctx context.Context, r *tfprotov5.PlanResour
 
 // ApplyResourceChange implements tfprotov5.ProviderServer.
 func (s *Server) ApplyResourceChange(ctx context.Context, r *tfprotov5.ApplyResourceChangeRequest) (response *tfprotov5.ApplyResourceChangeResponse, _ error) {
-	c, response := resourceCall(r.TypeName), &tfprotov5.ApplyResourceChangeResponse{
+	c, response := s.resourceCall(r.TypeName), &tfprotov5.ApplyResourceChangeResponse{
 		NewState: r.PriorState, Private: r.PlannedPrivate, NewIdentity: r.PlannedIdentity, UnsafeToUseLegacyTypeSystem: true,
 	}
 	defer c.report(&response.Diagnostics)
@@ -79,11 +79,11 @@ func (s *Server) ApplyResourceChange(ctx context.Context, r *tfprotov5.ApplyReso
 	switch {
 	case !c.ok():
 	case planned.IsNull():
-		if c.say(provider.Delete(ctx, c.Type, prior.State)); c.ok() {
+		if c.say(provider.Delete(inModule(ctx, r.ProviderMeta), c.Type, prior.State)); c.ok() {
 			response.NewState, response.Private, response.NewIdentity = r.PlannedState, nil, nil
 		}
 	default:
-		next, diagnostics := provider.Apply(ctx, c.Type, prior, planned, config)
+		next, diagnostics := provider.Apply(inModule(ctx, r.ProviderMeta), c.Type, prior, planned, config)
 		for i, d := range diagnostics {
 			// An error would taint a new resource, and the next run would replace it instead of finishing it.
 			diagnostics[i].Warning = d.Warning || d.Interrupted && prior.State.IsNull()
@@ -96,7 +96,7 @@ func (s *Server) ApplyResourceChange(ctx context.Context, r *tfprotov5.ApplyReso
 
 // ImportResourceState implements tfprotov5.ProviderServer.
 func (s *Server) ImportResourceState(ctx context.Context, r *tfprotov5.ImportResourceStateRequest) (response *tfprotov5.ImportResourceStateResponse, _ error) {
-	c, response := resourceCall(r.TypeName), &tfprotov5.ImportResourceStateResponse{}
+	c, response := s.resourceCall(r.TypeName), &tfprotov5.ImportResourceStateResponse{}
 	defer c.report(&response.Diagnostics)
 	provider, id := s.configured(c), r.ID
 	if r.Identity != nil && id == "" && c.ok() {

@@ -1,25 +1,33 @@
 package terraform
 
 import (
+	"slices"
+
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
-// identityVersion is hashicorp/google's. An engine refuses state with a newer one than it is offered.
-const identityVersion = 1
+func identityFields(t *catalog.Type) schema.Fields {
+	var fields schema.Fields
+	for _, name := range t.Identity.Parts() {
+		fields = append(fields, &schema.Field{Name: name})
+	}
+	return fields
+}
 
-var identityFields = schema.Fields{{Name: "location"}, {Name: "name"}, {Name: "project"}}
-
-func identitySchema() *tfprotov5.ResourceIdentitySchema {
-	schema := &tfprotov5.ResourceIdentitySchema{Version: identityVersion}
-	for _, f := range identityFields {
-		schema.IdentityAttributes = append(schema.IdentityAttributes, &tfprotov5.ResourceIdentitySchemaAttribute{
-			Name: f.Name, Type: tftypes.String, RequiredForImport: f.Name != "project", OptionalForImport: f.Name == "project",
+func identitySchema(t *catalog.Type) *tfprotov5.ResourceIdentitySchema {
+	described := &tfprotov5.ResourceIdentitySchema{Version: release.IdentityVersion}
+	for _, name := range t.Identity.Parts() {
+		required := slices.Contains(t.Identity.Required, name)
+		described.IdentityAttributes = append(described.IdentityAttributes, &tfprotov5.ResourceIdentitySchemaAttribute{
+			Name: name, Type: tftypes.String, RequiredForImport: required, OptionalForImport: !required,
 		})
 	}
-	return schema
+	return described
 }
 
 func schemaOf(fields schema.Fields, doc string, version int64) *tfprotov5.Schema {
@@ -71,7 +79,7 @@ func typeOf(f *schema.Field) tftypes.Type {
 	switch f.Type {
 	case schema.String:
 		return tftypes.String
-	case schema.Int:
+	case schema.Int, schema.Fraction:
 		return tftypes.Number
 	case schema.Bool:
 		return tftypes.Bool

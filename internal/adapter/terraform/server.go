@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
+	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/lifecycle"
 )
@@ -20,6 +21,9 @@ const Address = "terraform.local/steady/steady"
 // Server is one provider process. The protocol library cancels its calls when the engine stops it.
 type Server struct {
 	unoffered
+	// Catalog returns a resource type by its name, or nil. It may be replaced, before the first call, by one
+	// that gives the types as some release of hashicorp/google has them.
+	Catalog  func(name string) *catalog.Type
 	host     lifecycle.Host
 	provider atomic.Pointer[lifecycle.Provider]
 }
@@ -27,7 +31,7 @@ type Server struct {
 var _ tfprotov5.ProviderServer = (*Server)(nil)
 
 // NewServer returns a provider that is not configured yet.
-func NewServer(host lifecycle.Host) *Server { return &Server{host: host} }
+func NewServer(host lifecycle.Host) *Server { return &Server{Catalog: release.Named, host: host} }
 
 // TraceOnlyIfAsked quiets the protocol library, in this process and its children. Left alone it
 // traces every call, only for the engine to parse that and throw it away.
@@ -37,7 +41,17 @@ func TraceOnlyIfAsked() {
 	}
 }
 
-var capabilities = &tfprotov5.ServerCapabilities{GetProviderSchemaOptional: true, MoveResourceState: true, PlanDestroy: true}
+var capabilities = &tfprotov5.ServerCapabilities{GetProviderSchemaOptional: true, MoveResourceState: true, PlanDestroy: true, GenerateResourceConfig: true}
+
+func (s *Server) types() []*catalog.Type {
+	var types []*catalog.Type
+	for _, known := range release.Types() {
+		if t := s.Catalog(known.Name); t != nil {
+			types = append(types, t)
+		}
+	}
+	return types
+}
 
 func (s *Server) configured(c *call) *lifecycle.Provider {
 	provider := s.provider.Load()
@@ -48,10 +62,13 @@ func (s *Server) configured(c *call) *lifecycle.Provider {
 }
 
 // GetMetadata implements tfprotov5.ProviderServer.
-func (*Server) GetMetadata(context.Context, *tfprotov5.GetMetadataRequest) (*tfprotov5.GetMetadataResponse, error) {
+func (s *Server) GetMetadata(context.Context, *tfprotov5.GetMetadataRequest) (*tfprotov5.GetMetadataResponse, error) {
 	response := &tfprotov5.GetMetadataResponse{ServerCapabilities: capabilities}
-	for _, t := range release.Types() {
+	for _, t := range s.types() {
 		response.Resources = append(response.Resources, tfprotov5.ResourceMetadata{TypeName: t.Name})
+		if t.IsListed() {
+			response.ListResources = append(response.ListResources, tfprotov5.ListResourceMetadata{TypeName: t.Name})
+		}
 	}
 	for _, source := range release.DataSources() {
 		response.DataSources = append(response.DataSources, tfprotov5.DataSourceMetadata{TypeName: source.Name})
@@ -60,13 +77,17 @@ func (*Server) GetMetadata(context.Context, *tfprotov5.GetMetadataRequest) (*tfp
 }
 
 // GetProviderSchema implements tfprotov5.ProviderServer.
-func (*Server) GetProviderSchema(context.Context, *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
+func (s *Server) GetProviderSchema(context.Context, *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
 	response := &tfprotov5.GetProviderSchemaResponse{
-		ServerCapabilities: capabilities, Provider: schemaOf(release.Settings(), "", 0),
+		ServerCapabilities: capabilities, Provider: schemaOf(release.Settings(), "", 0), ProviderMeta: schemaOf(release.Meta(), "", 0),
 		ResourceSchemas: map[string]*tfprotov5.Schema{}, DataSourceSchemas: map[string]*tfprotov5.Schema{},
+		ListResourceSchemas: map[string]*tfprotov5.Schema{},
 	}
-	for _, t := range release.Types() {
+	for _, t := range s.types() {
 		response.ResourceSchemas[t.Name] = schemaOf(t.Fields, t.Doc, t.Version)
+		if t.IsListed() {
+			response.ListResourceSchemas[t.Name] = schemaOf(release.ListArguments(t), "Finds each "+t.Noun+" that exists.", 0)
+		}
 	}
 	for _, source := range release.DataSources() {
 		response.DataSourceSchemas[source.Name] = schemaOf(source.Fields, source.Doc, 0)
@@ -75,11 +96,11 @@ func (*Server) GetProviderSchema(context.Context, *tfprotov5.GetProviderSchemaRe
 }
 
 // GetResourceIdentitySchemas implements tfprotov5.ProviderServer.
-func (*Server) GetResourceIdentitySchemas(context.Context, *tfprotov5.GetResourceIdentitySchemasRequest) (*tfprotov5.GetResourceIdentitySchemasResponse, error) {
+func (s *Server) GetResourceIdentitySchemas(context.Context, *tfprotov5.GetResourceIdentitySchemasRequest) (*tfprotov5.GetResourceIdentitySchemasResponse, error) {
 	response := &tfprotov5.GetResourceIdentitySchemasResponse{IdentitySchemas: map[string]*tfprotov5.ResourceIdentitySchema{}}
-	for _, t := range release.Types() {
-		if t.Identity {
-			response.IdentitySchemas[t.Name] = identitySchema()
+	for _, t := range s.types() {
+		if t.Identity != nil {
+			response.IdentitySchemas[t.Name] = identitySchema(t)
 		}
 	}
 	return response, nil
@@ -129,7 +150,7 @@ func (s *Server) ReadDataSource(ctx context.Context, r *tfprotov5.ReadDataSource
 	response = &tfprotov5.ReadDataSourceResponse{}
 	defer c.report(&response.Diagnostics)
 	if provider, config := s.configured(c), c.value(r.Config); c.ok() {
-		state, diagnostics := provider.Lookup(ctx, source, config)
+		state, diagnostics := provider.Lookup(inModule(ctx, r.ProviderMeta), source, config)
 		c.say(diagnostics)
 		response.State = encode(c.fields, state)
 	}

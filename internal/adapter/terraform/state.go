@@ -15,8 +15,8 @@ import (
 )
 
 // UpgradeResourceState implements tfprotov5.ProviderServer.
-func (*Server) UpgradeResourceState(_ context.Context, r *tfprotov5.UpgradeResourceStateRequest) (response *tfprotov5.UpgradeResourceStateResponse, _ error) {
-	c, response := resourceCall(r.TypeName), &tfprotov5.UpgradeResourceStateResponse{}
+func (s *Server) UpgradeResourceState(_ context.Context, r *tfprotov5.UpgradeResourceStateRequest) (response *tfprotov5.UpgradeResourceStateResponse, _ error) {
+	c, response := s.resourceCall(r.TypeName), &tfprotov5.UpgradeResourceStateResponse{}
 	defer c.report(&response.Diagnostics)
 	if state := c.storedState(r.RawState, r.Version); c.ok() {
 		response.UpgradedState = encode(c.fields, state)
@@ -25,8 +25,8 @@ func (*Server) UpgradeResourceState(_ context.Context, r *tfprotov5.UpgradeResou
 }
 
 // MoveResourceState takes a resource of the same type over from another provider.
-func (*Server) MoveResourceState(_ context.Context, r *tfprotov5.MoveResourceStateRequest) (response *tfprotov5.MoveResourceStateResponse, _ error) {
-	c, response := resourceCall(r.TargetTypeName), &tfprotov5.MoveResourceStateResponse{}
+func (s *Server) MoveResourceState(_ context.Context, r *tfprotov5.MoveResourceStateRequest) (response *tfprotov5.MoveResourceStateResponse, _ error) {
+	c, response := s.resourceCall(r.TargetTypeName), &tfprotov5.MoveResourceStateResponse{}
 	defer c.report(&response.Diagnostics)
 	if r.SourceTypeName != r.TargetTypeName {
 		c.fail("Cannot move the resource", fmt.Errorf("a %s cannot become a %s; remove it from state and import it instead", r.SourceTypeName, r.TargetTypeName))
@@ -38,14 +38,14 @@ func (*Server) MoveResourceState(_ context.Context, r *tfprotov5.MoveResourceSta
 }
 
 // UpgradeResourceIdentity implements tfprotov5.ProviderServer. Every version has the same parts.
-func (*Server) UpgradeResourceIdentity(_ context.Context, r *tfprotov5.UpgradeResourceIdentityRequest) (response *tfprotov5.UpgradeResourceIdentityResponse, _ error) {
-	c, response := resourceCall(r.TypeName), &tfprotov5.UpgradeResourceIdentityResponse{}
+func (s *Server) UpgradeResourceIdentity(_ context.Context, r *tfprotov5.UpgradeResourceIdentityRequest) (response *tfprotov5.UpgradeResourceIdentityResponse, _ error) {
+	c, response := s.resourceCall(r.TypeName), &tfprotov5.UpgradeResourceIdentityResponse{}
 	defer c.report(&response.Diagnostics)
 	if r.RawIdentity == nil || len(r.RawIdentity.JSON) == 0 {
 		return response, nil // A state from before identities has none; the next read gives it one.
 	}
-	if identity := c.parse(r.RawIdentity); c.ok() {
-		response.UpgradedIdentity = c.identity(identity)
+	if identity := c.parse(r.RawIdentity); c.ok() && c.Type.Identity != nil {
+		response.UpgradedIdentity = &tfprotov5.ResourceIdentityData{IdentityData: encode(identityFields(c.Type), identity)}
 	}
 	return response, nil
 }

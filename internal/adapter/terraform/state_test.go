@@ -53,7 +53,7 @@ func TestOldStateOpens(t *testing.T) {
 func TestNewerStateIsRefused(t *testing.T) {
 	r := newRig(t)
 	r.fails(r.engine(bucket).load(5, `{}`), `newer provider`)
-	r.fails(r.engine(service).load(0, `{"template": [{"service_mesh": [{"mesh": "m"}]}]}`), `template.service_mesh, which Steady does not have`)
+	r.fails(r.engine(service).load(0, `{"template": [{"future_block": [{"mesh": "m"}]}]}`), `template.future_block, which Steady does not have`)
 
 	e := r.engine(bucket)
 	r.apply(e, `{}`)

@@ -35,7 +35,3 @@ func (unoffered) RenewEphemeralResource(context.Context, *tfprotov5.RenewEphemer
 func (unoffered) CloseEphemeralResource(context.Context, *tfprotov5.CloseEphemeralResourceRequest) (*tfprotov5.CloseEphemeralResourceResponse, error) {
 	return nil, errUnoffered
 }
-
-func (unoffered) GenerateResourceConfig(context.Context, *tfprotov5.GenerateResourceConfigRequest) (*tfprotov5.GenerateResourceConfigResponse, error) {
-	return nil, errUnoffered
-}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -99,9 +100,12 @@ func fromEngine(fields schema.Fields, object value.Value, path schema.Path, diag
 	if !object.Exists() {
 		return object
 	}
-	members := object.Members()
+	members, known := object.Members(), 0
 	for _, f := range fields {
-		v := object.Get(f.Name)
+		v, present := members[f.Name]
+		if present {
+			known++
+		}
 		switch {
 		case !v.Exists():
 			continue
@@ -123,6 +127,8 @@ func fromEngine(fields schema.Fields, object value.Value, path schema.Path, diag
 			v = v.Map(func(item value.Value) value.Value { return item.Or(value.String("")) })
 		case f.Type == schema.String:
 			v = value.String(v.Text())
+		case f.Type == schema.Fraction:
+			v = value.Float(v.Float())
 		case f.Type == schema.Int:
 			if _, err := strconv.ParseInt(v.Text(), 10, 64); err != nil {
 				*diagnostics = append(*diagnostics, lifecycle.Diagnostic{Path: path.To(f), Summary: "invalid value",
@@ -130,7 +136,13 @@ func fromEngine(fields schema.Fields, object value.Value, path schema.Path, diag
 			}
 			v = value.Int(v.Int())
 		}
-		members.Put(f.Name, v)
+		if members.Put(f.Name, v); v.IsNull() {
+			known--
+		}
+	}
+	if known < len(members) {
+		// Under the overlay, the installed release may have arguments that Steady lacks.
+		maps.DeleteFunc(members, func(name string, _ value.Value) bool { return fields.Named(name) == nil })
 	}
 	return object
 }
@@ -179,7 +191,11 @@ func (e encoder) plain(v value.Value) {
 	case value.StringKind:
 		_ = e.EncodeString(v.Text())
 	case value.NumberKind:
-		_ = e.EncodeInt(v.Int())
+		if n, err := strconv.ParseInt(v.Text(), 10, 64); err == nil {
+			_ = e.EncodeInt(n)
+		} else {
+			_ = e.EncodeString(v.Text()) // As text, 0.7 is the very number that the configuration holds.
+		}
 	case value.BoolKind:
 		_ = e.EncodeBool(v.True())
 	case value.ListKind:

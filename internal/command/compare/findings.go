@@ -95,6 +95,6 @@ func sampleOf(f *schema.Field) value.Value {
 	}
 	return map[schema.Type]value.Value{
 		schema.String: text, schema.Int: value.Int(f.Default.Int() + 1), schema.Bool: value.Bool(!f.Default.True()), schema.Strings: value.List(text),
-		schema.Map: value.Object(value.Members{"other": text}), schema.Block: value.Object(members), schema.Blocks: value.List(value.Object(members)),
+		schema.Fraction: value.Float(0.5), schema.Map: value.Object(value.Members{"other": text}), schema.Block: value.Object(members), schema.Blocks: value.List(value.Object(members)),
 	}[f.Type]
 }

@@ -149,6 +149,8 @@ func typed(f *schema.Field, raw value.Value) value.Value {
 		return raw
 	case f.Type == schema.Int:
 		return value.Int(raw.Int())
+	case f.Type == schema.Fraction:
+		return value.Float(raw.Float())
 	case f.Type == schema.String:
 		return value.String(raw.Text())
 	}
@@ -159,7 +161,7 @@ func zero(f *schema.Field) value.Value {
 	switch f.Type {
 	case schema.String:
 		return value.String("")
-	case schema.Int:
+	case schema.Int, schema.Fraction:
 		return value.Int(0)
 	case schema.Bool:
 		return value.Bool(false)

@@ -19,6 +19,8 @@ const (
 	Map
 	Block
 	Blocks
+	// Fraction is a number that need not be whole. Google keeps it in 32 bits.
+	Fraction
 )
 
 // Kind says who owns a field that the configuration does not hold.
@@ -90,6 +92,7 @@ type Field struct {
 	Rules
 	Schema
 	Wire
+	Releases
 }
 
 // Defaults say what a field is when the configuration does not hold it.
@@ -194,6 +197,18 @@ type Wire struct {
 	Read, Write func(document, parent value.Value) value.Value
 	// Order sorts the documents of a list that is about to be sent.
 	Order func([]value.Value) []value.Value
+}
+
+// Releases say which releases of hashicorp/google have a field, where those from 7.33.0 on differ.
+type Releases struct {
+	// Since is the first release with the field, and Until the first without it, as in "7.41".
+	Since, Until string
+	// EarlierInBeta marks a field that google-beta had before Since.
+	EarlierInBeta bool
+	// Beta marks a field that only google-beta has.
+	Beta bool
+	// ComputedSince is the first release that lets the server choose the value of an Optional field.
+	ComputedSince string
 }
 
 // Fields is a table, or the part of one below a block.

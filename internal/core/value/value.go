@@ -46,6 +46,14 @@ func String(s string) Value { return Value{kind: StringKind, text: s} }
 // Int makes a number.
 func Int(n int64) Value { return Value{kind: NumberKind, text: strconv.FormatInt(n, 10)} }
 
+// Float makes a number that need not be whole.
+func Float(n float64) Value {
+	if n == 0 {
+		return Int(0) // It may be a negative zero.
+	}
+	return Value{kind: NumberKind, text: strconv.FormatFloat(n, 'f', -1, 64)}
+}
+
 // Bool makes a boolean.
 func Bool(b bool) Value { return Value{kind: BoolKind, text: strconv.FormatBool(b)} }
 
@@ -115,6 +123,12 @@ func (v Value) Texts() []string {
 // Int returns a whole number, whether JSON held it as a number or as a string, and else 0.
 func (v Value) Int() int64 {
 	n, _ := strconv.ParseInt(v.text, 10, 64)
+	return n
+}
+
+// Float returns a number, whether JSON held it as a number or as a string, and else 0.
+func (v Value) Float() float64 {
+	n, _ := strconv.ParseFloat(v.text, 64)
 	return n
 }
 

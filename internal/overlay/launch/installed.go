@@ -46,9 +46,9 @@ func incumbentsToOverlay(engine, dir string, settings *cliconfig.Config, say fun
 	}
 	var incumbents []overlay.Incumbent
 	for _, release := range locked {
-		switch incumbent, newest := (overlay.Incumbent{Locked: release}), overlay.Modelled.Segments()[0]; {
-		case release.Major() < oldestMajor || release.Major() > newest:
-			say(incumbent.Serves("every resource", fmt.Sprintf("Steady stands in for %d.x to %d.x only", oldestMajor, newest)))
+		switch incumbent := (overlay.Incumbent{Locked: release}); {
+		case release.Major() < oldestMajor:
+			say(incumbent.Serves("every resource", fmt.Sprintf("Steady stands in for %d.x and later only", oldestMajor)))
 		case settings.Overrides(release.Source()):
 			say("the CLI configuration has its own dev_overrides entry for " + release.Source() + ", which serves every resource")
 		default:

@@ -80,8 +80,8 @@ func Serve(host lifecycle.Host) error {
 		p.incumbent.close()
 		os.Exit(1) // The engine was killed, so it will never tell this process to end.
 	}()
-	router := route.New(terraform.NewServer(host), guard.New(p.incumbent, os.Environ()),
-		route.Options{Release: release, Schema: p.savedSchema, Getenv: host.Getenv, Say: say})
+	router := route.New(host, guard.New(p.incumbent, os.Environ()),
+		route.Options{Release: release, Schema: p.savedSchema, Say: say})
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: handshake,
 		Plugins: plugin.PluginSet{"provider": &tf5server.GRPCProviderPlugin{

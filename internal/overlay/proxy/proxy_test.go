@@ -4,17 +4,16 @@ import (
 	"context"
 	"os"
 	"reflect"
-	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5/tf5server"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/engine/tfmodule"
 	"steady.local/steady/internal/overlay"
 	"steady.local/steady/internal/overlay/route"
@@ -89,8 +88,8 @@ func TestConvertUndoesTheProtocolLibrary(t *testing.T) {
 	}
 }
 
-func TestTheModelledReleaseIsServedInFull(t *testing.T) {
-	installed := overlay.Incumbent{Locked: tfmodule.Locked{Version: overlay.Modelled}, Program: enginetest.Google(t).Binary}
+func TestRelease733IsServedInFull(t *testing.T) {
+	installed := overlay.Incumbent{Locked: tfmodule.Locked{Version: version.Must(version.NewVersion("7.33.0"))}, Program: enginetest.Google(t).Binary}
 	t.Setenv("TF_LOG_SDK", "off")
 	p := &proxy{home: t.TempDir(), incumbent: newClient(installed, os.TempDir(), func(note string) { t.Error(note) })}
 	defer p.incumbent.close()
@@ -101,10 +100,10 @@ func TestTheModelledReleaseIsServedInFull(t *testing.T) {
 	}
 	schema, err := p.savedSchema()
 	// With no incumbent behind it, the router panics if it hands a state over, as it does for any argument that Steady lacks.
-	router := route.New(terraform.NewServer(lifecycle.Host{}), nil, route.Options{Release: installed, Schema: p.savedSchema})
+	router := route.New(lifecycle.Host{}, nil, route.Options{Release: installed, Schema: p.savedSchema})
 	for _, each := range release.Types() {
 		theirs := schema.Types[each.Name]
-		if err != nil || theirs.Version != each.Version || slices.Equal(theirs.Identity, []string{"location", "name", "project"}) != each.Identity {
+		if err != nil || theirs.Version != each.Version || (theirs.Identity != nil) != (each.Identity != nil && each.Identity.Since == "") {
 			t.Errorf("%s: version %d, identity %v, %v", each.Name, theirs.Version, theirs.Identity, err)
 		}
 		request := &tfprotov5.UpgradeResourceStateRequest{TypeName: each.Name, Version: each.Version, RawState: &tfprotov5.RawState{JSON: []byte("{}")}}

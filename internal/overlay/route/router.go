@@ -14,8 +14,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/catalog/release"
+	"steady.local/steady/internal/provider/lifecycle"
 )
 
 // Options are what a router knows besides its two providers.
@@ -23,13 +26,13 @@ type Options struct {
 	Release overlay.Incumbent
 	// Schema returns the incumbent's. It is called once, by the first call that needs it.
 	Schema func() (Schema, error)
-	Getenv func(string) string
 	// Say tells the user why the incumbent serves something that Steady knows.
 	Say func(note string)
 }
 
 type router struct {
 	Options
+	getenv            func(string) string
 	steady, incumbent overlay.Provider
 	configuration     atomic.Pointer[tfprotov5.ConfigureProviderRequest]
 	// configured configures Steady on first use, since signing in may take a request.
@@ -40,9 +43,14 @@ type router struct {
 	settingsChecked atomic.Bool
 }
 
-// New returns a provider that sends each call to one of the two.
-func New(steady, incumbent overlay.Provider, options Options) overlay.Provider {
-	r := &router{Options: options, steady: steady, incumbent: incumbent, types: map[string]func() (servedType, error){}}
+// New returns a provider that sends each call to Steady, which runs on that host, or to the incumbent.
+func New(host lifecycle.Host, incumbent overlay.Provider, options Options) overlay.Provider {
+	steady := terraform.NewServer(host)
+	r := &router{Options: options, getenv: host.Getenv, steady: steady, incumbent: incumbent, types: map[string]func() (servedType, error){}}
+	steady.Catalog = func(name string) *catalog.Type {
+		s, _ := r.types[name]() // Steady gets no call for a type that fails.
+		return s.Type
+	}
 	r.Schema, r.configured = sync.OnceValues(options.Schema), sync.OnceValue(r.configureSteady)
 	for _, t := range release.Types() {
 		r.types[t.Name] = sync.OnceValues(func() (servedType, error) { return r.newServedType(t) })
@@ -93,9 +101,9 @@ func (r *router) choose(typeName string, config, state *tfprotov5.DynamicValue) 
 	return r.bySchema(typeName, config, state)
 }
 
-// isAhead reports whether the incumbent may take values, such as those of an enum, that Steady refuses.
+// isAhead reports whether the incumbent may take values, such as those of an enum, that Steady refuses. No schema shows those.
 func (r *router) isAhead() bool {
-	return r.Release.Address.Type == "google-beta" || r.Release.Version.GreaterThan(overlay.Modelled)
+	return release.Newest.IsBefore(r.Release.Version.Core().String())
 }
 
 func (r *router) ConfigureProvider(ctx context.Context, request *tfprotov5.ConfigureProviderRequest) (*tfprotov5.ConfigureProviderResponse, error) {

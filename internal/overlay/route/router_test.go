@@ -16,7 +16,6 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"steady.local/steady/emulator/emulatortest"
-	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/engine/tfmodule"
 	"steady.local/steady/internal/overlay"
@@ -91,9 +90,9 @@ func newBench(t *testing.T, number string, edit func(*Schema), settings object, 
 		}
 		return ""
 	}
-	b.Provider = New(terraform.NewServer(lifecycle.Host{Getenv: getenv}), absentIncumbent{}, Options{
+	b.Provider = New(lifecycle.Host{Getenv: getenv}, absentIncumbent{}, Options{
 		Release: overlay.Incumbent{Locked: locked}, Schema: func() (Schema, error) { return installed, nil },
-		Getenv: getenv, Say: func(note string) { b.notes = append(b.notes, note) },
+		Say: func(note string) { b.notes = append(b.notes, note) },
 	})
 	ask(b, b.ConfigureProvider, &tfprotov5.ConfigureProviderRequest{Config: packed(settings)})
 	return b
@@ -142,7 +141,7 @@ func (b *bench) create(typeName string, seenByPlan, config object) *tfprotov5.Ap
 		TypeName: typeName, PriorState: packed(nil), PlannedState: planned.PlannedState, PlannedPrivate: planned.PlannedPrivate, Config: packed(config),
 	})
 	if applied == nil || len(applied.Diagnostics) > 0 {
-		b.t.Fatalf("Steady did not apply its plan: %+v", applied)
+		b.t.Fatalf("Steady did not apply its plan: %s", jsonOf(applied))
 	}
 	return applied
 }
@@ -163,7 +162,7 @@ func withMesh(m member) func(*Schema) {
 }
 
 func TestAnExtraArgumentGoesToTheIncumbentOnlyWhereItIsUsed(t *testing.T) {
-	b := newBench(t, "7.40.0", withMesh(member{Form: schema.Bool}), object{})
+	b := newBench(t, "9.40.0", withMesh(member{Form: schema.Bool}), object{})
 	state := b.create(serviceType, serviceWith(nil), serviceWith(nil))
 	if got := at(state.NewState, "template.mesh"); got != "null" || state.NewIdentity != nil || len(b.notes) > 0 {
 		t.Errorf("the extra argument is %s, the identity %v, the notes %q", got, state.NewIdentity, b.notes)
@@ -173,7 +172,7 @@ func TestAnExtraArgumentGoesToTheIncumbentOnlyWhereItIsUsed(t *testing.T) {
 			t.Errorf("Steady planned mesh = %v", used)
 		}
 	}
-	b.said("hashicorp/google 7.40.0 serves each google_cloud_run_v2_service that has template.mesh")
+	b.said("hashicorp/google 9.40.0 serves each google_cloud_run_v2_service that has template.mesh")
 
 	read := func(held any) *tfprotov5.ReadResourceResponse {
 		prior := serviceWith(held)
@@ -189,7 +188,7 @@ func TestAnExtraArgumentGoesToTheIncumbentOnlyWhereItIsUsed(t *testing.T) {
 }
 
 func TestAnApplyGoesToTheSideThatPlanned(t *testing.T) {
-	b := newBench(t, "7.40.0", withMesh(member{Form: schema.Blocks, Block: true}), object{})
+	b := newBench(t, "9.40.0", withMesh(member{Form: schema.Blocks, Block: true}), object{})
 	// Under ignore_changes the plan does not see what the apply does.
 	state := b.create(serviceType, serviceWith(nil), serviceWith([]object{{"name": "m"}}))
 	if _, marked := setPlannedBySteady(state.Private, false); marked || at(state.NewState, "template.mesh") != "[]" {
@@ -208,7 +207,7 @@ func TestATypeThatCannotBeServedGoesToTheIncumbent(t *testing.T) {
 		"its ingress is of another type": func(s *Schema) { s.Types[serviceType].Members["ingress"] = member{Form: schema.Strings} },
 		"its state is of version 9":      func(s *Schema) { s.Types[serviceType] = typeSchema{Version: 9, Members: s.Types[serviceType].Members} },
 	} {
-		b := newBench(t, "7.40.0", edit, object{})
+		b := newBench(t, "9.40.0", edit, object{})
 		if b.plan(serviceType, packed(nil), serviceWith(nil)) != nil || b.plan(bucketType, packed(nil), object{"name": "data", "location": "US"}) == nil {
 			t.Errorf("%s: the incumbent should plan the service, and only that", want)
 		}
@@ -223,7 +222,7 @@ func TestANewerReleaseKeepsItsNewValues(t *testing.T) {
 	if b := newBench(t, "7.33.0", func(*Schema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) == nil {
 		t.Error("Steady should refuse the value")
 	}
-	if b := newBench(t, "7.40.0", func(*Schema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) != nil || b.plan(serviceType, packed(nil), config) != nil {
+	if b := newBench(t, "9.40.0", func(*Schema) {}, object{}); ask(b, b.ValidateResourceTypeConfig, validate) != nil || b.plan(serviceType, packed(nil), config) != nil {
 		t.Error("the newer release should judge the value")
 	}
 }
@@ -263,7 +262,7 @@ func TestSettingsThatSteadyWouldPassOver(t *testing.T) {
 		{object{"impersonate_service_account": "a@b"}, "GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT=http://127.0.0.1/", "iam_credentials_custom_endpoint"},
 		{object{"credentials": "{"}, "", "Cannot sign in"},
 	} {
-		b := newBench(t, "7.40.0", edit, c.settings, c.variable)
+		b := newBench(t, "9.40.0", edit, c.settings, c.variable)
 		if served := b.plan(serviceType, packed(nil), serviceWith(nil)) != nil; served != (c.want == "") {
 			t.Errorf("%v %s: served by Steady is %v", c.settings, c.variable, served)
 		}
@@ -272,7 +271,7 @@ func TestSettingsThatSteadyWouldPassOver(t *testing.T) {
 }
 
 func TestEachChoiceIsLoggedOnceWithNoConfiguredValue(t *testing.T) {
-	b := newBench(t, "7.40.0", withMesh(member{Form: schema.String}), object{})
+	b := newBench(t, "9.40.0", withMesh(member{Form: schema.String}), object{})
 	refused := serviceWith(nil)
 	refused["ingress"] = "hush"
 	b.plan(serviceType, packed(nil), serviceWith(nil))
@@ -280,9 +279,14 @@ func TestEachChoiceIsLoggedOnceWithNoConfiguredValue(t *testing.T) {
 	b.plan(serviceType, packed(nil), refused)
 	b.plan("google_sql_user", packed(nil), object{"password": "hush"})
 	log := b.log.String()
-	for text, want := range map[string]int{"Steady serves this call": 1, "7.40.0 serves this call": 3, "template.mesh": 1, "does not have the type": 1, "hush": 0} {
+	for text, want := range map[string]int{"Steady serves this call": 1, "9.40.0 serves this call": 3, "template.mesh": 1, "does not have the type": 1, "hush": 0} {
 		if got := strings.Count(log, text); got != want {
 			t.Errorf("%q is there %d times, not %d:\n%s", text, got, want, log)
 		}
 	}
+}
+
+func jsonOf[T any](v T) []byte {
+	text, _ := json.Marshal(v)
+	return text
 }

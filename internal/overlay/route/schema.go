@@ -21,7 +21,8 @@ type typeSchema struct {
 	Version int64
 	Members members
 	// Identity has the sorted attribute names of the resource identity.
-	Identity []string
+	Identity        []string
+	IdentityVersion int64
 }
 
 type members map[string]member
@@ -32,6 +33,15 @@ type member struct {
 	Form            schema.Type
 	Block, Computed bool
 	Members         members
+}
+
+// has is the installed schema as a release.Filter.
+func (m members) has(path schema.Path) (exists, computed bool) {
+	found := member{Members: m}
+	for _, step := range path {
+		found, exists = found.Members[step.Field.Name]
+	}
+	return exists, found.Computed
 }
 
 // otherForm is one that no field of Steady's has.
@@ -59,7 +69,10 @@ func ParseSchema(schemas, identities []byte) (Schema, error) {
 			Version int64 `json:",string"`
 			Block   block
 		}
-		IdentitySchemas map[string]struct{ IdentityAttributes []struct{ Name string } }
+		IdentitySchemas map[string]struct {
+			Version            int64 `json:",string"`
+			IdentityAttributes []struct{ Name string }
+		}
 	}
 	err := json.Unmarshal(schemas, &replies)
 	if err == nil && len(identities) > 0 {
@@ -72,7 +85,7 @@ func ParseSchema(schemas, identities []byte) (Schema, error) {
 			identity = append(identity, attribute.Name)
 		}
 		slices.Sort(identity)
-		s.Types[name] = typeSchema{resource.Version, resource.Block.members(), identity}
+		s.Types[name] = typeSchema{resource.Version, resource.Block.members(), identity, replies.IdentitySchemas[name].Version}
 	}
 	return s, err
 }

@@ -73,6 +73,9 @@ func formOf(f *schema.Field) schema.Type {
 	if f.Type == schema.Block && !f.Bare {
 		return schema.Blocks // It is a list of one.
 	}
+	if f.Type == schema.Fraction {
+		return schema.Int // The protocol has one type of number.
+	}
 	return f.Type
 }
 

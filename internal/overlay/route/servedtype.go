@@ -9,10 +9,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
 	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // servedType converts one type's values between the installed schema and Steady's.
 type servedType struct {
+	// Type has those of the rows that differ by release which the installed one has.
+	*catalog.Type
 	*schemaDiff
 	// unprotected is set where the incumbent has no deletion_protection, and so deletes freely.
 	unprotected bool
@@ -32,6 +35,7 @@ func (r *router) newServedType(t *catalog.Type) (servedType, error) {
 	case installed.Members == nil:
 		return servedType{}, errors.New("its schema does not have the type")
 	}
+	t = release.Select(t, installed.Members.has)
 	b, err := newSchemaDiff(t.Fields, installed.Members, "")
 	if err != nil {
 		return servedType{}, err
@@ -42,9 +46,10 @@ func (r *router) newServedType(t *catalog.Type) (servedType, error) {
 		b.incompatible = []string{"lifecycle_rule"}
 	}
 	return servedType{
+		Type:           t,
 		schemaDiff:     b,
 		unprotected:    b != nil && slices.Contains(b.missing, "deletion_protection"),
-		sharesIdentity: t.Identity && slices.Equal(installed.Identity, []string{"location", "name", "project"}),
+		sharesIdentity: t.Identity != nil && installed.IdentityVersion == release.IdentityVersion && slices.Equal(installed.Identity, t.Identity.Parts()),
 	}, nil
 }
 

@@ -41,11 +41,11 @@ func (r *router) configureSteady() error {
 // Steady would pass over, or returns "".
 func (r *router) unsupportedSetting(installed members, config *tfprotov5.DynamicValue) string {
 	const universe = "GOOGLE_CLOUD_UNIVERSE_DOMAIN"
-	if domain := r.Getenv(universe); domain != "" && !strings.EqualFold(domain, "googleapis.com") {
+	if domain := r.getenv(universe); domain != "" && !strings.EqualFold(domain, "googleapis.com") {
 		return universe
 	}
 	settings := asObject(rawOf(config))
-	given := func(setting, variable string) bool { return !isZero(settings[setting]) || r.Getenv(variable) != "" }
+	given := func(setting, variable string) bool { return !isZero(settings[setting]) || r.getenv(variable) != "" }
 	const tokens = "iam_credentials_custom_endpoint"
 	impersonates := given("impersonate_service_account", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT") || !isZero(settings["external_credentials"])
 	if impersonates && given(tokens, "GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT") {

@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -39,8 +40,8 @@ type Type struct {
 	// ID is the form of the id, and Imports are the forms that import takes.
 	ID      string
 	Imports []string
-	// Identity says that project, location and name are the type's resource identity.
-	Identity bool
+	// Identity is nil for a type that has no resource identity.
+	Identity *Identity
 	// GlobalName says that no two objects have one name, whatever their project and location.
 	GlobalName bool
 	// NamedByUser says that the name means something, so that no engine may make one up.
@@ -71,6 +72,25 @@ type Type struct {
 	// IsCurrent reports whether a document is the very version that a state was read from.
 	IsCurrent func(state, document value.Value) bool
 }
+
+// Identity names the parts by which an engine may know a resource, as hashicorp/google has them.
+type Identity struct {
+	// Required and Optional say which parts an import must give.
+	Required, Optional []string
+	// Since is the first release with the identity, if that is after 7.33.0.
+	Since string
+}
+
+// RunIdentity is that of Cloud Run's objects.
+var RunIdentity = &Identity{Required: []string{"location", "name"}, Optional: []string{"project"}}
+
+// Parts returns the names of all parts, sorted.
+func (i *Identity) Parts() []string {
+	return slices.Sorted(slices.Values(slices.Concat(i.Required, i.Optional)))
+}
+
+// IsListed reports whether an engine can ask for all of a type's objects.
+func (t *Type) IsListed() bool { return t.Identity != nil && t.Grant == "" && t.API != DomainMappings }
 
 // Regional reports whether it takes a project and a region, beside the name, to find an object.
 func (t *Type) Regional() bool { return strings.Contains(t.ID, "{location}") }

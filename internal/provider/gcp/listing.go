@@ -62,8 +62,7 @@ func (c Collection) invalidate(ref Ref) {
 // Refresh reads an object that is in state, from a list if many are being read. A list may be partial or stale, so a listed
 // object is used only if known accepts it as the version in state. Otherwise it falls back to a get.
 func (c Collection) Refresh(ctx context.Context, ref Ref, known func(value.Value) bool) (value.Value, error) {
-	// Cloud Storage lists only the mode of an IP filter, so a bucket that has one needs a get too.
-	if document, err := value.Parse(c.listed(ctx, ref)); err == nil && known(document) && document.Get("ipFilter").IsNull() {
+	if document, err := value.Parse(c.listed(ctx, ref)); err == nil && known(document) && !isPartial(document) {
 		return document, nil
 	}
 	document, err := c.Get(ctx, ref)
@@ -131,6 +130,32 @@ func splitPage(body []byte) (objects map[string]json.RawMessage, next string, er
 	}
 	return objects, cmp.Or(page.NextPageToken, page.Metadata.Continue), nil
 }
+
+// List visits every object in the reference's project and region, by name within a page, until visit returns false.
+func (c Collection) List(ctx context.Context, ref Ref, visit func(name string, document value.Value) bool) error {
+	for token := ""; ; {
+		page, err := c.client.callWithRetry(ctx, c.dialect.list(ref, token))
+		if err != nil {
+			return err
+		}
+		objects, next, err := splitPage([]byte(page.String()))
+		for _, ref.Name = range slices.Sorted(maps.Keys(objects)) {
+			document, err := value.Parse(objects[ref.Name])
+			if isPartial(document) {
+				document, err = c.Get(ctx, ref)
+			}
+			if !IsNotFound(err) && (err != nil || !visit(ref.Name, document)) {
+				return err
+			}
+		}
+		if token = next; token == "" {
+			return err
+		}
+	}
+}
+
+// isPartial reports whether a listed object needs a get too. Cloud Storage lists only the mode of an IP filter.
+func isPartial(listed value.Value) bool { return listed.Get("ipFilter").Exists() }
 
 // eachItem visits every item of a list that pages with pageToken.
 func (c *Client) eachItem(ctx context.Context, r request, items string, visit func(value.Value)) error {

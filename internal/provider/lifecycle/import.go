@@ -34,12 +34,18 @@ func (p *Provider) Import(ctx context.Context, t *catalog.Type, id string) (Inst
 	if diagnostics.Failed() {
 		return Instance{}, diagnostics
 	}
+	return Instance{State: s.imported(found, given)}, nil
+}
+
+// imported returns the first state of a resource that Steady did not make.
+func (s target) imported(found, given value.Value) value.Value {
+	p, t := s.provider, s.Type
 	state := s.observe(found, p.withDeletionPolicy(t, given))
 	// The attribution label is in the cloud already, so a plan should not have to add it to state.
 	if label := p.inheritedLabels(t, state).Get(p.attribution); label.Exists() && t.Grant == "" {
 		state = s.observe(found, state.Set(label, t.BesideLabels("terraform_labels", p.attribution)...))
 	}
-	return Instance{State: state}, nil
+	return state
 }
 
 // ImportForms returns the forms of id that a type's import takes.
@@ -50,16 +56,6 @@ func ImportForms(t *catalog.Type) []string {
 		forms = append(forms, form+suffix)
 	}
 	return forms
-}
-
-// IdentityID returns the import id of a resource identity, whose project may be missing.
-func IdentityID(t *catalog.Type, identity value.Value) string {
-	form := t.ID
-	if identity.Get("project").IsZero() {
-		form = "{location}/{name}"
-	}
-	return strings.NewReplacer("{project}", identity.Get("project").Text(), "{location}", identity.Get("location").Text(),
-		"{name}", identity.Get("name").Text()).Replace(form)
 }
 
 func parseImportID(t *catalog.Type, id string) (given value.Value, conditionTitle string, err error) {

@@ -19,7 +19,7 @@ func (w *world) sameAs(fresh *world, config value.Value) {
 // A mapping's forceOverride is one too: it says how the create was asked for.
 var incidental = strings.Fields(`uid etag generation metageneration observedGeneration resourceVersion creationTimestamp timeCreated
 	updated uri urls status conditions terminalCondition trafficStatuses instanceSplitStatuses latestCreatedRevision latestReadyRevision
-	latestCreatedExecution operation-id overrideAt nonce creator lastModifier multiRegionId client clientVersion launch-stage
+	executionCount latestCreatedExecution operation-id overrideAt nonce creator lastModifier multiRegionId client clientVersion launch-stage
 	forceOverride gpu-zonal-redundancy-disabled goog-terraform-provisioned goog-pulumi-provisioned`)
 
 // sameAsAbsent has the values that Google documents as what a member's absence means.

@@ -19,7 +19,7 @@ var otherWrites = map[catalog.API][]otherWrite{
 		{path: "annotations.audit", json: `"on"`},
 		{path: "template.labels.commit", json: `"4f2a"`},
 		{path: "client", json: `"gcloud"`},
-		{path: "sshEnabled", json: `true`},
+		{path: "functionalType", json: `"FUNCTIONAL_TYPE_AGENT"`},
 		{row: "ingress", path: "ingress", json: `"INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER"`},
 		{row: "template.timeout", path: "template.timeout", json: `"77s"`},
 		{row: "template.service_account", path: "template.serviceAccount", json: `"ci@demo.iam.gserviceaccount.com"`},

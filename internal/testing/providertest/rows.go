@@ -38,7 +38,7 @@ func (w *world) exercise(s setting) {
 	for _, v := range s.values {
 		config := w.with(base, s, v)
 		w.step(s, config)
-		held := w.normalized(w.live(config), "").Set(w.live(config).Get(f.API...), "stamp")
+		held := w.normalized(w.live(config), "").Set(w.live(config).Get(append(s.list(), f.API...)...), "stamp")
 		if slices.ContainsFunc(seen, held.Equal) && s.reachesCloud() {
 			w.t.Fatalf("the cloud is the same with %s as with %s: the argument is ignored", v, s.values[0])
 		}
@@ -64,7 +64,7 @@ func (w *world) exercise(s setting) {
 // hiddenFromImport reports whether Google takes the row's value and never returns it.
 func (s setting) hiddenFromImport() bool {
 	f := s.path.Field()
-	return f.Resend && f.Kind == schema.Plain
+	return f.Unreported && f.Kind == schema.Plain && (f.Resend || f.Immutable)
 }
 
 func needsRevisionName(s setting) bool {

@@ -29,6 +29,7 @@ var samples = map[string]string{
 	"port":                                  `[3001, 9001]`,
 	"timeout_seconds":                       `[2, 3]`,
 	"period_seconds":                        `[20, 30]`,
+	"generation":                            `["1", "1700000000000000"]`,
 	"max_retries":                           `[0, 5]`,
 	"parallelism":                           `[2, 3]`,
 	"manual_instance_count":                 `[0, 3]`,
@@ -124,20 +125,15 @@ var needs = map[string][]string{
 }
 
 // indispensable rows are optional in the schema, but cannot be taken out of their block here.
-var indispensable = []string{"deletion_protection", "location", "env.name", "action.storage_class"}
-
-// untestable rows are refused, by Steady or by Google, whatever their value.
-var untestable = []string{
-	"google_cloud_run_v2_worker_pool.template.containers.startup_probe.http_get.http_headers",
-	"google_cloud_run_v2_worker_pool.template.containers.liveness_probe.http_get.http_headers",
-}
+var indispensable = []string{"deletion_protection", "location", "env.name", "http_headers.name", "action.storage_class"}
 
 var candidates = map[schema.Type]value.Value{
-	schema.String:  value.MustParse(`["app", "other", "90s", "120.5s", "64Mi", "128Mi", "2030-01-31", "2031-01-31"]`),
-	schema.Int:     value.MustParse(`[2, 4]`),
-	schema.Bool:    value.MustParse(`[true, false]`),
-	schema.Strings: value.MustParse(`[["one"], ["two", "one"]]`),
-	schema.Map:     value.MustParse(`[{"one": "1", "blank": ""}, {"one": "", "two": "2"}]`),
+	schema.String:   value.MustParse(`["app", "other", "90s", "120.5s", "64Mi", "128Mi", "2030-01-31", "2031-01-31"]`),
+	schema.Int:      value.MustParse(`[2, 4]`),
+	schema.Fraction: value.MustParse(`[0.7, 0]`),
+	schema.Bool:     value.MustParse(`[true, false]`),
+	schema.Strings:  value.MustParse(`[["one"], ["two", "one"]]`),
+	schema.Map:      value.MustParse(`[{"one": "1", "blank": ""}, {"one": "", "two": "2"}]`),
 }
 
 // dotted names a path without its indexes, after its type.

@@ -32,7 +32,7 @@ func (tb *table) collect(fields schema.Fields, above schema.Path) {
 	for _, f := range fields {
 		path := above.To(f)
 		name := dotted(tb.Type, path)
-		if f.Kind == schema.Output || slices.Contains(untestable, name) {
+		if f.Kind == schema.Output {
 			continue
 		}
 		if f.Type != schema.Block && f.Type != schema.Blocks && f.Kind != schema.Group {
@@ -85,7 +85,7 @@ func (tb *table) least(fields schema.Fields, above schema.Path) value.Value {
 	members := value.Members{}
 	for _, f := range fields {
 		switch {
-		case f.Presence != schema.Required:
+		case f.Presence != schema.Required && !endsIn(dotted(tb.Type, above.To(f)), "http_headers.name"):
 		case f.Type == schema.Block:
 			members[f.Name] = tb.least(f.Fields, above.To(f))
 		default:

@@ -45,7 +45,13 @@ func env(nameIs Trait, source *schema.Field) *schema.Field {
 		Text("name", "The variable's name.", nameIs),
 		Text("value", "Its value, which is taken literally.", ByDefault(`""`), Excludes(source.Name)),
 		source,
-	}, AsSet, ByName, func(f *schema.Field) { f.Order = referredToFirst })
+	}, asVariables)
+}
+
+var asVariables = All(AsSet, ByName, func(f *schema.Field) { f.Order = referredToFirst })
+
+func sandboxLauncher(since Trait) *schema.Field {
+	return Flag("sandbox_launcher", "Whether the container may start sandboxes.", since)
 }
 
 var variableReference = regexp.MustCompile(`\$\(([^()]+)\)`)
@@ -80,11 +86,15 @@ func referredToFirst(variables []value.Value) []value.Value {
 }
 
 func volumeMounts(pathIs Trait, traits ...Trait) *schema.Field {
-	return Blocks("volume_mounts", "Where a volume appears in the container.", schema.Fields{
+	return Blocks("volume_mounts", "Where a volume appears in the container.", mountFields(pathIs), ByName, cloudSQLFloats, All(traits...))
+}
+
+func mountFields(pathIs Trait) schema.Fields {
+	return schema.Fields{
 		Text("name", "The volume's name.", Required),
 		Text("mount_path", "The directory to mount it at.", Required, pathIs),
 		Text("sub_path", "The part of the volume to mount, in place of its root."),
-	}, ByName, cloudSQLFloats, All(traits...))
+	}
 }
 
 // limits has a row for each resource that the server fills in when it is left out.

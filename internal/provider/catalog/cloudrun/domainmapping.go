@@ -14,7 +14,7 @@ func domainMapping() *catalog.Type {
 	const form = "locations/{location}/namespaces/{project}/domainmappings/{name}"
 	return &catalog.Type{
 		Name: "google_cloud_run_domain_mapping", Noun: "domain mapping", Doc: "A domain of your own in front of a Cloud Run service.",
-		Version: 1, API: catalog.DomainMappings, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
+		Version: 1, API: catalog.DomainMappings, NameField: "name", Identity: catalog.RunIdentity, Timeout: 20 * time.Minute,
 		GlobalName: true, NamedByUser: true, NoUpdate: true,
 		ID: form, Imports: []string{form, "{location}/{project}/{name}", "{location}/{name}"},
 		ValidatePlan: checkNamespace, BeforeWrite: beforeWriteMapping, AfterRead: namespaceIsProject, IsCurrent: sameResourceVersion,

@@ -1,9 +1,11 @@
 package cloudrun
 
 import (
+	"path"
 	"slices"
 
 	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	. "steady.local/steady/internal/provider/catalog/row"
 )
@@ -14,18 +16,45 @@ func job() *catalog.Type {
 			Number("task_count", "The number of tasks.", ResetsTo("1"), ZeroIsDefault, UpTo(10000), Costs("Each execution runs one task.")),
 			Number("parallelism", "The most tasks that run at once; 0 for as many as possible.", ResetsTo("0"), Count,
 				Costs("All tasks may run at once.")),
+			Flag("delay_execution", "Whether an execution may wait up to 12 hours for spare capacity.", After8),
 			Block("template", "What each task runs.", taskTemplate(), Required),
 		}), Required),
-		Number("execution_count", "How often it has been run.", Output),
+		resourceTags(),
+		executionToken(startToken, "has started", Excludes(runToken)),
+		executionToken(runToken, "has succeeded"),
+		Number("execution_count", "How often it has been run.", Output, Follows(executionTokens)),
 		Block("latest_created_execution", "Its newest execution.", schema.Fields{
 			Text("name", "The execution's name."),
 			Text("create_time", "When it began."),
 			Text("completion_time", "When it ended."),
-		}, Output),
+		}, Output, Follows(executionTokens)),
 	})
-	t.ValidatePlan = checkJob
+	t.ValidateConfig, t.ValidatePlan = validateJob, checkJob
 	t.Retired = []string{"liveness_probe"}
 	return t
+}
+
+const startToken, runToken = "start_execution_token", "run_execution_token"
+
+func executionToken(name, awaited string, traits ...Trait) *schema.Field {
+	return Text(name, "A new value starts an execution, whose name ends in it. The apply waits until that "+awaited+".",
+		Since("7.42"), EarlierInBeta, All(traits...))
+}
+
+func executionTokens(scope schema.Scope) value.Value {
+	if start := scope.Find(startToken); !start.IsZero() {
+		return start
+	}
+	return scope.Find(runToken).Or(value.String(""))
+}
+
+func validateJob(config value.Value) []catalog.Finding {
+	for _, field := range []string{startToken, runToken} {
+		if token := config.Get(field).Text(); token != "" && len(path.Base(config.Get("name").Text())+token) >= 63 {
+			return catalog.Refuse(field, "it is too long", "It and the job's name must have fewer than 63 characters together.")
+		}
+	}
+	return nil
 }
 
 func taskTemplate() schema.Fields {

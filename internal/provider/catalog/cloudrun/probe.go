@@ -1,6 +1,7 @@
 package cloudrun
 
 import (
+	"errors"
 	"slices"
 
 	"steady.local/steady/internal/core/schema"
@@ -88,12 +89,21 @@ func workerProbeActions() schema.Fields {
 		httpProbe(
 			Text("path", "The path to ask for.", AbsentMeans("/")),
 			probePort(Optional),
-			Blocks("http_headers", "Refused: hashicorp/google gives this block no `name`, which the API requires.", schema.Fields{
-				Number("port", "Not a part of a header.", Required, At()),
-				Text("value", "The header's value."),
-			}, AtMost(1), RefusedBecause("Cloud Run requires a header's name, and this block has no place for one; remove the block")),
+			Blocks("http_headers", "A header to send.", schema.Fields{
+				Text("name", "The header's name, which Cloud Run requires.", Since("7.37")),
+				Text("value", "Its value."),
+				Number("port", "It has no effect.", Local, Until("8.0"), Deprecated("A header has no port.")),
+			}, CheckedBy(checkHeaderNames)),
 		),
 		tcpProbe(Optional),
 		grpcProbe(Optional),
 	}
+}
+
+// checkHeaderNames stands in for a required name, which hashicorp/google's block lacked at first.
+func checkHeaderNames(headers value.Value) error {
+	if slices.ContainsFunc(headers.Items(), func(header value.Value) bool { return header.Get("name").IsZero() }) {
+		return errors.New("a header needs a name, which hashicorp/google takes from 7.37 on")
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package cloudrun
 
 import (
+	"fmt"
 	"slices"
 
 	"steady.local/steady/internal/core/schema"
@@ -20,6 +21,8 @@ func service() *catalog.Type {
 		Flag("invoker_iam_disabled", "Whether anyone may call it, with no IAM check."),
 		Flag("iap_enabled", "Whether Identity-Aware Proxy stands in front of it."),
 		Flag("default_uri_disabled", "Whether its `run.app` addresses are switched off."),
+		Flag("ssh_enabled", "Whether its instances can be reached by SSH.", After8),
+		resourceTags(),
 		Texts("custom_audiences", "Further audiences that callers' ID tokens may name."),
 		Block("scaling", "Limits on instances across all revisions.", schema.Fields{
 			Text("scaling_mode", "Whether load or `manual_instance_count` decides.", AbsentMeans("AUTOMATIC"), OneOf("AUTOMATIC", "MANUAL")),
@@ -49,7 +52,7 @@ func service() *catalog.Type {
 		Text("uri", "The service's main address.", Output, Follows(addressSource)),
 		Texts("urls", "All of its addresses.", Output, Follows(addressSource)),
 	})
-	t.ValidatePlan, t.BeforeWrite, t.Routing = checkService, beforeWriteService, "traffic"
+	t.ValidateConfig, t.ValidatePlan, t.BeforeWrite, t.Routing = validateService, checkService, beforeWriteService, "traffic"
 	return t
 }
 
@@ -95,7 +98,9 @@ func serviceTemplate() schema.Fields {
 		Flag("health_check_disabled", "Whether a revision counts as ready without being started."),
 		Block("scaling", "Limits on each revision's instances.", schema.Fields{
 			Number("min_instance_count", "The fewest instances.", Count),
-			maxInstances(Optional),
+			maxInstances(Optional, ComputedSince("7.44")),
+			utilization("cpu_utilization", "its CPU"),
+			utilization("concurrency_utilization", "its most requests at once"),
 		}, ResetsTo("null"), coldStarts),
 		containers(catalog.Services, schema.Fields{
 			Text("base_image_uri", "The base image that Google keeps current."),
@@ -112,8 +117,55 @@ func serviceTemplate() schema.Fields {
 			servingStartupProbe(),
 			livenessProbe(httpProbeWithHeaders(), tcpProbe(Required), grpcProbe()),
 			readinessProbe(),
+			Block("source_code", "Source to run on the base image, with no build.", schema.Fields{
+				Block("cloud_storage_source", "An archive in a bucket.", schema.Fields{
+					Text("bucket", "The bucket's name.", Required),
+					Text("object", "The archive's name.", Required),
+					Text("generation", "The archive's generation. Defaults to the live one.", Matching(`^\d{1,19}$`, "a whole number")),
+				}),
+			}, Beta),
 		}),
+		Block("service_mesh", "Joins a Cloud Service Mesh.", schema.Fields{Text("mesh", "The mesh's full name.", FullName)}, Beta),
+		Block("workload_identity_config", "The identity that instances prove to others.", schema.Fields{
+			Text("identity", "The SPIFFE identity."),
+			Flag("identity_certificate_enabled", "Whether each instance gets a certificate for it."),
+			Text("identity_type", "The kind of identity.", OneOf("IDENTITY_TYPE_SERVICE_ACCOUNT", "IDENTITY_TYPE_AGENT_IDENTITY")),
+		}, After8),
+		sandboxes(),
 	})
+}
+
+// utilization takes up to 0.95 for CPU too, as hashicorp/google documents. Google's own documents say 0.9.
+func utilization(name, of string) *schema.Field {
+	return Fraction(name, "The share of "+of+" that an instance uses before more start; 0 for never.", ZeroIsValue, Beta, Since("7.44"),
+		CheckedBy(func(v value.Value) error {
+			if share := v.Float(); share != 0 && (share < 0.1 || share > 0.95) {
+				return fmt.Errorf("%s is neither 0 nor between 0.1 and 0.95", v)
+			}
+			return nil
+		}))
+}
+
+func validateService(config value.Value) []catalog.Finding {
+	scaling, off := config.Get("template", "scaling"), value.Int(0)
+	if !scaling.Get("cpu_utilization").Equal(off) || !scaling.Get("concurrency_utilization").Equal(off) {
+		return nil
+	}
+	return catalog.Refuse("template.scaling.cpu_utilization", "nothing would start more instances", "It and concurrency_utilization cannot both be 0.")
+}
+
+func sandboxes() *schema.Field {
+	return Block("sandboxes", "The sandboxes that a container with `sandbox_launcher` may start.", schema.Fields{
+		Blocks("templates", "One kind of sandbox.", slices.Concat(containerBasics(), schema.Fields{
+			Text("name", "The template's name.", Required),
+			Text("working_dir", "The working directory, in place of the image's."),
+			Blocks("env", "An environment variable.", schema.Fields{
+				Text("name", "The variable's name.", Required),
+				Text("value", "Its value, which is taken literally.", ByDefault(`""`)),
+			}, asVariables),
+			Blocks("volume_mounts", "Where a volume appears in the sandbox.", mountFields(All()), ByName),
+		}), ByName),
+	}, Since("7.45"))
 }
 
 func portFields(nameIs ...Trait) schema.Fields {

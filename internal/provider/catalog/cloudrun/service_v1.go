@@ -22,7 +22,7 @@ func serviceV1() *catalog.Type {
 	const form = "locations/{location}/namespaces/{project}/services/{name}"
 	return &catalog.Type{
 		Name: "google_cloud_run_service", Noun: "service", Doc: "A Cloud Run service, through the Knative-style v1 API.",
-		Version: 2, API: catalog.ServicesV1, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
+		Version: 2, API: catalog.ServicesV1, NameField: "name", Identity: catalog.RunIdentity, Timeout: 20 * time.Minute,
 		ID: form, Imports: []string{form, "{location}/{project}/{name}", "{location}/{name}"},
 		ValidateConfig: validateServiceV1, ValidatePlan: checkServiceV1, AfterRead: namespaceIsProject, IsCurrent: sameResourceVersion,
 		BeforeWrite: beforeWriteV1, ValidateWrite: refuseUsedRevision("template.metadata.name", "spec", "template", "metadata", "name"),
@@ -159,6 +159,7 @@ func containerV1() schema.Fields {
 			TextMap("requests", "The least that the container needs.", nil, SameQuantity, EntriesCheckedBy(CheckQuantity)),
 		}, ResetsTo("null"), Follows(isSidecar)),
 		volumeMounts(All()),
+		sandboxLauncher(Since("7.43")),
 		servingStartupProbe(),
 		livenessProbe(httpProbeWithHeaders(), grpcProbe()),
 		readinessProbe(),

@@ -17,7 +17,7 @@ import (
 func runV2(api catalog.API, name, noun, doc string, fields ...schema.Fields) *catalog.Type {
 	id := "projects/{project}/locations/{location}/" + string(api) + "/{name}"
 	return &catalog.Type{
-		Name: name, Noun: noun, Doc: doc, API: api, NameField: "name", Identity: true, Timeout: 20 * time.Minute,
+		Name: name, Noun: noun, Doc: doc, API: api, NameField: "name", Identity: catalog.RunIdentity, Timeout: 20 * time.Minute,
 		ID: id, Imports: append([]string{id}, RunImports...),
 		Fields:      slices.Concat(runV2Basics(api, noun), slices.Concat(fields...), runV2Outputs()),
 		BeforeWrite: beforeWriteV2, ValidateWrite: refuseUsedRevision("template.revision", "template", "revision"), IsCurrent: sameEtag, Loss: downtime(noun),
@@ -88,6 +88,11 @@ func revisioned() schema.Fields {
 		Text("latest_created_revision", "The full name of the newest revision.", Output, PerRollout),
 		Text("latest_ready_revision", "The full name of the newest revision that became ready.", Output, PerRollout),
 	}
+}
+
+// resourceTags go with the create. Google never returns them, and has no call that changes them here.
+func resourceTags() *schema.Field {
+	return TextMap("tags", "Resource Manager tags to bind at creation, such as `tagKeys/1` to `tagValues/2`.", nil, Immutable, Unreported, Since("7.41"))
 }
 
 func revisionName(name string, traits ...Trait) *schema.Field {
@@ -170,6 +175,7 @@ func containers(api catalog.API, fields schema.Fields, traits ...Trait) *schema.
 			}),
 		})),
 		volumeMounts(ReadBy(pathAsAsked), impliedCloudSQLMount),
+		sandboxLauncher(All(Since("7.43"), When(api != catalog.Services, After8))),
 	}, fields), ByName, byImage, All(traits...))
 }
 

@@ -12,7 +12,7 @@ import (
 func workerPool() *catalog.Type {
 	t := runV2(catalog.WorkerPools, "google_cloud_run_v2_worker_pool", "worker pool",
 		"A Cloud Run worker pool: containers that keep running and take no requests.", revisioned(), schema.Fields{
-			Texts("custom_audiences", "Sent to Google, which does not use or return it.", Unreported, Resent,
+			Texts("custom_audiences", "Sent to Google, which does not use or return it.", Unreported, Resent, Until("8.0"),
 				Deprecated("Worker pools take no requests, so they have no audiences.")),
 			Block("scaling", "How many instances run.", schema.Fields{
 				Text("scaling_mode", "Whether load or `manual_instance_count` decides.", Unreported, Resent, AbsentMeans("MANUAL"),
@@ -24,6 +24,8 @@ func workerPool() *catalog.Type {
 			}, ResetsTo("null")),
 			Block("template", "What each revision runs.", slices.Concat(templateMaps(), instance(catalog.WorkerPools), schema.Fields{
 				revisionName("revision"),
+				Text("client", "The name of the tool that deployed the revision.", Retained, Since("7.37")),
+				Text("client_version", "That tool's version.", Retained, Since("7.37")),
 				Text("encryption_key_revocation_action", "What happens when the key is revoked.", OneOf("PREVENT_NEW", "SHUTDOWN")),
 				Text("encryption_key_shutdown_duration", "How long after that instances stop, such as `3600s`.", Duration),
 				containers(catalog.WorkerPools, schema.Fields{

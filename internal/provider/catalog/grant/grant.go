@@ -50,6 +50,11 @@ func On(parent *catalog.Type) []*catalog.Type {
 		default:
 			t.Fields = schema.Fields{Project(), Region(ResetsTo("null"), Computed)}
 		}
+		if kind == catalog.Member && parent.API != catalog.Buckets {
+			t.Identity = &catalog.Identity{
+				Required: []string{t.NameField, "role", "member"}, Optional: []string{"project", "location", "condition_title"}, Since: "7.34",
+			}
+		}
 		t.Fields = append(t.Fields, ID(),
 			Text(t.NameField, "The "+parent.Noun+", by its name or its full address.", Required, Immutable, SameText(path.Base), At(),
 				Matching(`[^/]$`, "a name")),

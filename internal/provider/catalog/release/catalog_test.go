@@ -47,8 +47,11 @@ func TestEveryRowIsInTheDiscoveryDocuments(t *testing.T) {
 	}
 }
 
-// undocumented is sent as hashicorp/google sends it, though only the v1 API documents it.
-const undocumented = "google_cloud_run_v2_service.template.containers.readiness_probe.success_threshold"
+// undocumented rows are sent as hashicorp/google sends them. Only the v1 API documents the first, and none the others.
+var undocumented = []string{
+	"google_cloud_run_v2_service.template.containers.readiness_probe.success_threshold",
+	"google_cloud_run_v2_service.tags", "google_cloud_run_v2_job.tags",
+}
 
 func checkRows(t *testing.T, schemas, parent value.Value, above string, fields schema.Fields) {
 	t.Helper()
@@ -61,7 +64,7 @@ func checkRows(t *testing.T, schemas, parent value.Value, above string, fields s
 			described = resolve(described.Get("properties", member))
 		}
 		want := map[schema.Type][]string{
-			schema.String: {"string"}, schema.Int: {"integer"}, schema.Bool: {"boolean"}, schema.Strings: {"array"},
+			schema.String: {"string"}, schema.Int: {"integer"}, schema.Fraction: {"number"}, schema.Bool: {"boolean"}, schema.Strings: {"array"},
 			schema.Map: {"object"}, schema.Block: {"object"}, schema.Blocks: {"array"},
 		}[f.Type]
 		if f.Quoted {
@@ -71,7 +74,7 @@ func checkRows(t *testing.T, schemas, parent value.Value, above string, fields s
 			want = []string{"array"}
 		}
 		switch got := described.Get("type").Text(); {
-		case len(f.API) == 0, name == undocumented:
+		case len(f.API) == 0, slices.Contains(undocumented, name):
 			continue
 		case described.IsNull():
 			t.Errorf("%s: the API has no %v", name, f.API)

@@ -56,3 +56,12 @@ func viewOf(t *catalog.Type) *catalog.DataSource {
 	}
 	return source
 }
+
+// ListArguments returns the arguments that say where to list a type's objects.
+func ListArguments(t *catalog.Type) schema.Fields {
+	fields := schema.Fields{Text("project", "The project to look in. Defaults to the provider's.")}
+	if t.Regional() {
+		fields = append(fields, Region(Optional))
+	}
+	return fields
+}

@@ -11,6 +11,9 @@ import (
 	"steady.local/steady/internal/provider/catalog/storage"
 )
 
+// IdentityVersion is that of every identity in hashicorp/google. An engine refuses state with a newer one than it is offered.
+const IdentityVersion = 1
+
 // Types returns every resource type.
 var Types = sync.OnceValue(func() []*catalog.Type {
 	types := append(cloudrun.Types(), storage.Bucket())

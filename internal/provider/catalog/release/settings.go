@@ -54,4 +54,9 @@ var Settings = sync.OnceValue(func() schema.Fields {
 	}
 })
 
+// Meta returns the arguments of a module's provider_meta block.
+func Meta() schema.Fields {
+	return schema.Fields{Text("module_name", "A name that the requests for the module's resources carry in their User-Agent.")}
+}
+
 var endpoint = Matching(`^https?://[^/]+(/.*)?$`, "a URL that starts with http:// or https://")

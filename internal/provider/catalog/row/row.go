@@ -29,6 +29,14 @@ func Number(name, doc string, traits ...Trait) *schema.Field {
 	return newRow(schema.Int, name, doc, nil, traits)
 }
 
+// Fraction makes the row of a number that need not be whole. Two are the same if they are in the 32 bits that Google keeps.
+func Fraction(name, doc string, traits ...Trait) *schema.Field {
+	same := EqualBy(func(want, have value.Value, _ schema.Facts) bool {
+		return want.Exists() && have.Exists() && float32(want.Float()) == float32(have.Float())
+	})
+	return newRow(schema.Fraction, name, doc, nil, append(traits, same))
+}
+
 // Flag makes the row of a boolean.
 func Flag(name, doc string, traits ...Trait) *schema.Field {
 	return newRow(schema.Bool, name, doc, nil, traits)

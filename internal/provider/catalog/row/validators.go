@@ -122,8 +122,3 @@ func CheckRunLabel(key, text string) error {
 	}
 	return CheckLabel(key, text)
 }
-
-// RefusedBecause is for an argument of hashicorp/google that the API has no place for.
-func RefusedBecause(why string) Trait {
-	return CheckedBy(func(value.Value) error { return errors.New(why) })
-}

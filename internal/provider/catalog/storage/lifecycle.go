@@ -2,6 +2,7 @@ package storage
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"steady.local/steady/internal/core/apimap"
@@ -43,6 +44,8 @@ func conditionFields() schema.Fields {
 		Text("created_before", "A date before which the object was created.", Date),
 		Text("custom_time_before", "A date before which the object's custom time lies.", Date),
 		Text("noncurrent_time_before", "A date before which the version was replaced.", Date),
+		Number("size_above_bytes", "A size that the object exceeds.", Quoted, UpTo(math.MaxInt64), Since("7.38")),
+		Number("size_below_bytes", "A size that the object is under.", Quoted, UpTo(math.MaxInt64), Since("7.38")),
 		Texts("matches_prefix", "Prefixes, of which the name has one."),
 		Texts("matches_suffix", "Suffixes, of which the name has one."),
 		Texts("matches_storage_class", "Classes, of which the object has one."),

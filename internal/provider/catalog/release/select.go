@@ -1,0 +1,86 @@
+package release
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// This file cuts the catalog, which has the rows of all releases, down to one release's.
+
+// Release is one of hashicorp/google or of google-beta.
+type Release struct {
+	Version string
+	Beta    bool
+}
+
+// Newest is the last release that the catalog has been compared with.
+var Newest = Release{Version: "8.0.0"}
+
+// IsBefore reports whether the release is older than a version such as "7.41". Patch numbers do not count.
+func (r Release) IsBefore(version string) bool {
+	return slices.Compare(majorAndMinor(r.Version), majorAndMinor(version)) < 0
+}
+
+func majorAndMinor(version string) []int {
+	numbers := make([]int, 2)
+	for i, part := range strings.SplitN(version+".", ".", 3)[:2] {
+		numbers[i], _ = strconv.Atoi(part) // No version at all is older than any.
+	}
+	return numbers
+}
+
+// Has reports whether the release has a row.
+func (r Release) Has(row schema.Releases) bool {
+	return (r.Beta || !row.Beta) && (!r.IsBefore(row.Since) || r.Beta && row.EarlierInBeta) && (row.Until == "" || r.IsBefore(row.Until))
+}
+
+// Type returns a type as the release has it.
+func (r Release) Type(t *catalog.Type) *catalog.Type {
+	return Select(r.WithItsIdentity(t), func(path schema.Path) (exists, computed bool) {
+		return r.Has(path.Field().Releases), !r.IsBefore(path.Field().ComputedSince)
+	})
+}
+
+// WithItsIdentity returns a type with all of its rows, but without an identity that is newer than the release.
+func (r Release) WithItsIdentity(t *catalog.Type) *catalog.Type {
+	if t == nil || t.Identity == nil || !r.IsBefore(t.Identity.Since) {
+		return t
+	}
+	older := *t
+	older.Identity = nil
+	return &older
+}
+
+// Filter says whether a release has the row at a path, and whether it lets the server choose the value.
+type Filter func(path schema.Path) (exists, computed bool)
+
+// Select returns a type without the rows that a release lacks, whose fields Steady then leaves alone like
+// any that it has never heard of. It asks only about rows that differ by release, on which no quirk relies.
+func Select(t *catalog.Type, filter Filter) *catalog.Type {
+	selected := *t
+	selected.Fields = selectRows(t.Fields, nil, filter)
+	return &selected
+}
+
+func selectRows(fields schema.Fields, above schema.Path, filter Filter) schema.Fields {
+	var selected schema.Fields
+	for _, f := range fields {
+		row, path := *f, above.To(f)
+		if f.Releases != (schema.Releases{}) {
+			exists, computed := filter(path)
+			if !exists {
+				continue
+			}
+			if computed && f.ComputedSince != "" && f.Kind != schema.Output {
+				row.Presence = schema.Computed
+			}
+		}
+		row.Fields = selectRows(f.Fields, path, filter)
+		selected = append(selected, &row)
+	}
+	return selected
+}

@@ -1,0 +1,85 @@
+package lifecycle
+
+import (
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// Generate returns the configuration that a person would write for a state. It has the resource's own
+// labels and whatever is off its default, and nothing that the server or a deploy tool chose.
+func (p *Provider) Generate(t *catalog.Type, state value.Value) value.Value {
+	g := generator{facts: p.target(t, state).codec.Facts, inherited: p.inheritedLabels(t, state)}
+	return g.object(t.Fields, state, schema.Scope{})
+}
+
+type generator struct {
+	facts schema.Facts
+	// inherited are the labels that the provider adds.
+	inherited value.Value
+}
+
+func (g generator) object(fields schema.Fields, state value.Value, scope schema.Scope) value.Value {
+	scope = scope.Enter(fields, state)
+	members := value.Members{}
+	for _, f := range fields {
+		switch held := state.Get(f.Name); {
+		case f.Kind == schema.Keyed:
+			members.Put(f.Name, g.keys(f, state.Get(f.All).Or(held)))
+		case held.IsNull(), f.Kind == schema.Output, f.Kind == schema.Local, f.Kind == schema.Retained && !f.HasMembers():
+		case f.Presence == schema.Required:
+			members.Put(f.Name, g.spelledOut(f, held, scope))
+		default:
+			members.Put(f.Name, g.unlessDefault(f, held, scope))
+		}
+	}
+	return value.Object(members)
+}
+
+// spelledOut returns a field's value, with no more in it than it takes.
+func (g generator) spelledOut(f *schema.Field, held value.Value, scope schema.Scope) value.Value {
+	switch {
+	case !held.Exists():
+		return held
+	case f.Type == schema.Blocks:
+		return held.Map(func(item value.Value) value.Value { return g.object(f.Fields, item, scope) })
+	case f.Type == schema.Block:
+		return g.object(f.Fields, held, scope)
+	case f.Kind == schema.Group:
+		var entries schema.Fields
+		for _, key := range held.Names() {
+			entries = append(entries, f.Entry(key))
+		}
+		return g.object(entries, held, scope)
+	}
+	return held
+}
+
+func (g generator) unlessDefault(f *schema.Field, held value.Value, scope schema.Scope) value.Value {
+	given, usual := g.spelledOut(f, held, scope), f.DefaultIn(scope)
+	switch {
+	case f.HasMembers() && f.Kind == schema.Defaulted && given.Equal(g.spelledOut(f, usual, scope)):
+	case !f.HasMembers() && usual.Exists() && f.Same(usual, held, g.facts):
+	case !f.HasMembers() && usual.IsNull() && f.Same(value.Null, held, g.facts):
+	case f.HasMembers() && given.IsZero() && f.Zero != schema.ZeroIsValue:
+	default:
+		return given
+	}
+	return value.Null
+}
+
+func (g generator) keys(f *schema.Field, all value.Value) value.Value {
+	var own value.Value
+	for key, entry := range all.Members() {
+		isInherited := f.Merged != "" && entry.Equal(g.inherited.Get(key))
+		isForeign := f.Foreign != nil && f.Foreign(key, entry.Text())
+		// The server adds some keys with a usual value. Any other value is somebody's choice.
+		if usual := f.Entry(key).Default; usual.Exists() {
+			isForeign = entry.Equal(usual)
+		}
+		if !isInherited && !isForeign {
+			own = own.Set(entry, key)
+		}
+	}
+	return own
+}

@@ -1,0 +1,66 @@
+package snapshot
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/provider/catalog/release"
+)
+
+// Compare returns a line for each thing to do before the catalog says what a release has. Steady may
+// accept more than the release does: it may require less, allow more blocks, and have more settings and lists.
+func Compare(r release.Release, theirs Snapshot) []string {
+	ours := OfCatalog(r)
+	var lines []string
+	for _, path := range slices.Sorted(maps.Keys(theirs)) {
+		own, known := ours[path]
+		switch their := theirs[path]; {
+		case !known:
+			lines = append(lines, fmt.Sprintf("%s: add %s", path, RowFor(path, their, fmt.Sprintf("Since(%q)", r.Version))))
+		case !accepts(own, their):
+			lines = append(lines, fmt.Sprintf("%s: the catalog has %s, and the release %s", path, own, their))
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(ours)) {
+		if _, has := theirs[path]; !has && !strings.HasPrefix(path, "provider.") && !strings.HasPrefix(path, "list.") {
+			lines = append(lines, path+": the release lacks it, so mark it with Since, Until or Beta")
+		}
+	}
+	return lines
+}
+
+func accepts(own, their Entry) bool {
+	if own.Presence == "optional" && their.Presence == "required" {
+		own.Presence = their.Presence
+	}
+	if own.Type != "schema" && own.Number == 0 {
+		own.Number = their.Number
+	}
+	return own == their
+}
+
+// RowFor returns the start of the row for an entry, in the language of package row.
+func RowFor(path string, e Entry, traits ...string) string {
+	maker, description := map[string]string{"string": "Text", "number": "Number", "fraction": "Fraction", "bool": "Flag", "map(string)": "TextMap"}[e.Type], `"…"`
+	switch {
+	case e.Type == "schema":
+		return "this schema"
+	case strings.HasSuffix(e.Type, "(block)") || strings.HasSuffix(e.Type, "(object)"):
+		if maker, description = "Blocks", description+", schema.Fields{…}"; e.Number == 1 {
+			maker = "Block"
+		}
+	case maker == "TextMap":
+		description += ", nil"
+	case maker == "":
+		maker = "Texts"
+	}
+	if trait := map[string]string{"required": "Required", "computed": "Output", "optional+computed": `ServerDecides("null")`}[e.Presence]; trait != "" {
+		traits = append(traits, trait)
+	}
+	if strings.HasPrefix(e.Type, "set(") {
+		traits = append(traits, "AsSet")
+	}
+	return fmt.Sprintf("%s(%q, %s)", maker, path[strings.LastIndex(path, ".")+1:], strings.Join(append([]string{description}, traits...), ", "))
+}
