@@ -72,15 +72,15 @@ func TestADirectoryWithNoProvidersNeedsNoInit(t *testing.T) {
 	}
 }
 
-func TestOtherMajorVersionsAreLeftToThemselves(t *testing.T) {
+func TestReleasesBeforeEffectiveLabelsAreLeftToThemselves(t *testing.T) {
 	dir := t.TempDir()
 	writeFiles(t, dir, map[string]string{tfmodule.LockFile: "\ufeffprovider \"h/hashicorp/google\" {\r\n\tversion = \"4.84.0\"\r\n}\r\n" +
-		"provider \"h/hashicorp/google-beta\" {\nversion = \"8.0.0\"\n}\nprovider \"h/hashicorp/random\" {\nversion = \"5.0.0\"\n}\n"})
+		"provider \"h/hashicorp/google-beta\" {\nversion = \"3.90.0\"\n}\nprovider \"h/hashicorp/random\" {\nversion = \"5.0.0\"\n}\n"})
 	var notes []string
 	incumbents, err := incumbentsToOverlay("terraform", dir, &cliconfig.Config{}, func(note string) { notes = append(notes, note) })
 	want := []string{
-		"hashicorp/google 4.84.0 serves every resource: Steady stands in for 5.x to 7.x only",
-		"hashicorp/google-beta 8.0.0 serves every resource: Steady stands in for 5.x to 7.x only",
+		"hashicorp/google 4.84.0 serves every resource: Steady stands in for 5.x and later only",
+		"hashicorp/google-beta 3.90.0 serves every resource: Steady stands in for 5.x and later only",
 	}
 	if diff := cmp.Diff(want, notes); diff != "" || err != nil || len(incumbents) > 0 {
 		t.Error(incumbents, err, diff)
