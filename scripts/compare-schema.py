@@ -1,10 +1,13 @@
 #!/usr/bin/env python3
-"""Compares what an engine prints of Steady's schema with a reference, but for descriptions.
+"""Checks that Steady's schema, as an engine prints it, holds all of a reference, but for descriptions.
+
+What Steady adds is from later releases, and internal/testing/snapshot checks that.
 
 usage: compare-schema.py ENGINE PROVIDER_BINARY REFERENCE_JSON
 """
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,15 +16,22 @@ from typing import Iterator
 
 Json = dict[str, "Json"] | list["Json"] | str | int | bool | None
 PROSE = {"description", "description_kind", "deprecation_message"}
-OWN_SETTINGS = {"/provider/block/attributes/unconfigured"}
+# Later releases allow a worker pool's probe more than one header, and a header no port.
+RELAXED = re.compile(r"worker_pool/.*/http_headers/(max_items|block/attributes/port/(required|optional|deprecated))$")
+# The keys of these objects are names of types, arguments or members.
+NAMES = re.compile(r"^$|_schemas$|/attributes$|/block_types$|/type/.*1$")
 
 
 def differences(ours: Json, theirs: Json, path: str) -> Iterator[str]:
     if isinstance(ours, dict) and isinstance(theirs, dict):
         for key in sorted({*ours, *theirs}):
             is_prose = key in PROSE and isinstance(ours.get(key, theirs.get(key)), str) and "/type/" not in path
-            if not is_prose and f"{path}/{key}" not in OWN_SETTINGS:
+            is_added = key not in theirs and (NAMES.search(path) or key == "block_types")
+            if not is_prose and not is_added and not RELAXED.search(f"{path}/{key}"):
                 yield from differences(ours.get(key), theirs.get(key), f"{path}/{key}")
+    elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+        for index, (own, their) in enumerate(zip(ours, theirs)):
+            yield from differences(own, their, f"{path}/{index}")
     elif ours != theirs:
         yield f"{path}: Steady has {json.dumps(ours)}, the reference {json.dumps(theirs)}"
 
@@ -39,7 +49,7 @@ def steady_schema(engine: str, binary: Path) -> Json:
 
 def main(engine: str, binary: str, reference: str) -> int:
     found = list(differences(steady_schema(engine, Path(binary)), json.loads(Path(reference).read_text()), ""))
-    print("\n".join(found) or "The schema matches the reference.")
+    print("\n".join(found) or "The schema holds all of the reference.")
     return 1 if found else 0
 
 

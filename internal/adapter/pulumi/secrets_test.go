@@ -95,5 +95,6 @@ func TestMessagesHideSecrets(t *testing.T) {
 	f.keepsQuiet(err)
 
 	err = f.configure(`{"storageCustomEndpoint": SECRET("hush")}`)
-	f.fails(err, `storageCustomEndpoint: invalid value. "[secret]"`)
+	f.fails(err, `storageCustomEndpoint: invalid value. It is not a URL`)
+	f.keepsQuiet(err)
 }

@@ -21,6 +21,8 @@ func (c Codec) writeObject(fields schema.Fields, prior, planned, live value.Valu
 		switch {
 		case f.Kind == schema.Output || f.Kind == schema.Local || len(f.API) == 0 && f.Write == nil:
 			// It is never sent.
+		case f.Unreported && f.Immutable && prior.Exists():
+			// Only a create takes it. Here it merely enters the state of an imported resource.
 		case next.IsUnknown() && (f.Kind == schema.Retained || f.Same(value.Null, before, c.Facts)):
 			// It is left to the server, and there is no old value to take out.
 		case next.IsUnknown() && !f.Same(before, c.readField(f, live, prior, schema.Scope{}), c.Facts):

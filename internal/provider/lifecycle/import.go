@@ -98,3 +98,16 @@ func (p *Provider) withConditionTitled(ctx context.Context, t *catalog.Type, giv
 	}
 	return given.Set(roles[0].Binding(nil).Get("condition"), "condition"), nil
 }
+
+// takenOnTrust warns of arguments that only a create can send, when they are added to a resource that Steady did not make.
+func (s target) takenOnTrust(prior, planned value.Value) (diagnostics Diagnostics) {
+	for _, f := range s.Fields {
+		if f.Unreported && f.Immutable && prior.Exists() && prior.Get(f.Name).IsZero() && !planned.Get(f.Name).IsZero() {
+			diagnostics = append(diagnostics, findings(s.Type, catalog.Finding{
+				Warning: true, Field: f.Name, Summary: "only state changes",
+				Detail: "Google takes it at creation and never reports it, so Steady assumes that the " + s.Noun + " was made with it. If it was not, replace the " + s.Noun + ".",
+			})...)
+		}
+	}
+	return diagnostics
+}

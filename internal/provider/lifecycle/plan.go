@@ -117,7 +117,10 @@ func (s target) describePlan(request plan.Request, result plan.Result) Diagnosti
 	for _, note := range notes {
 		diagnostics = append(diagnostics, explain(s.Type, note))
 	}
-	if replacing || !result.Writes {
+	if replacing {
+		return diagnostics
+	}
+	if diagnostics = append(diagnostics, s.takenOnTrust(request.Prior, result.Planned)...); !result.Writes {
 		return diagnostics
 	}
 	if s.ValidatePlan != nil {

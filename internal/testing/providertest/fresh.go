@@ -40,7 +40,7 @@ func (w *world) normalized(v value.Value, name string) value.Value {
 	}
 	members := value.Members{}
 	for key, member := range v.Members() {
-		if slices.Contains(incidental, path.Base(key)) || strings.HasSuffix(key, "Time") || w.excepted(key) {
+		if slices.Contains(incidental, path.Base(key)) && name != "cloudStorageSource" || strings.HasSuffix(key, "Time") || w.excepted(key) {
 			continue
 		}
 		member = w.normalized(member, key)
