@@ -30,7 +30,7 @@ func TestPlansSayWhatTheyWillDo(t *testing.T) {
 		"to request-based billing":     {service, container(`{"resources": {}}`), `{}`, update, `cpu_idle: .*to request-based`},
 		"billing in v1":                {v1, `{}`, `{"template": {"metadata": {"annotations": {"run.googleapis.com/cpu-throttling": "false"}}}}`, update, `to instance-based`},
 		"versioning":                   {bucket, `{"versioning": {"enabled": true}}`, `{}`, update, `^versioning: .*no longer kept`},
-		"a replacement":                {bucket, `{}`, `{"location": "EU"}`, replace, `^location: .*from "US" to "EU".*IAM grants go with it`},
+		"a replacement":                {bucket, `{}`, `{"location": "EU"}`, replace, `^location: .*from "US" to "EU".*only those in the configuration come back`},
 		"a project by number":          {service, `{"project": "demo"}`, `{"project": "123456789012"}`, nothing, ``},
 		"a name in full":               {service, `{}`, `{"name": "projects/demo/locations/us-central1/services/app"}`, nothing, ``},
 		"a secret in full": {

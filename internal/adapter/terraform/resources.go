@@ -32,6 +32,7 @@ func (s *Server) ReadResource(ctx context.Context, r *tfprotov5.ReadResourceRequ
 	}
 	next, diagnostics := provider.Read(inModule(ctx, r.ProviderMeta), c.Type, prior)
 	c.say(diagnostics)
+	next = provider.WithResetRequest(next)
 	response.NewState, response.NewIdentity = encode(c.fields, next.State), c.identity(next.State)
 	if next.Private != prior.Private {
 		response.Private = next.Private.Bytes()
@@ -54,12 +55,16 @@ func (s *Server) PlanResourceChange(ctx context.Context, r *tfprotov5.PlanResour
 		c.say(provider.PlanDelete(c.Type, prior.State))
 		return response, nil
 	}
+	// The second half of a replacement is handed the private state of the first, and its own goes to the delete.
+	replaced := prior.Private
 	if prior.State.IsNull() {
-		// The second half of a replacement is handed what belonged to the first.
-		prior, response.PlannedPrivate, response.PlannedIdentity = lifecycle.Instance{}, nil, nil
+		prior, response.PlannedIdentity = lifecycle.Instance{}, nil
 	}
 	planned, diagnostics := provider.Plan(inModule(ctx, r.ProviderMeta), c.Type, prior, config)
 	c.say(diagnostics)
+	if replaced.HandOver = planned.HandOver; planned.HandOver != "" {
+		response.PlannedPrivate = replaced.Bytes()
+	}
 	if response.PlannedState = r.PriorState; !planned.State.Equal(prior.State) {
 		response.PlannedState = encode(c.fields, plan.WithOpenKeys(c.fields, config, planned.State))
 	}
@@ -79,10 +84,16 @@ func (s *Server) ApplyResourceChange(ctx context.Context, r *tfprotov5.ApplyReso
 	switch {
 	case !c.ok():
 	case planned.IsNull():
-		if c.say(provider.Delete(inModule(ctx, r.ProviderMeta), c.Type, prior.State)); c.ok() {
+		if c.say(provider.Delete(inModule(ctx, r.ProviderMeta), c.Type, prior)); c.ok() {
 			response.NewState, response.Private, response.NewIdentity = r.PlannedState, nil, nil
+		} else if prior.Private.HandOver != "" {
+			prior.Private.HandOver = ""
+			response.Private = prior.Private.Bytes()
 		}
 	default:
+		if prior.State.IsNull() {
+			prior = lifecycle.Instance{}
+		}
 		next, diagnostics := provider.Apply(inModule(ctx, r.ProviderMeta), c.Type, prior, planned, config)
 		for i, d := range diagnostics {
 			// An error would taint a new resource, and the next run would replace it instead of finishing it.

@@ -24,16 +24,24 @@ func (s *Server) UpgradeResourceState(_ context.Context, r *tfprotov5.UpgradeRes
 	return response, nil
 }
 
-// MoveResourceState takes a resource of the same type over from another provider.
+// MoveResourceState takes a resource over from another provider, or from the v1 type of the same thing.
 func (s *Server) MoveResourceState(_ context.Context, r *tfprotov5.MoveResourceStateRequest) (response *tfprotov5.MoveResourceStateResponse, _ error) {
 	c, response := s.resourceCall(r.TargetTypeName), &tfprotov5.MoveResourceStateResponse{}
 	defer c.report(&response.Diagnostics)
+	source := s.resourceCall(r.SourceTypeName)
+	state := source.storedState(r.SourceState, r.SourceSchemaVersion)
+	if c.say(source.diagnostics); !c.ok() {
+		return response, nil
+	}
+	response.TargetPrivate = r.SourcePrivate
 	if r.SourceTypeName != r.TargetTypeName {
-		c.fail("Cannot move the resource", fmt.Errorf("a %s cannot become a %s; remove it from state and import it instead", r.SourceTypeName, r.TargetTypeName))
+		private, err := lifecycle.ParsePrivate(r.SourcePrivate)
+		c.fail(cannotOpen, err)
+		moved, diagnostics := lifecycle.Move(source.Type, c.Type, lifecycle.Instance{State: state, Private: private})
+		c.say(diagnostics)
+		state, response.TargetPrivate = moved.State, moved.Private.Bytes()
 	}
-	if state := c.storedState(r.SourceState, r.SourceSchemaVersion); c.ok() {
-		response.TargetState, response.TargetPrivate, response.TargetIdentity = encode(c.fields, state), r.SourcePrivate, c.identity(state)
-	}
+	response.TargetState, response.TargetIdentity = encode(c.fields, state), c.identity(state)
 	return response, nil
 }
 

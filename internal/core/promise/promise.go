@@ -93,11 +93,11 @@ func (p Promise) compare(want, got value.Value) []Violation {
 	return p.walk(&schema.Field{}, "", false, want, got)
 }
 
-// walk finds where got differs from want. An unknown in want allows anything.
+// walk finds where got differs from want. An unknown in want allows anything, and so does an advisory output.
 func (p Promise) walk(f *schema.Field, path string, inOutput bool, want, got value.Value) (found []Violation) {
 	inOutput = inOutput || f.Kind == schema.Output
 	switch {
-	case want.IsUnknown() || want.Equal(got):
+	case want.IsUnknown() || want.Equal(got) || f.Advisory:
 	case want.Kind() == value.ObjectKind && got.Kind() == value.ObjectKind:
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(append(want.Names(), got.Names()...)))) {
 			member := cmp.Or(f.Fields.Named(name), &schema.Field{})

@@ -119,6 +119,9 @@ type Dependence struct {
 	AlwaysFollows bool
 	// Volatile outputs change with every write.
 	Volatile bool
+	// Advisory outputs may change with any write, but only in details that nothing should depend on, such as
+	// a time. A plan shows them as they are, which keeps it short.
+	Advisory bool
 	// PerRollout outputs change when a failed rollout is repeated, though their Source does not.
 	PerRollout bool
 }

@@ -58,6 +58,8 @@ type Type struct {
 	Timeout time.Duration
 	// Retired names attributes that older states hold and that carry no information now.
 	Retired []string
+	// Predecessor is set if a moved block can turn another type into this one.
+	Predecessor *Predecessor
 
 	// ValidateConfig finds faults that span fields of a configuration.
 	ValidateConfig func(config value.Value) []Finding
@@ -90,10 +92,22 @@ func (i *Identity) Parts() []string {
 }
 
 // IsListed reports whether an engine can ask for all of a type's objects.
-func (t *Type) IsListed() bool { return t.Identity != nil && t.Grant == "" && t.API != DomainMappings }
+func (t *Type) IsListed() bool { return t.Identity != nil && t.HasPolicy() }
+
+// Predecessor is a type that describes the same objects through an older API.
+type Predecessor struct {
+	Name string
+	// State translates what a read cannot tell: which object it is, its local settings and its own keys.
+	State func(value.Value) value.Value
+	// Record translates one tree of the ownership record. It is nil if the trees need no change.
+	Record func(value.Value) value.Value
+}
 
 // Regional reports whether it takes a project and a region, beside the name, to find an object.
 func (t *Type) Regional() bool { return strings.Contains(t.ID, "{location}") }
+
+// HasPolicy reports whether the type's objects take IAM grants.
+func (t *Type) HasPolicy() bool { return t.Grant == "" && t.API != DomainMappings }
 
 // BesideLabels returns a path that starts in the object which holds the type's own labels.
 func (t *Type) BesideLabels(path ...string) []string {

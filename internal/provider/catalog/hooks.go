@@ -14,6 +14,8 @@ type Change struct {
 	Facts                  schema.Facts
 	// IsEarly is set in validation, which checks a configuration as if it were a create. It may not be one.
 	IsEarly bool
+	// Rerouted is set if someone else has changed the traffic since Steady last set it.
+	Rerouted bool
 }
 
 // Write is a request in the making. Prior and Planned are states, and Live and Desired are API documents.

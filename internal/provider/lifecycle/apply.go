@@ -21,8 +21,9 @@ func (p *Provider) Apply(ctx context.Context, t *catalog.Type, prior Instance, p
 		verb = "create"
 	}
 	applied, unfinished := s.unapplied(prior, planned, config), prior.Private.Unfinished != 0
+	rerouted := prior.Private.Rerouted && planned.Get(t.Routing).Equal(prior.State.Get(t.Routing))
 	if prior.State.Exists() && !unfinished && !planned.HasUnknown() && t.Fields.Same(planned, prior.State, s.codec.Facts) {
-		return Instance{State: planned, Private: Private{Record: applied.NextRecord()}}, nil
+		return Instance{State: planned, Private: Private{Record: applied.NextRecord(), Rerouted: rerouted}}, nil
 	}
 	ctx, cancel := s.within(ctx, planned, verb)
 	defer cancel()
@@ -43,8 +44,11 @@ func (p *Provider) Apply(ctx context.Context, t *catalog.Type, prior Instance, p
 		found, diagnostics, err = s.resendDefaults(ctx, applied, found)
 		applied.Result = s.observe(found, planned)
 	}
+	if prior.State.IsNull() && t.HasPolicy() {
+		diagnostics = append(diagnostics, s.restoreGrants(ctx)...)
+	}
 	applied.Failed = err != nil
-	next := Instance{State: applied.Result, Private: Private{Record: applied.NextRecord()}}
+	next := Instance{State: applied.Result, Private: Private{Record: applied.NextRecord(), Rerouted: rerouted}}
 	if err != nil || unfinished {
 		next = s.markUnfinished(next, found, prior.State.IsNull() || prior.Private.NeverReady)
 	}
@@ -84,20 +88,28 @@ func refuseRearranged(lists []plan.Note) error {
 }
 
 // checkResult warns where Google holds another value than the plan showed. Engines do not check that for
-// a provider on the legacy type system. What someone else changed after the plan is no fault of the write.
+// a provider on the legacy type system. What someone else changed after the plan is no fault of the write,
+// but the user is told if the write has overwritten it.
 func (s target) checkResult(applied plan.Applied) Diagnostics {
 	movedBefore := promise.CheckPlanKept(s.Fields, applied.Prior, applied.Live)
-	var paths []string
-	for _, violation := range promise.CheckPlanKept(s.Fields, applied.Planned, applied.Result) {
-		if !violation.InOutput && !slices.ContainsFunc(movedBefore, violation.Overlaps) {
-			paths = append(paths, violation.Path)
+	var diagnostics Diagnostics
+	warn := func(violations []promise.Violation, whereMoved bool, summary, detail string) {
+		var paths []string
+		for _, violation := range violations {
+			if !violation.InOutput && slices.ContainsFunc(movedBefore, violation.Overlaps) == whereMoved {
+				paths = append(paths, violation.Path)
+			}
+		}
+		if len(paths) > 0 {
+			diagnostics = append(diagnostics, Diagnostic{Warning: true,
+				Summary: fmt.Sprintf(summary, s.Noun, s.ref.Name), Detail: fmt.Sprintf(detail, strings.Join(paths, ", "))})
 		}
 	}
-	if len(paths) == 0 {
-		return nil
-	}
-	return Diagnostics{{Warning: true, Summary: fmt.Sprintf("The %s %q is not quite as planned", s.Noun, s.ref.Name),
-		Detail: "Google took the write, but holds something else for " + strings.Join(paths, ", ") + ". State has what Google holds."}}
+	warn(promise.CheckPlanKept(s.Fields, applied.Planned, applied.Result), false, "The %s %q is not quite as planned",
+		"Google took the write, but holds something else for %s. State has what Google holds.")
+	warn(promise.CheckPlanKept(s.Fields, applied.Live, applied.Result), true, "The apply overwrote a newer change to %s %q",
+		"Someone changed %s after the plan, which showed an older value. The planned value has replaced theirs.")
+	return diagnostics
 }
 
 // markUnfinished remembers a write that is stored but not in force, which a read cannot tell from

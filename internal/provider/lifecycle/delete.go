@@ -8,7 +8,8 @@ import (
 )
 
 // Delete deletes a resource, as far as its protections allow.
-func (p *Provider) Delete(ctx context.Context, t *catalog.Type, state value.Value) Diagnostics {
+func (p *Provider) Delete(ctx context.Context, t *catalog.Type, prior Instance) Diagnostics {
+	state := prior.State
 	s := p.target(t, state)
 	guard := p.protectionOf(t, state)
 	if guard.policy == catalog.Abandon {
@@ -31,6 +32,10 @@ func (p *Provider) Delete(ctx context.Context, t *catalog.Type, state value.Valu
 		return refusals
 	}
 	p.protections.Delete(s.key())
+	if t.HasPolicy() {
+		s.takeOver(prior.Private.HandOver)
+		p.ledger.noteDelete(s)
+	}
 	return s.callFailure("delete", s.store().remove(ctx, state))
 }
 

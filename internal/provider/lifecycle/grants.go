@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
 
 	"steady.local/steady/internal/core/iam"
 	"steady.local/steady/internal/core/value"
@@ -38,14 +36,42 @@ func (g grants) share(policy iam.Policy, state value.Value) value.Value {
 		Set(policy.Document.Get("etag"), "etag").Set(value.String(policy.Data()), "policyData")
 }
 
+// grant is one grant resource, with what its state grants as a policy.
+type grant struct {
+	grants
+	state  value.Value
+	wanted iam.Policy
+}
+
+func (p *Provider) grantOf(t *catalog.Type, state value.Value) grant {
+	g := grant{grants: grants{p.target(t, state)}, state: state}
+	switch t.Grant {
+	case catalog.Policy:
+		g.wanted, _ = iam.Parse(state.Get("policy_data").Text()) // A write checks it first.
+	case catalog.Member:
+		g.wanted = g.wanted.With(iam.RoleOf(state), []string{state.Get("member").Text()})
+	case catalog.Binding:
+		g.wanted = g.wanted.With(iam.RoleOf(state), state.Get("members").Texts())
+	}
+	return g
+}
+
+// key is equal for two resources on one parent that grant the same in the same way.
+func (g grant) key() string {
+	return fmt.Sprint(g.ref.Project, g.Grant, iam.RoleOf(g.state), g.wanted.Fingerprint())
+}
+
 func (g grants) write(ctx context.Context, c change) (value.Value, error) {
-	wanted, err := g.wanted(c.planned)
-	if err != nil {
+	if _, err := iam.Parse(c.planned.Get("policy_data").Text()); err != nil && g.Grant == catalog.Policy {
 		return value.Null, err
 	}
-	g.provider.granted.add(g.parent(), g.ref.Project, wanted)
-	policy, err := g.collection.EditPolicy(ctx, g.ref, func(policy iam.Policy) iam.Policy { return g.edit(policy, c.prior.Or(c.planned), wanted) })
-	if policy.Document.IsNull() {
+	next := g.provider.grantOf(g.Type, c.planned)
+	g.provider.ledger.note(next, granted)
+	policy, err := g.collection.EditPolicy(ctx, g.ref, func(policy iam.Policy) iam.Policy { return g.edit(policy, c.prior.Or(c.planned), next.wanted) })
+	switch {
+	case gcp.IsNotFound(err) && g.provider.ledger.isReplacing(g.target):
+		return g.share(next.wanted, c.planned), nil // The parent makes the grant as soon as it exists again.
+	case policy.Document.IsNull():
 		return value.Null, err
 	}
 	return g.share(policy, c.planned), err
@@ -53,38 +79,41 @@ func (g grants) write(ctx context.Context, c change) (value.Value, error) {
 
 // KeepGrant notes that an unchanged resource stays, so that no delete in this run revokes what it grants.
 func (p *Provider) KeepGrant(t *catalog.Type, state value.Value) {
-	if t.Grant == "" {
-		return
-	}
-	g := grants{p.target(t, state)}
-	if wanted, err := g.wanted(state); err == nil {
-		p.granted.add(g.parent(), g.ref.Project, wanted)
+	if t.Grant != "" {
+		p.ledger.note(p.grantOf(t, state), granted)
 	}
 }
 
 // remove revokes a grant, except for what this run has also granted. When a grant moves from one resource to another, the
 // engine may create the new one before it destroys the old one.
 func (g grants) remove(ctx context.Context, state value.Value) error {
+	g.provider.ledger.note(g.provider.grantOf(g.Type, state), revoked)
 	var undecided error
 	_, err := g.collection.EditPolicy(ctx, g.ref, func(policy iam.Policy) iam.Policy {
-		var granted iam.Policy
-		if granted, undecided = g.grantedInThisRun(ctx); undecided != nil {
+		var kept iam.Policy
+		if kept, undecided = g.grantedInThisRun(ctx); undecided != nil {
 			return policy
 		}
-		return g.edit(policy, state, iam.Policy{}).Add(granted.Within(policy))
+		return g.edit(policy, state, iam.Policy{}).Add(kept.Within(policy))
 	})
 	return cmp.Or(gcp.UnlessDeleted(err), undecided)
 }
 
 // grantedInThisRun returns what this run has granted on the parent, under its project's id or its number.
 func (g grants) grantedInThisRun(ctx context.Context) (all iam.Policy, _ error) {
-	for project, granted := range g.provider.granted.on(g.parent()) {
+	byProject := map[string]iam.Policy{}
+	for _, e := range g.provider.ledger.beside(g.target) {
+		if e.standing == granted {
+			byProject[e.ref.Project] = byProject[e.ref.Project].Add(e.wanted)
+		}
+	}
+	for project, wanted := range byProject {
 		same, err := g.isAlsoIn(ctx, project)
 		if err != nil {
 			return all, fmt.Errorf("cannot tell whether this run made the same grant under the project's other name, so it is not revoked: %w", err)
 		}
 		if same {
-			all = all.Add(granted)
+			all = all.Add(wanted)
 		}
 	}
 	return all, nil
@@ -108,18 +137,6 @@ func (g grants) isAlsoIn(ctx context.Context, project string) (bool, error) {
 	return g.collection.Status(g.ref, own).UID == g.collection.Status(ref, other).UID, cmp.Or(err, otherErr)
 }
 
-// wanted returns what a state grants, as a policy.
-func (g grants) wanted(state value.Value) (iam.Policy, error) {
-	members := state.Get("members").Texts()
-	switch g.Grant {
-	case catalog.Policy:
-		return iam.Parse(state.Get("policy_data").Text())
-	case catalog.Member:
-		members = []string{state.Get("member").Text()}
-	}
-	return iam.Policy{}.With(iam.RoleOf(state), members), nil
-}
-
 // edit returns the policy with the grants that a state owns replaced by the wanted ones.
 func (g grants) edit(policy iam.Policy, state value.Value, wanted iam.Policy) iam.Policy {
 	if g.Grant == catalog.Policy {
@@ -130,31 +147,4 @@ func (g grants) edit(policy iam.Policy, state value.Value, wanted iam.Policy) ia
 		return iam.Holds(named, member) || iam.Holds(wanted.Members(role), member) || g.Grant == catalog.Binding && !iam.IsDeleted(member)
 	})
 	return policy.With(role, append(others, wanted.Members(role)...))
-}
-
-// parent names an object with a policy, but for its project, which has two spellings. A service is the
-// same parent in both versions of the API.
-type parent struct{ noun, location, name string }
-
-func (g grants) parent() parent { return parent{g.Parent.Noun, g.ref.Location, g.ref.Name} }
-
-// ledger holds what one run has granted on each parent, by project.
-type ledger struct {
-	mutex    sync.Mutex
-	policies map[parent]map[string]iam.Policy
-}
-
-func (l *ledger) add(on parent, project string, granted iam.Policy) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.policies[on] == nil {
-		l.policies[on] = map[string]iam.Policy{}
-	}
-	l.policies[on][project] = l.policies[on][project].Add(granted)
-}
-
-func (l *ledger) on(parent parent) map[string]iam.Policy {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return maps.Clone(l.policies[parent])
 }

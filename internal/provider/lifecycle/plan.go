@@ -18,7 +18,13 @@ func Validate(t *catalog.Type, config value.Value) Diagnostics {
 	if t.ValidateConfig != nil {
 		diagnostics = append(diagnostics, findings(t, t.ValidateConfig(config)...)...)
 	}
-	return diagnostics
+	if diagnostics.Failed() || t.ValidatePlan == nil {
+		return diagnostics
+	}
+	// What Google is sure to refuse in a create needs no state to be found. Warnings wait for the real plan.
+	create := plan.Plan(plan.Request{Fields: t.Fields, Config: config, Inherited: value.Unknown})
+	early := t.ValidatePlan(catalog.Change{Fields: t.Fields, Config: config, Planned: create.Planned, IsEarly: true})
+	return append(diagnostics, findings(t, slices.DeleteFunc(early, func(f catalog.Finding) bool { return f.Warning })...)...)
 }
 
 // Planned is what an apply will make of a resource.
@@ -27,12 +33,17 @@ type Planned struct {
 	State value.Value
 	// Replace has the fields that force a replacement, for which the engine plans a create next.
 	Replace []schema.Path
+	// HandOver is what a create's plan has to tell the delete before it, if it is half of a replacement.
+	HandOver HandOver
 }
 
 // Plan plans a create, if there is no prior state, or else an update. The configuration is the one
 // in which ignored changes hold their prior values.
 func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, config value.Value) (Planned, Diagnostics) {
 	config, diagnostics := p.fillLocation(t, config, prior)
+	if prior.Private.Unread {
+		diagnostics = append(diagnostics, failure("The move needs a refresh", errUnread)...)
+	}
 	if diagnostics.Failed() {
 		return Planned{State: prior.State}, diagnostics
 	}
@@ -40,15 +51,14 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 	request := plan.Request{
 		Fields: t.Fields, Config: p.withDeletionPolicy(t, config), Prior: prior.State, Record: prior.Private.Record,
 		Inherited: p.inheritedLabels(t, prior.State), Facts: s.codec.Facts,
-		ResetUnconfigured: p.settings.Get("unconfigured").Text() == "reset",
+		ResetUnconfigured: p.settings.Get("unconfigured").Text() == "reset" || prior.Private.ResetAsked,
 	}
 	result, err := s.planWithProjects(ctx, request)
 	if err != nil {
 		return Planned{State: prior.State}, s.callFailure("plan", err)
 	}
-	// Traffic that is not known yet may turn out unchanged, and the plan would then be a retry after all.
-	if prior.Private.Unfinished != 0 && (!s.isRollback(prior.State, result.Planned) || config.Get(t.Routing).HasUnknown()) {
-		request.Retry = true
+	request.Retry = s.needsRewrite(prior, config, result)
+	if request.Retry {
 		result = plan.Plan(request)
 	}
 	// hashicorp/google saves timeouts only along with another change, so its state may lag.
@@ -59,18 +69,32 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 	for _, note := range result.Replacements() {
 		planned.Replace = append(planned.Replace, note.Path)
 	}
-	switch {
-	case prior.State.IsNull():
-		diagnostics = append(diagnostics, s.refuseForcedReplacement(config)...)
-	case len(planned.Replace) > 0:
-		diagnostics = append(diagnostics, s.refuseReplacement(p.protectionOf(t, prior.State), config)...)
-	default:
+	if prior.State.Exists() {
 		s.rememberProtection(prior.State)
 	}
-	diagnostics = append(diagnostics, s.describePlan(request, result)...)
+	switch {
+	case prior.State.IsNull():
+		diagnostics = append(diagnostics, s.judgeAsReplacement(ctx, config)...)
+		if t.HasPolicy() {
+			planned.HandOver = s.planCreate()
+		}
+	case len(planned.Replace) > 0:
+		diagnostics = append(diagnostics, s.refuseReplacement(p.protectionOf(t, prior.State), config)...)
+	}
+	diagnostics = append(diagnostics, s.describePlan(request, result, prior.Private)...)
 	s.logPlan(ctx, request, result)
 	p.report(t, request, result, diagnostics)
 	return planned, diagnostics
+}
+
+// needsRewrite reports whether a resource must be written even if nothing differs: its last rollout did
+// not become ready, or it is a grant whose parent is made anew in this run.
+func (s target) needsRewrite(prior Instance, config value.Value, result plan.Result) bool {
+	if s.Grant != "" {
+		return prior.State.Exists() && !result.Writes && s.provider.ledger.note(s.provider.grantOf(s.Type, prior.State), held)
+	}
+	// Traffic that is not known yet may turn out unchanged, and the plan would then be a retry after all.
+	return prior.Private.Unfinished != 0 && (!s.isRollback(prior.State, result.Planned) || config.Get(s.Routing).HasUnknown())
 }
 
 // planWithProjects plans, and plans again if a difference turns out to be a project's id against its number.
@@ -96,6 +120,8 @@ func (s target) logPlan(ctx context.Context, request plan.Request, result plan.R
 	switch {
 	case request.Prior.IsNull():
 		log("", plan.Configuration, "it is not in state, so it is created")
+	case request.Retry && s.Grant != "":
+		log("", plan.Configuration, "its parent is made anew in this run, so it is granted again")
 	case request.Retry:
 		log("", plan.Configuration, "the last write did not become ready, so it is rolled out again")
 	}
@@ -108,7 +134,7 @@ func (s target) logPlan(ctx context.Context, request plan.Request, result plan.R
 }
 
 // describePlan says what a plan will do. Of a replacement it says only that, since the rest is moot.
-func (s target) describePlan(request plan.Request, result plan.Result) Diagnostics {
+func (s target) describePlan(request plan.Request, result plan.Result, private Private) Diagnostics {
 	var diagnostics Diagnostics
 	notes, replacing := result.Notes, len(result.Replacements()) > 0
 	if replacing {
@@ -124,14 +150,19 @@ func (s target) describePlan(request plan.Request, result plan.Result) Diagnosti
 		return diagnostics
 	}
 	if s.ValidatePlan != nil {
-		found := findings(s.Type, s.ValidatePlan(catalog.Change{Fields: s.Fields, Config: request.Config, Prior: request.Prior, Planned: result.Planned, Facts: s.codec.Facts})...)
+		found := findings(s.Type, s.ValidatePlan(catalog.Change{Fields: s.Fields, Config: request.Config, Prior: request.Prior, Planned: result.Planned,
+			Facts: s.codec.Facts, Rerouted: private.Rerouted})...)
 		// One warning a field: a finding says more than the bare reset of the block around it.
 		diagnostics = slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
 			return slices.ContainsFunc(found, func(f Diagnostic) bool { return slices.Equal(f.Path[:len(f.Path)-1], d.Path) })
 		})
 		diagnostics = append(diagnostics, found...)
 	}
-	if request.Retry {
+	switch {
+	case request.Retry && s.Grant != "":
+		diagnostics = append(diagnostics, Diagnostic{Warning: true, Summary: "The grant is made again",
+			Detail: "Its " + s.Parent.Noun + " is made anew in this run, and starts without it."})
+	case request.Retry:
 		detail := "This plan rolls out the configuration as it is now, in that change's place."
 		if request.Retry = false; !plan.Plan(request).Writes {
 			detail = "Google holds it but does not run it, so this plan rolls it out again."

@@ -24,6 +24,14 @@ type Private struct {
 	Unfinished int64 `json:"unfinished,omitempty"`
 	// NeverReady marks Steady's own create that has not yet had a ready revision.
 	NeverReady bool `json:"never_ready,omitempty"`
+	// Rerouted marks traffic that someone else has changed since Steady last set it.
+	Rerouted bool `json:"rerouted,omitempty"`
+	// Unread marks a state that has moved from another type, and that no refresh has filled in yet.
+	Unread bool `json:"unread,omitempty"`
+	// ResetAsked carries STEADY_UNCONFIGURED=reset from a plan's refresh to the apply of that plan.
+	ResetAsked bool `json:"reset_asked,omitempty"`
+	// HandOver goes from the plan of a replacement to its delete. It is never stored in state.
+	HandOver HandOver `json:"hand_over,omitempty"`
 }
 
 // storedPrivate is a JSON object, whose one member hashicorp/google passes over.

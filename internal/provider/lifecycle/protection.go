@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"context"
 	"fmt"
 
 	"steady.local/steady/internal/core/value"
@@ -75,13 +76,16 @@ func (s target) rememberProtection(state value.Value) {
 	}
 }
 
-// refuseForcedReplacement judges a create as a replacement, if this run has seen that name in state.
-func (s target) refuseForcedReplacement(config value.Value) Diagnostics {
+// judgeAsReplacement checks a create as half of a replacement, if this run has seen that name in state.
+func (s target) judgeAsReplacement(ctx context.Context, config value.Value) Diagnostics {
 	old, seen := s.provider.protections.Load(s.key())
 	if !seen {
 		return nil
 	}
-	return s.refuseReplacement(old.(protection), config)
+	if refusals := s.refuseReplacement(old.(protection), config); refusals != nil || !s.HasPolicy() {
+		return refusals
+	}
+	return s.warnOfLostGrants(ctx)
 }
 
 func (s target) key() string { return s.Name + " " + s.fill(s.ID) }

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"steady.local/steady/internal/core/iam"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/gcp"
@@ -23,10 +22,12 @@ type Provider struct {
 	client   *gcp.Client
 	// attribution is the key of the label that says which engine made a resource.
 	attribution string
-	granted     ledger
+	ledger      ledger
 	// protections holds the protection of each resource in state that this run has seen, by target.key.
 	protections sync.Map
-	onPlan      func(Report)
+	// resetByVariable is set if the environment, and not the configuration, asks to reset unconfigured settings.
+	resetByVariable bool
+	onPlan          func(Report)
 }
 
 // Host is what a provider takes from the process that it runs in.
@@ -45,6 +46,7 @@ type Host struct {
 
 // Configure makes a provider from its arguments, by the rows of release.Settings. It makes no request.
 func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
+	resetIsOpen := settings.Get("unconfigured").IsZero()
 	settings, diagnostics := withVariables(settings, host.Getenv)
 	if diagnostics.Failed() {
 		return nil, diagnostics
@@ -82,13 +84,20 @@ func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
 	config.GrantPause = span(batching.Get("send_after"), config.Second/10)
 	return &Provider{
 		settings: settings, client: gcp.New(config), attribution: cmp.Or(host.AttributionLabel, catalog.AttributionLabel),
-		granted: ledger{policies: map[parent]map[string]iam.Policy{}}, onPlan: host.OnPlan,
+		ledger: ledger{pages: map[parent]*page{}}, resetByVariable: resetIsOpen && text("unconfigured") == "reset", onPlan: host.OnPlan,
 	}, diagnostics
 }
 
 // WithModuleName returns a context whose requests name a module in their User-Agent, as provider_meta asks.
 func WithModuleName(ctx context.Context, name string) context.Context {
 	return gcp.WithUserAgent(ctx, name)
+}
+
+// WithResetRequest notes in a refreshed instance whether STEADY_UNCONFIGURED asks for a reset. An engine
+// plans again when it applies a saved plan, perhaps without the variable, and must get the same plan.
+func (p *Provider) WithResetRequest(instance Instance) Instance {
+	instance.Private.ResetAsked = p.resetByVariable && instance.State.Exists()
+	return instance
 }
 
 // CheckLogin fails if the provider has no credentials, without waiting for a request to need them.

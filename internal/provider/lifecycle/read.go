@@ -28,8 +28,16 @@ func (p *Provider) Read(ctx context.Context, t *catalog.Type, prior Instance) (I
 		return Instance{}, nil
 	}
 	next, record := Instance{Private: prior.Private}, prior.Private.Record
-	next.State = s.observe(found, record.WithoutOthersKeys(t.Fields, p.withDeletionPolicy(t, state)))
-	next.Private.Record = record.AfterRefresh(t.Fields, prior.State, next.State, s.codec.Facts)
+	if prior.Private.Unread {
+		// The record of a moved resource was translated for the state that this read gives.
+		next.State, next.Private.Unread = s.observe(found, p.withDeletionPolicy(t, state)), false
+	} else {
+		next.State = s.observe(found, record.WithoutOthersKeys(t.Fields, p.withDeletionPolicy(t, state)))
+		next.Private.Record = record.AfterRefresh(t.Fields, prior.State, next.State, s.codec.Facts)
+		routing := prior.State.Get(t.Routing)
+		next.Private.Rerouted = next.Private.Rerouted || routing.Exists() && prior.Private.Unfinished == 0 &&
+			!t.Fields.Named(t.Routing).Same(routing, next.State.Get(t.Routing), s.codec.Facts)
+	}
 	if t.Grant != "" {
 		return next, nil
 	}

@@ -178,7 +178,7 @@ func (s sample) perform(t *testing.T, operation string, denied ...string) (used 
 		case "import":
 			_, diagnostics = r.Import(t.Context(), resourceType, s.id)
 		default:
-			diagnostics = r.Delete(t.Context(), resourceType, instance.State)
+			diagnostics = r.Delete(t.Context(), resourceType, instance)
 		}
 		used, err = r.permissionsUsed(), errors.Join(err, asError(diagnostics))
 	})

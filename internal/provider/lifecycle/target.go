@@ -42,6 +42,13 @@ type change struct {
 }
 
 func (p *Provider) target(t *catalog.Type, state value.Value) target {
+	s := locate(t, state)
+	s.provider, s.collection = p, p.collection(t)
+	return s
+}
+
+// locate returns a target that can name its resource, but cannot reach it.
+func locate(t *catalog.Type, state value.Value) target {
 	ref := gcp.Ref{Project: state.Get("project").Text(), Location: state.Get("location").Text(), Name: path.Base(state.Get(t.NameField).Text())}
 	if lower := strings.ToLower(ref.Name); t.Fields.Named(t.NameField).Same(value.String(lower), value.String(ref.Name), nil) {
 		ref.Name = lower // Where case means nothing, Google keeps the lower.
@@ -50,7 +57,7 @@ func (p *Provider) target(t *catalog.Type, state value.Value) target {
 	if number := state.Get("project_number"); number.Exists() {
 		facts[catalog.ProjectIDFact+number.Text()] = ref.Project
 	}
-	return target{Type: t, provider: p, collection: p.collection(t), ref: ref, codec: apimap.Codec{Fields: t.Fields, Facts: facts}}
+	return target{Type: t, ref: ref, codec: apimap.Codec{Fields: t.Fields, Facts: facts}}
 }
 
 func (s target) store() store {

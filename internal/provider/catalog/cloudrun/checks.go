@@ -2,7 +2,6 @@ package cloudrun
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +15,7 @@ import (
 
 func checkService(c catalog.Change) []catalog.Finding {
 	findings := slices.Concat(
-		checkShares(c, "traffic"), checkRevisionName(c, "template.revision"), checkTimeout(c, "template.timeout", time.Hour),
+		checkShares(c, "traffic", "template.revision"), checkTimeout(c, "template.timeout", time.Hour),
 		checkContainers(c, "template"), checkReferences(c, "template"), checkCloudSQLPath(c, "template"), checkServing(c, "template", "max_instance_request_concurrency"),
 		checkInstanceRange(c, "scaling"), checkInstanceRange(c, "template.scaling"), checkGeneration(c, "template", false),
 	)
@@ -49,11 +48,19 @@ func billingChange(field string, perRequest bool, howToKeep string, indexes ...i
 
 func checkJob(c catalog.Change) []catalog.Finding {
 	return slices.Concat(checkTimeout(c, "template.template.timeout", 168*time.Hour), checkContainers(c, "template.template"), checkReferences(c, "template.template"),
-		checkCloudSQLPath(c, "template.template"), checkGeneration(c, "template.template", true))
+		checkCloudSQLPath(c, "template.template"), checkGeneration(c, "template.template", true), checkJobGeneration(c))
+}
+
+func checkJobGeneration(c catalog.Change) []catalog.Finding {
+	const field = "template.template.execution_environment"
+	if c.ChangedAt(field).Text() == executionEnvironments[0] {
+		return catalog.Refuse(field, "jobs do not run in the first generation", "Set it to "+executionEnvironments[1]+", or remove it.")
+	}
+	return nil
 }
 
 func checkWorkerPool(c catalog.Change) []catalog.Finding {
-	return slices.Concat(checkShares(c, "instance_splits"), checkRevisionName(c, "template.revision"), checkContainers(c, "template"), checkReferences(c, "template"),
+	return slices.Concat(checkShares(c, "instance_splits", "template.revision"), checkContainers(c, "template"), checkReferences(c, "template"),
 		checkCloudSQLPath(c, "template"), checkInstanceRange(c, "scaling"))
 }
 
@@ -69,7 +76,7 @@ var serviceOnlyKeys = []string{
 }
 
 func checkServiceV1(c catalog.Change) []catalog.Finding {
-	findings := slices.Concat(checkNamespace(c), checkShares(c, "traffic"), checkRevisionName(c, "template.metadata.name"),
+	findings := slices.Concat(checkNamespace(c), checkShares(c, "traffic", "template.metadata.name"),
 		checkContainers(c, "template.spec"), checkReferences(c, "template.spec"), checkDependenciesV1(c),
 		checkServing(c, "template.spec", "container_concurrency"))
 	for _, key := range revisionOnlyKeys {
@@ -111,34 +118,6 @@ func checkNamespace(c catalog.Change) []catalog.Finding {
 	if catalog.IsProjectID(namespace) && catalog.IsProjectID(project) && namespace != project {
 		return catalog.Refuse("metadata.namespace", "the namespace is not the project",
 			"Give the namespace and the resource the same project.")
-	}
-	return nil
-}
-
-func checkShares(c catalog.Change, field string) []catalog.Finding {
-	shares := c.ChangedAt(field)
-	total, tags := int64(0), map[string]bool{}
-	for i, share := range shares.Items() {
-		if share.Get("percent").IsUnknown() {
-			return nil
-		}
-		total += share.Get("percent").Int()
-		tag := share.Get("tag").Text()
-		if tag != "" && tags[tag] {
-			return catalog.Refuse(field+".tag", "the tag is used twice", "Only one share may have each tag.", i)
-		}
-		tags[tag] = true
-	}
-	if shares.Len() > 0 && total != 100 {
-		return catalog.Refuse(field, "the shares do not add up", fmt.Sprintf("Their percent totals %d, and must total 100.", total))
-	}
-	return nil
-}
-
-func checkRevisionName(c catalog.Change, field string) []catalog.Finding {
-	name, owner := c.ChangedAt(field).Text(), c.PlannedAt("name")
-	if prefix := path.Base(owner.Text()) + "-"; name != "" && owner.Exists() && (!strings.HasPrefix(name, prefix) || len(name) > 63) {
-		return catalog.Refuse(field, "invalid revision name", fmt.Sprintf("It must start with %q and have at most 63 characters.", prefix))
 	}
 	return nil
 }

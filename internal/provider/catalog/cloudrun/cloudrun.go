@@ -21,7 +21,7 @@ func annotations(keys schema.Fields, changeWithEveryWrite bool, traits ...Trait)
 		TextMap("annotations", "Annotations that this configuration owns. Other annotations are left alone.", keys, Keyed, All(traits...),
 			func(f *schema.Field) { f.All = "effective_annotations" }),
 		TextMap("effective_annotations", "Every annotation in the cloud, whoever set it.", nil, Output, At("annotations"),
-			When(changeWithEveryWrite, Volatile)),
+			When(changeWithEveryWrite, Advisory)),
 	}
 }
 

@@ -2,6 +2,7 @@ package cloudrun
 
 import (
 	"cmp"
+	"errors"
 	"math/big"
 	"regexp"
 	"slices"
@@ -17,9 +18,12 @@ import (
 
 const defaultPort = 8080
 
+// imageForm is an optional host, a path, and an optional tag and digest. It is looser than any registry is.
+const imageForm = `^([\w.-]+(:\d+)?/)?[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]*)?(@\w+:\w+)?$`
+
 func containerBasics() schema.Fields {
 	return schema.Fields{
-		Text("image", "The container image to run.", Required, Matching(`^\S+$`, "an image's address")),
+		Text("image", "The container image to run.", Required, Matching(imageForm, "an image's address, such as HOST/PATH:TAG, whose path is in lower case")),
 		Texts("command", "The entry point, in place of the image's."),
 		Texts("args", "The entry point's arguments, in place of the image's."),
 	}
@@ -107,7 +111,14 @@ func limits(serves bool) *schema.Field {
 		Key("cpu", "CPUs, such as `1` or `500m`.", ServerDecides(`"1000m"`), Follows(memoryIsOpen), Quantity,
 			Costs("The container's speed and price change with it.")),
 		Key("memory", "Memory, such as `512Mi`.", memory, Follows(roleAndCPU), Quantity, Costs("A container that needs more is killed.")),
-	}, Group, Computed, SameQuantity, EntriesCheckedBy(CheckQuantity))
+	}, Group, Computed, SameQuantity, EntriesCheckedBy(checkLimit))
+}
+
+func checkLimit(key, text string) error {
+	if key != "cpu" && key != "memory" && key != "nvidia.com/gpu" {
+		return errors.New("the only limits are cpu, memory and nvidia.com/gpu")
+	}
+	return CheckQuantity(key, text)
 }
 
 // What the server fills in for memory depends on whether a CPU limit is sent, so a CPU limit that
@@ -195,8 +206,15 @@ func concurrency(name string) *schema.Field {
 
 func serviceAccount(name string) *schema.Field {
 	return Text(name, "The e-mail address of the service account that the containers run as.",
-		ServerDecides(`"`+catalog.ProjectNumberMark+computeAccountSuffix+`"`), EqualBy(sameAccount), Protection,
+		ServerDecides(`"`+catalog.ProjectNumberMark+computeAccountSuffix+`"`), EqualBy(sameAccount), Protection, CheckedBy(checkAccount),
 		Costs("The containers run as the project's default compute account, with its permissions."))
+}
+
+func checkAccount(account value.Value) error {
+	if strings.HasPrefix(account.Text(), "serviceAccount:") {
+		return errors.New(`it is a plain e-mail address; the prefix "serviceAccount:" belongs in IAM grants only`)
+	}
+	return nil
 }
 
 func nfs(pathIs Trait) *schema.Field {

@@ -48,7 +48,15 @@ func knativeConditions() *schema.Field {
 		Text("status", "`True`, `False` or `Unknown`."),
 		Text("reason", "A reason for programs."),
 		Text("message", "An explanation for people."),
-	}, Volatile)
+	}, Advisory, Follows(func(scope schema.Scope) value.Value {
+		// As in v2, what is ready is so again after a successful write.
+		if !slices.ContainsFunc(scope.Find("conditions").Items(), func(condition value.Value) bool {
+			return condition.Get("type").Text() == "Ready" && condition.Get("status").Text() == "True"
+		}) {
+			return value.Unknown
+		}
+		return value.Null
+	}))
 }
 
 func sameResourceVersion(state, document value.Value) bool {

@@ -48,11 +48,12 @@ func service() *catalog.Type {
 		}),
 		Block("template", "What each revision runs.", serviceTemplate(), Required),
 		splits("traffic", "A share of the requests.", trafficType, trafficTag()),
-		splitStatuses("traffic_statuses", Text("tag", "The share's tag."), Text("uri", "The tag's address.")),
+		splitStatuses("traffic_statuses", "traffic", Text("tag", "The share's tag."), Text("uri", "The tag's address.")),
 		Text("uri", "The service's main address.", Output, Follows(addressSource)),
 		Texts("urls", "All of its addresses.", Output, Follows(addressSource)),
 	})
 	t.ValidateConfig, t.ValidatePlan, t.BeforeWrite, t.Routing = validateService, checkService, beforeWriteService, "traffic"
+	t.Predecessor = fromV1
 	return t
 }
 
@@ -72,7 +73,8 @@ func addressSource(scope schema.Scope) value.Value {
 }
 
 func trafficTag() *schema.Field {
-	return Text("tag", "A name that gives the revision an address of its own.")
+	return Text("tag", "A name that gives the revision an address of its own.",
+		Matching(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`, "a label for a host name, of lower-case letters, digits and inner hyphens"))
 }
 
 func maxInstances(traits ...Trait) *schema.Field {

@@ -28,8 +28,8 @@ func below(amount value.Value, bound string) bool {
 	return parsed != nil && limit != nil && parsed.Cmp(limit) < 0
 }
 
-// checkContainers looks at sizes only for a sole container, since Google judges several by their sum.
-func checkContainers(c catalog.Change, template string) []catalog.Finding {
+// checkSize looks only at a sole container, since Google judges several by their sum.
+func checkSize(c catalog.Change, template string) []catalog.Finding {
 	field := template + ".containers"
 	containers := c.ChangedAt(field)
 	limits := containers.At(0).Get("resources", "limits")

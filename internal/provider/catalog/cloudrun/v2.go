@@ -71,14 +71,22 @@ func runV2Outputs() schema.Fields {
 		Text("delete_time", "When it was deleted.", Output),
 		Text("expire_time", "When, once deleted, it is gone for good.", Output),
 		Text("update_time", "When it last changed.", Volatile),
-		Text("last_modifier", "Who last changed it.", Volatile),
+		Text("last_modifier", "Who last changed it.", Advisory),
 		Text("generation", "A number that grows with each change.", Volatile),
 		Text("observed_generation", "The generation that is in force.", Volatile),
 		Text("etag", "A fingerprint of this version.", Volatile),
-		Flag("reconciling", "Whether a change is still being rolled out.", Volatile),
-		Block("terminal_condition", "Whether it is ready, and why not.", condition(), Volatile),
-		Blocks("conditions", "The conditions that readiness rests on.", condition(), Volatile),
+		Flag("reconciling", "Whether a change is still being rolled out.", Advisory, Follows(readiness)),
+		Block("terminal_condition", "Whether it is ready, and why not.", condition(), Advisory, Follows(readiness)),
+		Blocks("conditions", "The conditions that readiness rests on.", condition(), Advisory, Follows(readiness)),
 	}
+}
+
+// readiness is unknown unless the resource is ready. One that is ready is so again after a successful write.
+func readiness(scope schema.Scope) value.Value {
+	if scope.Find("terminal_condition").Get("state").Text() != "CONDITION_SUCCEEDED" || scope.Find("reconciling").True() {
+		return value.Unknown
+	}
+	return value.Null
 }
 
 // revisioned has the top-level fields of the types that make revisions.
@@ -215,16 +223,32 @@ func unlessNamed(name, unnamed, named value.Value) value.Value {
 	return named
 }
 
-func splitStatuses(name string, fields ...*schema.Field) *schema.Field {
+// splitStatuses are the shares in force. Google may name the revision in one that follows the latest, and
+// merges the entries for one revision, so a new template can change a sole entry's revision or a longer list's shape.
+func splitStatuses(name, shares string, fields ...*schema.Field) *schema.Field {
+	namesLatest := func(share value.Value) bool {
+		return strings.HasSuffix(share.Get("type").Text(), "_LATEST") && !share.Get("revision").IsZero()
+	}
 	return Blocks(name, "The shares that are in force.", append(schema.Fields{
 		Text("type", "Whether the share follows the latest revision."),
-		Text("revision", "The revision's name."),
+		Text("revision", "The revision's name.", Follows(func(scope schema.Scope) value.Value {
+			if namesLatest(scope.Find(name).At(0)) {
+				return scope.Find("template")
+			}
+			return value.Null
+		})),
 		Number("percent", "The share."),
-	}, fields...), Volatile)
+	}, fields...), Output, PerRollout, Follows(func(scope schema.Scope) value.Value {
+		source := []value.Value{scope.Find(shares), scope.Find("uri"), readiness(scope)}
+		if scope.Find(shares).Len() > 1 {
+			source = append(source, scope.Find("template"))
+		}
+		return value.List(source...)
+	}))
 }
 
 func downtime(noun string) string {
-	return "The " + noun + " is deleted with its history, and does not run until it is made again. Its IAM grants go with it: apply again to restore those that Steady manages."
+	return "The " + noun + " is deleted with its history, and does not run until it is made again. Of its IAM grants, only those in the configuration come back."
 }
 
 // launchStages run from the least mature to the most.

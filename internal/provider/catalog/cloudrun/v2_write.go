@@ -25,6 +25,10 @@ func beforeWriteV2(w catalog.Write) value.Value {
 		path = append(path, "template")
 	}
 	if template := w.Desired.Get(path...); !template.Equal(w.Live.Get(path...)) {
+		// Without a GPU its setting means nothing, and a fresh resource would not have it.
+		if template.Get("nodeSelector").IsNull() && template.Get("gpuZonalRedundancyDisabled").IsZero() {
+			template = template.Set(value.Null, "gpuZonalRedundancyDisabled")
+		}
 		w.Desired = w.Desired.Set(tidyContainers(template, outdatedMounts(template, w.Live.Get(path...), w.Planned.Get(path...))), path...)
 	}
 	return dropUsedRevisionName(w, []string{"template"}, "revision")

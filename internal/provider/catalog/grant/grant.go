@@ -59,7 +59,10 @@ func On(parent *catalog.Type) []*catalog.Type {
 			Text(t.NameField, "The "+parent.Noun+", by its name or its full address.", Required, Immutable, SameText(path.Base), At(),
 				Matching(`[^/]$`, "a name")),
 			Text("etag", "A fingerprint of the policy.", Volatile))
-		t.Fields = append(t.Fields, fields...)
+		t.Fields, t.ValidateConfig = append(t.Fields, fields...), refuseOtherServicesRoles(parent)
+		if parent.Predecessor != nil {
+			t.Predecessor = &catalog.Predecessor{Name: parent.Predecessor.Name + "_iam_" + string(kind), State: stateFromV1}
+		}
 		return t
 	}
 	on := " on a " + parent.Noun
@@ -73,9 +76,34 @@ func On(parent *catalog.Type) []*catalog.Type {
 	}
 }
 
+// stateFromV1 renames the one argument in which the grants on a v1 service differ.
+func stateFromV1(v1 value.Value) value.Value {
+	return v1.Set(value.String(strings.TrimPrefix(v1.Get("service").Text(), "v1/")), "name").Set(value.Null, "service")
+}
+
 func role() *schema.Field {
 	return Text("role", "The role, such as `roles/viewer`.", Required, Immutable, Quotable,
 		Matching(`^((projects|organizations)/[^/]+/)?roles/\S+$`, "a role such as roles/viewer or projects/PROJECT/roles/NAME"))
+}
+
+// refuseOtherServicesRoles refuses a role of Storage on Cloud Run, and the reverse. Google takes a role
+// only on the kinds of resource that its permissions apply to.
+func refuseOtherServicesRoles(parent *catalog.Type) func(value.Value) []catalog.Finding {
+	prefix, home := "roles/storage.", "a bucket or a project"
+	if parent.API == catalog.Buckets {
+		prefix, home = "roles/run.invoker", "a service, a job or a project"
+	}
+	return func(config value.Value) []catalog.Finding {
+		policy, _ := iam.Parse(config.Get("policy_data").Text())
+		if !slices.ContainsFunc(append(policy.Roles(), iam.RoleOf(config)), func(role iam.Role) bool { return strings.HasPrefix(role.Name, prefix) }) {
+			return nil
+		}
+		field := "role"
+		if config.Get("policy_data").Exists() {
+			field = "policy_data"
+		}
+		return catalog.Refuse(field, "the role cannot be granted on a "+parent.Noun, "Grant it on "+home+".")
+	}
 }
 
 func grantCondition() *schema.Field {

@@ -18,7 +18,7 @@ const IdentityVersion = 1
 var Types = sync.OnceValue(func() []*catalog.Type {
 	types := append(cloudrun.Types(), storage.Bucket())
 	for _, parent := range types {
-		if parent.API != catalog.DomainMappings {
+		if parent.HasPolicy() {
 			types = append(types, grant.On(parent)...)
 		}
 	}

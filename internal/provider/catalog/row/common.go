@@ -24,7 +24,7 @@ func Project() *schema.Field {
 // Region is the row of a resource's region.
 func Region(traits ...Trait) *schema.Field {
 	return Text("location", "The region, such as `us-central1`.", Required, Immutable, Quotable, At(),
-		Matching(`^[a-z][a-z0-9-]*$`, "a region such as us-central1"), All(traits...))
+		Matching(`^[a-z]([a-z0-9-]*[a-z0-9]{2})?$`, "a region such as us-central1, with no zone after it"), All(traits...))
 }
 
 // DeletionPolicy is the row of deletion_policy.

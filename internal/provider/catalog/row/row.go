@@ -119,6 +119,12 @@ func Volatile(f *schema.Field) {
 	f.Volatile = true
 }
 
+// Advisory makes an output whose details may change with any write.
+func Advisory(f *schema.Field) {
+	Output(f)
+	f.Advisory = true
+}
+
 // ByDefault gives a plain or local field the provider's default, as JSON.
 func ByDefault(json string) Trait {
 	return func(f *schema.Field) { f.Default = value.MustParse(json) }

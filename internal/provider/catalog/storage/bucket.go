@@ -30,7 +30,7 @@ func Bucket() *catalog.Type {
 		ValidateConfig: validateLifecycle, ValidatePlan: checkBucket, BeforeWrite: beforeWrite, ValidateWrite: refuseAnotherLock,
 		IsCurrent: sameUpdateTime, SetLater: []string{"retention_policy", "is_locked"},
 		Loss: "The bucket is deleted: with force_destroy its objects too, and without it the apply fails unless it is empty. " +
-			"Its IAM grants go with it: apply again to restore those that Steady manages.",
+			"Of its IAM grants, only those in the configuration come back.",
 		Fields: slices.Concat(bucketBasics(), Labels(nil, EntriesCheckedBy(CheckLabel), AddedByGoogle), bucketAccess(), bucketData()),
 	}
 }
@@ -108,7 +108,7 @@ func bucketAccess() schema.Fields {
 		Block("website", "Pages for serving the bucket as a site.", schema.Fields{
 			Text("main_page_suffix", "The object that stands for a directory, such as `index.html`."),
 			Text("not_found_page", "The object for a path that does not exist."),
-		}, ResetsTo("null"), Costs("The site loses its index and error pages.")),
+		}, ResetsTo("null"), CheckedBy(checkWebsite), Costs("The site loses its index and error pages.")),
 		Block("logging", "Access logs.", schema.Fields{
 			Text("log_bucket", "The bucket that gets the logs.", Required),
 			Text("log_object_prefix", "A prefix for their names. Defaults to this bucket's name.", ServerDerives(FieldNamed("name"))),

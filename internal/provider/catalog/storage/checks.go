@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"errors"
 	"fmt"
 
 	"steady.local/steady/internal/core/value"
@@ -16,9 +17,9 @@ func checkSoftDeletes(seconds value.Value) error {
 }
 
 func checkBucket(c catalog.Change) []catalog.Finding {
-	var findings []catalog.Finding
-	if c.ChangedAt("hierarchical_namespace.enabled").True() && c.Config.Get("uniform_bucket_level_access").IsZero() {
-		findings = catalog.Refuse("uniform_bucket_level_access", "a hierarchical namespace needs uniform access", "Set it to true.")
+	findings := warnOfWiderDeletes(c)
+	if !c.IsEarly && c.ChangedAt("hierarchical_namespace.enabled").True() && c.Config.Get("uniform_bucket_level_access").IsZero() {
+		findings = append(findings, catalog.Refuse("uniform_bucket_level_access", "a hierarchical namespace needs uniform access", "Set it to true.")...)
 	}
 	if n := c.ChangedAt("terraform_labels").Len(); n > maxLabels {
 		findings = append(findings, catalog.Refuse("labels", "too many", fmt.Sprintf("With the provider's there are %d, and a bucket takes %d.", n, maxLabels))...)
@@ -34,13 +35,20 @@ func checkBucket(c catalog.Change) []catalog.Finding {
 	switch {
 	case !was.Get("is_locked").True() && locked.True():
 		findings = append(findings, catalog.Finding{Warning: true, Field: "retention_policy.is_locked", Summary: "the retention policy will be locked",
-			Detail: "That is for good: the period can then only grow, and the bucket cannot be deleted while it holds a retained object."})
+			Detail: "It locks at " + describePeriod(period) + ". That is for good: the period can then only grow, and the bucket cannot be deleted while it holds a retained object."})
 	case !was.Get("is_locked").True():
 	case !locked.IsUnknown() && !locked.True(), period.Exists() && period.Int() < was.Get("retention_period").Int():
 		findings = append(findings, catalog.Refuse("retention_policy", "the retention policy is locked", fmt.Sprintf(
 			"It cannot be removed, unlocked or shortened. Keep is_locked = true and a retention_period of at least %s.", was.Get("retention_period").Text()))...)
 	}
 	return findings
+}
+
+func describePeriod(seconds value.Value) string {
+	if !seconds.Exists() {
+		return "a period that is not known yet"
+	}
+	return fmt.Sprintf("%d seconds (%.4g days)", seconds.Int(), float64(seconds.Int())/day)
 }
 
 func sameUpdateTime(state, bucket value.Value) bool {
@@ -50,6 +58,7 @@ func sameUpdateTime(state, bucket value.Value) bool {
 // beforeWrite switches Autoclass off with nothing else said, as gcloud does. The cloud then holds no
 // class, so switching it on sends the planned one, whether or not that changed.
 func beforeWrite(w catalog.Write) value.Value {
+	w.Desired = disableRemovedFilter(w)
 	was, is := w.Live.Get("autoclass", "enabled").True(), w.Desired.Get("autoclass", "enabled").True()
 	if was && !is {
 		return w.Desired.Set(value.MustParse(`{"enabled": false}`), "autoclass")
@@ -58,6 +67,21 @@ func beforeWrite(w catalog.Write) value.Value {
 		return w.Desired.Set(class, "autoclass", "terminalStorageClass")
 	}
 	return w.Desired
+}
+
+// disableRemovedFilter switches an IP filter off as gcloud does, since one cannot be taken off a bucket.
+func disableRemovedFilter(w catalog.Write) value.Value {
+	if w.Live.Get("ipFilter").IsNull() || w.Desired.Get("ipFilter").Exists() {
+		return w.Desired
+	}
+	return w.Desired.Set(value.MustParse(`{"mode": "Disabled"}`), "ipFilter")
+}
+
+func checkWebsite(website value.Value) error {
+	if website.Get("main_page_suffix").IsNull() && website.Get("not_found_page").IsNull() {
+		return errors.New("it needs main_page_suffix or not_found_page")
+	}
+	return nil
 }
 
 // refuseAnotherLock stops a write that would lock in a period which the plan did not show as locked.

@@ -1,0 +1,146 @@
+package terraform
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"steady.local/steady/internal/core/iam"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/testing/providertest"
+)
+
+// forceReplacement plans as -replace does: an update, and then a create.
+func (r *rig) forceReplacement(e *engine) {
+	r.Helper()
+	r.plans(e, `{}`, providertest.Nothing)
+	var err error
+	e.planned, err = e.planFrom(encode(e.Fields, value.Null), e.config)
+	r.must(err)
+}
+
+// deleteToReplace is the first half of the apply of a replacement.
+func (e *engine) deleteToReplace() error {
+	gone := encode(e.Fields, value.Null)
+	response, _ := e.server.ApplyResourceChange(e.ctx, &tfprotov5.ApplyResourceChangeRequest{
+		TypeName: e.Name, PriorState: e.state, PlannedState: gone, Config: gone, PlannedPrivate: e.planned.PlannedPrivate,
+	})
+	e.state, e.private = response.NewState, response.Private
+	return e.check(response.Diagnostics)
+}
+
+// replan is what an apply does for a resource whose plan was not empty.
+func (e *engine) replan() error {
+	if _, err := e.Plan(e.config, false); err != nil {
+		return err
+	}
+	return e.Apply()
+}
+
+// The plan and the apply are two processes, and a grant with no reference to its parent comes at any point of either.
+func TestGrantsOutliveAReplacementInAnyOrder(t *testing.T) {
+	const role = `"role": "roles/viewer", `
+	grants := map[string]string{
+		"_iam_member":  role + `"member": "user:jo@example.com"}`,
+		"_iam_binding": role + `"members": ["user:jo@example.com"]}`,
+		"_iam_policy":  `"policy_data": "{\"bindings\": [{\"role\": \"roles/viewer\", \"members\": [\"user:jo@example.com\"]}]}"}`,
+	}
+	parents := map[string][2]string{
+		service: {`{"name": "app", "location": "us-central1", `, policyURL},
+		v1:      {`{"service": "app", "location": "us-central1", `, policyURL},
+		bucket:  {`{"bucket": "data", `, bucketURL + "/iam"},
+	}
+	for parentType, on := range parents {
+		for kind, rest := range grants {
+			for _, when := range []string{"planned first", "before the delete", "between", "after the create"} {
+				t.Run(parentType+kind+"/"+when, func(t *testing.T) {
+					r := newRig(t)
+					parent := r.engine(parentType)
+					r.apply(parent, `{}`)
+					g := parent.beside(parentType + kind)
+					r.apply(g, on[0]+rest)
+
+					parent.configure()
+					if when == "planned first" {
+						r.plans(g, on[0]+rest, providertest.Nothing)
+					}
+					if r.forceReplacement(parent); when != "planned first" {
+						r.plans(g, on[0]+rest, providertest.Update)
+					}
+
+					parent.configure()
+					at := func(moment string) {
+						if when == moment {
+							r.must(g.replan())
+						}
+					}
+					at("before the delete")
+					r.must(parent.deleteToReplace())
+					at("between")
+					r.must(parent.replan())
+					at("after the create")
+
+					r.equal(value.Strings(iam.Policy{Document: r.live(on[1])}.Members(iam.Role{Name: "roles/viewer"})), `["user:jo@example.com"]`)
+					parent.configure()
+					r.plans(g, on[0]+rest, providertest.Nothing)
+					if strings.Contains(string(parent.private), "jo@") {
+						t.Errorf("state keeps what was handed over: %s", parent.private)
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestAReplacementCarriesOnlyTheConfigurationsGrants(t *testing.T) {
+	r := newRig(t)
+	parent := r.engine(service)
+	r.apply(parent, `{}`)
+	r.other(http.MethodPost, serviceURL+":setIamPolicy", `{"policy": {"bindings": [{"role": "roles/run.invoker", "members": ["user:stray@example.com"]}]}}`)
+	kept, destroyed := parent.beside(service+"_iam_member"), parent.beside(service+"_iam_member")
+	r.apply(kept, grant(`"member": "user:kept@example.com"`))
+	r.apply(destroyed, grant(`"member": "user:gone@example.com"`))
+
+	parent.configure()
+	r.plans(kept, grant(`"member": "user:kept@example.com"`), providertest.Nothing)
+	r.plans(destroyed, grant(`"member": "user:gone@example.com"`), providertest.Nothing) // As the first half of its own replacement.
+	r.forceReplacement(parent)
+	if !strings.Contains(parent.warnings, "1 of roles/run.invoker") || strings.Contains(parent.warnings, "stray") {
+		t.Errorf("the plan warns: %s", parent.warnings)
+	}
+
+	parent.configure()
+	r.must(destroyed.Destroy())
+	r.must(parent.deleteToReplace())
+	r.must(parent.replan())
+	r.equal(r.invokers(), `["user:kept@example.com"]`)
+}
+
+func TestAGrantIgnoresANewParentInAnotherProject(t *testing.T) {
+	r := newRig(t)
+	parent := r.engine(service)
+	r.apply(parent, `{}`)
+	g := parent.beside(service + "_iam_member")
+	r.apply(g, grant(`"member": "allUsers"`))
+	parent.configure()
+	r.plans(parent.beside(service), `{"project": "staging"}`, providertest.Create)
+	r.plans(g, grant(`"member": "allUsers"`), providertest.Nothing)
+}
+
+func TestAFailedDeleteKeepsTheRecord(t *testing.T) {
+	r := newRig(t)
+	e := r.engine(service)
+	r.apply(e, container(`{"resources": {"limits": {"memory": "1Gi"}}}`))
+	record := string(e.private)
+	var err error
+	e.planned, err = e.planFrom(encode(e.Fields, value.Null), e.config)
+	r.must(err)
+	r.intercept = func(line string) int {
+		return map[bool]int{true: http.StatusForbidden}[strings.HasPrefix(line, "DELETE")]
+	}
+	if r.fails(e.deleteToReplace(), `403`); string(e.private) != record {
+		t.Errorf("private state is %s, and was %s", e.private, record)
+	}
+}

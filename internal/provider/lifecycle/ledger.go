@@ -1,0 +1,122 @@
+package lifecycle
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"steady.local/steady/internal/provider/catalog"
+)
+
+// parent names an object with a policy, but for its project, which has two spellings. A service is the
+// same parent in both versions of the API.
+type parent struct{ noun, location, name string }
+
+// asParent returns the object that the target is, or for a grant the one that it is on, and its project.
+func (s target) asParent() (_ parent, project string) {
+	t := s.Type
+	if t.Parent != nil {
+		t = t.Parent
+	}
+	if !t.Regional() {
+		return parent{noun: t.Noun, name: s.ref.Name}, ""
+	}
+	return parent{t.Noun, s.ref.Location, s.ref.Name}, s.ref.Project
+}
+
+// mayBeOneProject is true unless two spellings are sure to mean different projects.
+func mayBeOneProject(a, b string) bool {
+	return a == b || a == "" || b == "" || catalog.IsProjectNumber(a) != catalog.IsProjectNumber(b)
+}
+
+// standing is what a run has seen of a grant.
+type standing uint8
+
+// A later standing overrides an earlier one, whatever order the engine's calls come in.
+const (
+	// held grants are in the configuration, and need no change.
+	held standing = iota + 1
+	// revoked grants are destroyed in this run.
+	revoked
+	// granted grants are written in this run, so no destroy in it takes them away.
+	granted
+)
+
+// entry is one grant resource that a run has seen.
+type entry struct {
+	grant
+	standing standing
+}
+
+// page is what a run knows about one parent.
+type page struct {
+	entries map[string]entry
+	// createdIn has the projects in which the run plans to make the parent, and deletedIn those in which it deletes it.
+	createdIn, deletedIn []string
+}
+
+// ledger is what one run of an engine has seen of grants and their parents. Engines plan and apply each
+// resource alone, so this is how a grant learns of its neighbours.
+type ledger struct {
+	mutex sync.Mutex
+	pages map[parent]*page
+}
+
+// with calls visit, under the lock, with the page of the target's parent and with that parent's project.
+func (l *ledger) with(s target, visit func(on *page, project string)) {
+	key, project := s.asParent()
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.pages[key] == nil {
+		l.pages[key] = &page{entries: map[string]entry{}}
+	}
+	visit(l.pages[key], project)
+}
+
+// note records a grant's standing. It reports whether this run makes the parent anew, and has not written the grant.
+func (l *ledger) note(g grant, as standing) (isMissing bool) {
+	key := g.key()
+	l.with(g.target, func(on *page, project string) {
+		on.entries[key] = entry{g, max(as, on.entries[key].standing)}
+		isMissing = includesProject(on.createdIn, project) && on.entries[key].standing != granted
+	})
+	return isMissing
+}
+
+func (l *ledger) isRevoked(g grant) (is bool) {
+	key := g.key()
+	l.with(g.target, func(on *page, _ string) { is = on.entries[key].standing == revoked })
+	return is
+}
+
+// beside returns the entries on the target's parent, under any spelling that may mean its project.
+func (l *ledger) beside(s target) (entries []entry) {
+	l.with(s, func(on *page, project string) {
+		for _, key := range slices.Sorted(maps.Keys(on.entries)) {
+			if _, other := on.entries[key].asParent(); mayBeOneProject(project, other) {
+				entries = append(entries, on.entries[key])
+			}
+		}
+	})
+	return entries
+}
+
+func (l *ledger) noteCreate(s target) {
+	l.with(s, func(on *page, project string) { on.createdIn = append(on.createdIn, project) })
+}
+
+func (l *ledger) noteDelete(s target) {
+	l.with(s, func(on *page, project string) { on.deletedIn = append(on.deletedIn, project) })
+}
+
+// isReplacing reports whether this run deletes the target's parent and makes it again.
+func (l *ledger) isReplacing(s target) (is bool) {
+	l.with(s, func(on *page, project string) {
+		is = includesProject(on.createdIn, project) && includesProject(on.deletedIn, project)
+	})
+	return is
+}
+
+func includesProject(projects []string, project string) bool {
+	return slices.ContainsFunc(projects, func(other string) bool { return mayBeOneProject(project, other) })
+}
