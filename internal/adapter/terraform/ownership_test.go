@@ -160,3 +160,28 @@ func TestALabelFromAFailedApplyIsOwned(t *testing.T) {
 	r.apply(e, `{}`)
 	r.equal(r.live(serviceURL).Get("labels", "new"), `null`)
 }
+
+func TestAnImportHoldsTheTemplatesKeysAndOwnsNone(t *testing.T) {
+	const both, one = `{"template": {"labels": {"tier": "front", "team": "web"}}}`, `{"template": {"labels": {"tier": "front"}}}`
+	r := newRig(t)
+	e := r.engine(service)
+	r.apply(e, both)
+	r.deploy(`{"template": {"labels": {"commit-sha": "abc"}}}`)
+	r.must(e.Import("us-central1/app"))
+	r.equal(e.value(e.state).Get("template", "labels"), `{"tier": "front", "team": "web"}`)
+
+	r.apply(e, one)
+	r.warns(e, `^template.labels\["team"\]: not configured, and left as it is[^\n]*\n$`)
+	r.apply(e, `{}`)
+	r.equal(r.live(serviceURL).Get("template", "labels"), `{"team": "web", "commit-sha": "abc"}`)
+}
+
+func TestAnImportHoldsADisabledFilter(t *testing.T) {
+	const disabled = `{"ip_filter": {"mode": "Disabled", "public_network_source": {"allowed_ip_cidr_ranges": ["0.0.0.0/0"]}}}`
+	r := newRig(t)
+	e := r.engine(bucket)
+	r.apply(e, disabled)
+	r.must(e.Import("data"))
+	r.plans(e, disabled, providertest.Nothing)
+	r.plans(e, `{}`, providertest.Nothing)
+}

@@ -121,7 +121,7 @@ func (s *Server) ImportResourceState(ctx context.Context, r *tfprotov5.ImportRes
 	imported, diagnostics := provider.Import(ctx, c.Type, id)
 	if c.say(diagnostics); c.ok() {
 		response.ImportedResources = []*tfprotov5.ImportedResource{{
-			TypeName: r.TypeName, State: encode(c.fields, imported.State), Identity: c.identity(imported.State),
+			TypeName: r.TypeName, State: encode(c.fields, imported.State), Private: imported.Private.Bytes(), Identity: c.identity(imported.State),
 		}}
 	}
 	return response, nil

@@ -174,6 +174,31 @@ func zero(f *schema.Field) value.Value {
 	}
 }
 
+// Discover adds to the given value what Read keeps only if the prior value has it, for an import. That is
+// the keys of maps that no output shows, less the server's, and blocks that mean the same as none.
+func (c Codec) Discover(document, given value.Value) value.Value {
+	return c.discover(c.Fields, document, given)
+}
+
+func (c Codec) discover(fields schema.Fields, document, given value.Value) value.Value {
+	for _, f := range fields {
+		switch raw := member(f, document); {
+		case raw.IsNull() || len(f.API) == 0 || f.Kind == schema.Output:
+		case f.Kind == schema.Keyed && f.All == "":
+			for key, entry := range raw.Members() {
+				if !f.IsForeign(key, entry) {
+					given = given.Set(entry, f.Name, key)
+				}
+			}
+		case f.Type == schema.Block && f.Equal != nil:
+			given = given.Set(c.readObject(f.Fields, raw, value.Null, schema.Scope{}), f.Name)
+		case f.Type == schema.Block:
+			given = given.Set(c.discover(f.Fields, raw, given.Get(f.Name)), f.Name)
+		}
+	}
+	return given
+}
+
 // Describe returns all that a document says, for a data source: every key of every map, and zero
 // for what is absent. Fields that are not in the document come from given.
 func (c Codec) Describe(document, given value.Value) value.Value {

@@ -28,6 +28,18 @@ func (p *planner) keyed(f *schema.Field, at *cursor, members value.Members) {
 			members[f.All] = value.Unknown
 		}
 	}
+	p.pointOutKeys(f, at, cloud)
+}
+
+// pointOutKeys notes the unattributed keys that a user may expect the plan to remove.
+func (p *planner) pointOutKeys(f *schema.Field, at *cursor, cloud value.Value) {
+	for _, name := range at.values[prior].Names() {
+		key := at.member(nil, f.Entry(name))
+		isOpen := !f.IsComputed() || at.values[config].Exists()
+		if key.owner() == Unattributed && key.values[config].IsNull() && isOpen && isImportedKey(f, name, key.values[prior]) {
+			p.note(KeyLeftAlone, key, value.Null)
+		}
+	}
 	// A few keys are settings with a default, and get the warning that a Defaulted field would.
 	for _, entry := range f.Fields {
 		key, held := at.member(nil, entry), cloud.Get(entry.Name)
@@ -35,6 +47,11 @@ func (p *planner) keyed(f *schema.Field, at *cursor, members value.Members) {
 			p.Notes = append(p.Notes, Note{Event: Protected, Path: key.path(), From: held, To: entry.Default})
 		}
 	}
+}
+
+// isImportedKey reports whether a key is of the kind that an import puts into state, where it looks configured.
+func isImportedKey(f *schema.Field, key string, held value.Value) bool {
+	return f.All == "" && held.Exists() && !f.IsForeign(key, held) && f.Entry(key).Default.IsNull()
 }
 
 // cloudKeys returns all the keys of a map that one tree knows the cloud to hold.
@@ -59,7 +76,7 @@ func (p *planner) ownKeys(f *schema.Field, at *cursor, cloud value.Value) value.
 		case wanted.IsNull() && owner == Configuration:
 		case wanted.IsNull() || held.Exists() && entry.Same(wanted, held, p.Facts):
 			keys.Put(key, held)
-		case held.IsNull() && !p.addsKeys && owner == Unattributed && isForeign(f, key, wanted) && cloud.Get(key).Equal(wanted):
+		case held.IsNull() && !p.addsKeys && owner == Unattributed && f.IsForeign(key, wanted) && cloud.Get(key).Equal(wanted):
 			p.skippedKeys = true // A state upgrade took it for one of the server's keys, and dropped it.
 		default:
 			keys[key] = wanted
@@ -69,10 +86,6 @@ func (p *planner) ownKeys(f *schema.Field, at *cursor, cloud value.Value) value.
 		return want
 	}
 	return value.Object(keys)
-}
-
-func isForeign(f *schema.Field, key string, held value.Value) bool {
-	return f.Foreign != nil && f.Foreign(key, held.Text())
 }
 
 // withInherited returns the map's own keys on top of the provider's default ones.

@@ -19,6 +19,8 @@ const (
 	LeftAlone
 	// Protected is LeftAlone for a field that ResetUnconfigured would keep too.
 	Protected
+	// KeyLeftAlone keeps an unattributed key that state holds and the configuration does not.
+	KeyLeftAlone
 	// Rearranged is a list that changed shape between the plan and the apply.
 	Rearranged
 )

@@ -72,7 +72,7 @@ func inferKeys(f *schema.Field, at *cursor, descend func() value.Value) value.Va
 		return value.Null
 	}
 	// Beside an output of all keys, state holds only keys that were once configured.
-	return markKeys(at.values[prior], func(key string, held value.Value) bool { return f.All != "" || !isForeign(f, key, held) })
+	return markKeys(at.values[prior], func(key string, held value.Value) bool { return f.All != "" || !f.IsForeign(key, held) })
 }
 
 // Imported returns the record of a resource that Steady meets for the first time: everything is unattributed.

@@ -121,8 +121,9 @@ func (a Applied) stillUnattributed(f *schema.Field, at *cursor, descend func() v
 	case f.Kind == schema.Keyed:
 		before, after := cloudKeys(f, at, prior), cloudKeys(f, at, result)
 		return markKeys(at.values[unattributed], func(key string, _ value.Value) bool {
-			// After a write, only a key that is a setting with a default is still worth a warning.
-			return at.values[config].Get(key).IsNull() && before.Get(key).Equal(after.Get(key)) && (!isWrite || f.Entry(key).Default.Exists())
+			// After a write, only a key that plans point out keeps its mark.
+			isPointedOut := f.Entry(key).Default.Exists() || isImportedKey(f, key, after.Get(key))
+			return at.values[config].Get(key).IsNull() && before.Get(key).Equal(after.Get(key)) && (!isWrite || isPointedOut)
 		})
 	case f.Kind == schema.Defaulted && f.Unset(at.values[config]) && !at.values[planned].IsUnknown() && f.Same(at.values[prior], at.values[result], a.Facts),
 		!f.HasMembers() && f.Kind != schema.Defaulted && !isWrite:

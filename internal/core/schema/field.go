@@ -245,6 +245,11 @@ func (f *Field) Entry(key string) *Field {
 	return entry
 }
 
+// IsForeign reports whether a Keyed map's entry is one that the server and its tools add.
+func (f *Field) IsForeign(key string, entry value.Value) bool {
+	return f.Foreign != nil && f.Foreign(key, entry.Text())
+}
+
 // IsComputed reports whether a schema lets the provider choose the field's value.
 func (f *Field) IsComputed() bool {
 	return f.Kind == Output || f.Presence == Computed || f.Presence == Usual && f.Kind == Defaulted

@@ -215,3 +215,7 @@ func (c *client) ApplyResourceChange(ctx context.Context, r *tfprotov5.ApplyReso
 func (c *client) ImportResourceState(ctx context.Context, r *tfprotov5.ImportResourceStateRequest) (*tfprotov5.ImportResourceStateResponse, error) {
 	return call[tfprotov5.ImportResourceStateResponse](ctx, c, "ImportResourceState", r)
 }
+
+func (c *client) MoveResourceState(ctx context.Context, r *tfprotov5.MoveResourceStateRequest) (*tfprotov5.MoveResourceStateResponse, error) {
+	return call[tfprotov5.MoveResourceStateResponse](ctx, c, "MoveResourceState", r)
+}

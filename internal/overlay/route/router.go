@@ -191,6 +191,25 @@ func (r *router) ApplyResourceChange(ctx context.Context, request *tfprotov5.App
 	return response, err
 }
 
+// MoveResourceState gives Steady the moves between types that it has a translation for.
+func (r *router) MoveResourceState(ctx context.Context, request *tfprotov5.MoveResourceStateRequest) (*tfprotov5.MoveResourceStateResponse, error) {
+	s, h := r.bySchema(request.TargetTypeName, nil, nil)
+	if h.reason == "" && (s.Predecessor == nil || s.Predecessor.Name != request.SourceTypeName) {
+		h.reason = "Steady has no such move"
+	}
+	if h.reason == "" {
+		_, h = r.bySchema(request.SourceTypeName, nil, nil)
+	}
+	if r.toIncumbent(ctx, h) {
+		return r.incumbent.MoveResourceState(ctx, request)
+	}
+	response, err := r.steady.MoveResourceState(ctx, request)
+	if err == nil && response.TargetState != nil {
+		response.TargetState, response.TargetIdentity = s.toInstalled(response.TargetState, nil), s.identity(response.TargetIdentity, nil)
+	}
+	return response, err
+}
+
 func (r *router) ImportResourceState(ctx context.Context, request *tfprotov5.ImportResourceStateRequest) (*tfprotov5.ImportResourceStateResponse, error) {
 	s, h := r.choose(request.TypeName, nil, nil)
 	if h.reason == "" && request.ID == "" && !s.sharesIdentity {

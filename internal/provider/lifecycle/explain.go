@@ -38,6 +38,9 @@ func explain(t *catalog.Type, note plan.Note) Diagnostic {
 	case plan.Protected:
 		d.Summary = LeftAloneSummary
 		d.Detail = offDefault + "STEADY_UNCONFIGURED=reset spares this setting: to change it, configure the value that you want."
+	case plan.KeyLeftAlone:
+		d.Summary = LeftAloneSummary
+		d.Detail = "Steady has no record of who set this key. To keep it, configure it. To remove it, configure it with another value, apply, and then take it out."
 	case plan.Rearranged:
 	}
 	d.Detail = strings.TrimSpace(d.Detail)

@@ -8,12 +8,13 @@ import (
 	"unicode"
 
 	"steady.local/steady/internal/core/iam"
+	"steady.local/steady/internal/core/plan"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
 )
 
-// Import reads an existing resource by one of its type's id forms. It has no record, and so owns
-// no label or annotation until it is first updated.
+// Import reads an existing resource by one of its type's id forms. All that it holds is unattributed,
+// so the configuration owns no label or annotation until it is recorded or first updated.
 func (p *Provider) Import(ctx context.Context, t *catalog.Type, id string) (Instance, Diagnostics) {
 	if !p.connectable() {
 		return Instance{}, failure("Cannot import the "+t.Noun, errNotConnectable)
@@ -34,13 +35,14 @@ func (p *Provider) Import(ctx context.Context, t *catalog.Type, id string) (Inst
 	if diagnostics.Failed() {
 		return Instance{}, diagnostics
 	}
-	return Instance{State: s.imported(found, given)}, nil
+	state := s.imported(found, given)
+	return Instance{State: state, Private: Private{Record: plan.Imported(t.Fields, state)}}, nil
 }
 
 // imported returns the first state of a resource that Steady did not make.
 func (s target) imported(found, given value.Value) value.Value {
 	p, t := s.provider, s.Type
-	state := s.observe(found, p.withDeletionPolicy(t, given))
+	state := s.observe(found, s.codec.Discover(found, p.withDeletionPolicy(t, given)))
 	// The attribution label is in the cloud already, so a plan should not have to add it to state.
 	if label := p.inheritedLabels(t, state).Get(p.attribution); label.Exists() && t.Grant == "" {
 		state = s.observe(found, state.Set(label, t.BesideLabels("terraform_labels", p.attribution)...))

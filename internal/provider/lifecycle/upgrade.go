@@ -30,7 +30,7 @@ func splitKeys(fields schema.Fields, object value.Value) value.Value {
 		}
 		own := held.Copy()
 		for key, entry := range own {
-			if f.Foreign != nil && f.Foreign(key, entry.Text()) {
+			if f.IsForeign(key, entry) {
 				delete(own, key)
 			}
 		}
