@@ -119,7 +119,7 @@ output "memory" { value = module.app.memory }`
 	if stdout, stderr, status := streamsOf(plain, "apply", "saved"); status != 1 || !strings.Contains(stderr, "dependency lock file") || strings.Contains(stdout, "Creating") {
 		t.Fatalf("without the overlay, the apply must not start: status %d\n%s%s", status, stdout, stderr)
 	}
-	overlaid.MustRun("apply", "saved")
+	overlaid.MustRun("apply", "saved", "-no-color")
 	// The incumbent would keep the limit.
 	overlaid.Must(overlaid.Write("main.tf", root("null")))
 	overlaid.MustRun("apply", "-auto-approve")

@@ -54,9 +54,12 @@ func (l CommandLine) PlanToWrite() (file string) {
 }
 
 // PlanToRead returns the last argument of apply or show, which may name a saved plan, or "".
+// Engines take the flags about the look of their output even after that.
 func (l CommandLine) PlanToRead() string {
-	if len(l.Arguments) == 0 || l.Command != "apply" && l.Command != "show" {
-		return ""
+	for _, argument := range slices.Backward(l.Arguments) {
+		if (l.Command == "apply" || l.Command == "show") && !slices.Contains([]string{"-no-color", "-compact-warnings", "-concise"}, argument) {
+			return argument
+		}
 	}
-	return l.Arguments[len(l.Arguments)-1]
+	return ""
 }

@@ -71,11 +71,15 @@ func (s *Server) PlanResourceChange(ctx context.Context, r *tfprotov5.PlanResour
 	for _, path := range planned.Replace {
 		response.RequiresReplace = append(response.RequiresReplace, attributePath(path))
 	}
+	if response.PlannedState != r.PriorState {
+		s.showAsKnown(c, prior.State, config, response)
+	}
 	return response, nil
 }
 
 // ApplyResourceChange implements tfprotov5.ProviderServer.
 func (s *Server) ApplyResourceChange(ctx context.Context, r *tfprotov5.ApplyResourceChangeRequest) (response *tfprotov5.ApplyResourceChangeResponse, _ error) {
+	r = withTruePlan(r)
 	c, response := s.resourceCall(r.TypeName), &tfprotov5.ApplyResourceChangeResponse{
 		NewState: r.PriorState, Private: r.PlannedPrivate, NewIdentity: r.PlannedIdentity, UnsafeToUseLegacyTypeSystem: true,
 	}

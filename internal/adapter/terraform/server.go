@@ -23,7 +23,9 @@ type Server struct {
 	unoffered
 	// Catalog returns a resource type by its name, or nil. It may be replaced, before the first call, by one
 	// that gives the types as some release of hashicorp/google has them.
-	Catalog  func(name string) *catalog.Type
+	Catalog func(name string) *catalog.Type
+	// IsTried, if set, reports whether the configuration passes whole resources of a type to try.
+	IsTried  func(name string) bool
 	host     lifecycle.Host
 	provider atomic.Pointer[lifecycle.Provider]
 }

@@ -61,9 +61,12 @@ func Run(command *exec.Cmd, say func(note string)) (int, error) {
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
 	file, err := prepare(folder, incumbents, settings)
-	if last := len(command.Args) - 1; saved.sealed && command.Args[last] == line.PlanToRead() {
-		command.Args[last] = filepath.Join(folder, "plan")
-		err = errors.Join(err, os.WriteFile(command.Args[last], saved.unsealed, 0o600))
+	for i, argument := range slices.Backward(command.Args) {
+		if saved.sealed && argument == line.PlanToRead() {
+			command.Args[i] = filepath.Join(folder, "plan")
+			err = errors.Join(err, os.WriteFile(command.Args[i], saved.unsealed, 0o600))
+			break
+		}
 	}
 	if err != nil {
 		return 0, fmt.Errorf("cannot set up the overlay: %w", err)

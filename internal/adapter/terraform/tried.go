@@ -1,0 +1,82 @@
+package terraform
+
+import (
+	"encoding/base64"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// The function try gives an unknown for an object with any unknown in it. Where a module passes a whole resource
+// through it, as Google's own do, one unknown output makes even the name unknown, and each deploy would replace the
+// grants and all else that refers to it. So there an update shows no unknown of Steady's making, as under hashicorp/google,
+// and the true plan travels to the apply in private state.
+
+const truePlanMember = "steady_plan"
+
+// showAsKnown rewrites the plan of an update, if its type is tried.
+func (s *Server) showAsKnown(c *call, prior, config value.Value, response *tfprotov5.PlanResourceChangeResponse) {
+	if prior.IsNull() || len(response.RequiresReplace) > 0 || config.HasUnknown() || !c.ok() {
+		return
+	}
+	planned := c.value(response.PlannedState)
+	if !planned.HasUnknown() || s.IsTried == nil || !s.IsTried(c.typeName) {
+		return
+	}
+	shown := withoutUnknowns(c.fields, planned, prior, false)
+	if shown.Equal(prior) {
+		shown = withoutUnknowns(c.fields, planned, prior, true) // A repeated rollout must still show as an update.
+	}
+	if shown.HasUnknown() {
+		return // Some setting of the provider's is not known yet.
+	}
+	private, _ := value.Parse(response.PlannedPrivate) // It is a JSON object, or nothing.
+	response.PlannedPrivate = []byte(private.Set(value.String(base64.StdEncoding.EncodeToString(response.PlannedState.MsgPack)), truePlanMember).String())
+	response.PlannedState = encode(c.fields, shown)
+}
+
+// withoutUnknowns shows an output as it was, or the volatile ones as null, and a setting that is left to the server as null.
+func withoutUnknowns(fields schema.Fields, planned, prior value.Value, dropsVolatile bool) value.Value {
+	if !planned.Exists() || !planned.HasUnknown() {
+		return planned
+	}
+	members := planned.Copy()
+	for _, f := range fields {
+		switch next, was := planned.Get(f.Name), prior.Get(f.Name); {
+		case next.IsUnknown() && (f.Kind == schema.Defaulted || f.Kind == schema.Retained || f.Volatile && dropsVolatile):
+			delete(members, f.Name)
+		case slices.ContainsFunc(fields, func(keyed *schema.Field) bool { return keyed.Merged == f.Name }):
+			// It is unknown only while the provider's default labels are.
+		case f.Kind == schema.Output && next.HasUnknown():
+			members.Put(f.Name, was)
+		case f.Type == schema.Blocks && next.Exists():
+			items := make([]value.Value, next.Len())
+			for i := range items {
+				items[i] = withoutUnknowns(f.Fields, next.At(i), was.At(i), dropsVolatile)
+			}
+			members[f.Name] = value.List(items...)
+		case f.HasMembers():
+			members.Put(f.Name, withoutUnknowns(f.Fields, next, was, dropsVolatile))
+		}
+	}
+	return value.Object(members)
+}
+
+// withTruePlan undoes showAsKnown. The engine may have turned the update into a replacement, whose halves have their own plans.
+func withTruePlan(request *tfprotov5.ApplyResourceChangeRequest) *tfprotov5.ApplyResourceChangeRequest {
+	private, _ := value.Parse(request.PlannedPrivate)
+	encoded, _ := base64.StdEncoding.DecodeString(private.Get(truePlanMember).Text())
+	if len(encoded) == 0 {
+		return request
+	}
+	restored := *request
+	restored.PlannedPrivate = []byte(private.Set(value.Null, truePlanMember).String())
+	prior, _ := decode(request.PriorState) // The apply reports what cannot be decoded.
+	if planned, _ := decode(request.PlannedState); prior.Exists() && planned.Exists() {
+		restored.PlannedState = &tfprotov5.DynamicValue{MsgPack: encoded}
+	}
+	return &restored
+}
