@@ -2,9 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -63,7 +60,7 @@ func runAdopt(command *cobra.Command, dir string, flags adoptFlags) error {
 	rewrite, err := job.plan(dir)
 	// Writing comes first: a pager that is closed early would end the program in between.
 	if err == nil && flags.write {
-		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, stop := untilSignalled(command)
 		err = rewrite.Write(ctx)
 		stop()
 	}

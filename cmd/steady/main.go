@@ -89,7 +89,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(emulatorCommand(), overlayCommand("terraform", "Terraform"), overlayCommand("tofu", "OpenTofu"), compareCommand(),
-		adoptCommand(), installCommand(), uninstallCommand(), versionCommand())
+		adoptCommand(), recordCommand(), installCommand(), uninstallCommand(), versionCommand())
 	// Cobra's own two commands have no example, and exit with 0 when given a name that they do not know.
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()

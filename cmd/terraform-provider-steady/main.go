@@ -5,7 +5,6 @@ import (
 	"log"
 	"os"
 
-	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5/tf5server"
 
 	"steady.local/steady/internal/adapter/terraform"
@@ -17,7 +16,7 @@ func main() {
 	terraform.TraceOnlyIfAsked()
 	server := terraform.NewServer(lifecycle.Host{Getenv: os.Getenv})
 	server.Catalog, server.IsTried = catalogFor("."), tfmodule.TriedIn(".", os.Getenv)
-	if err := tf5server.Serve(terraform.Address, func() tfprotov5.ProviderServer { return server }); err != nil {
+	if err := tf5server.Serve(terraform.Address, server.Standalone); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -40,17 +40,11 @@ func ReadArguments(arguments []string, getenv func(string) string) CommandLine {
 }
 
 // PlanToWrite returns the file that -out names, or "".
-func (l CommandLine) PlanToWrite() (file string) {
-	for i, argument := range l.Arguments {
-		switch flag, name, joined := strings.Cut(argument, "="); {
-		case l.Command != "plan" || flag != "-out" && flag != "--out":
-		case joined:
-			file = tfmodule.Within(l.Dir, name)
-		case i+1 < len(l.Arguments):
-			file = tfmodule.Within(l.Dir, l.Arguments[i+1])
-		}
+func (l CommandLine) PlanToWrite() string {
+	if name := l.ValueOf("out"); l.Command == "plan" && name != "" {
+		return tfmodule.Within(l.Dir, name)
 	}
-	return file
+	return ""
 }
 
 // PlanToRead returns the last argument of apply or show, which may name a saved plan, or "".
@@ -62,4 +56,37 @@ func (l CommandLine) PlanToRead() string {
 		}
 	}
 	return ""
+}
+
+// flagName returns the name of the flag that an argument is, or "".
+func flagName(argument string) string {
+	if !strings.HasPrefix(argument, "-") {
+		return ""
+	}
+	name, _, _ := strings.Cut(strings.TrimLeft(argument, "-"), "=")
+	return name
+}
+
+// FirstOf returns the first of the command's flags that has one of those names, or "".
+func (l CommandLine) FirstOf(names ...string) string {
+	for _, argument := range l.Arguments {
+		if slices.Contains(names, flagName(argument)) {
+			return flagName(argument)
+		}
+	}
+	return ""
+}
+
+// ValueOf returns the last value that a flag is given, or "".
+func (l CommandLine) ValueOf(name string) (last string) {
+	for i, argument := range l.Arguments {
+		switch _, given, joined := strings.Cut(argument, "="); {
+		case flagName(argument) != name:
+		case joined:
+			last = given
+		case i+1 < len(l.Arguments):
+			last = l.Arguments[i+1]
+		}
+	}
+	return last
 }

@@ -61,7 +61,7 @@ func (s *Server) PlanResourceChange(ctx context.Context, r *tfprotov5.PlanResour
 		prior, response.PlannedIdentity = lifecycle.Instance{}, nil
 	}
 	planned, diagnostics := provider.Plan(inModule(ctx, r.ProviderMeta), c.Type, prior, config)
-	c.say(diagnostics)
+	c.say(suggestRecord(prior, diagnostics))
 	if replaced.HandOver = planned.HandOver; planned.HandOver != "" {
 		response.PlannedPrivate = replaced.Bytes()
 	}

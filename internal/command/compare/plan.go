@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/core/value"
@@ -96,7 +95,7 @@ func (o Options) plan(ctx context.Context, s side, folder string, candidates []c
 			return plannedRun{}, errors.New("interrupted")
 		} else if failure, failed := errors.AsType[engine.Failure](err); failed {
 			return plannedRun{}, fmt.Errorf("the plan with %s failed: %s: run `%s%s plan` in the root module for the whole error",
-				s.provider, causeOf(failure, output), s.prefix, filepath.Base(o.Engine))
+				s.provider, engine.ReadEvents(output).Cause(failure), s.prefix, filepath.Base(o.Engine))
 		} else if err != nil {
 			return plannedRun{}, err
 		}
@@ -110,19 +109,6 @@ func (o Options) plan(ctx context.Context, s side, folder string, candidates []c
 		}
 	}
 	return result, err
-}
-
-// causeOf names the first error. Its detail is left out, since that may quote a sensitive value.
-func causeOf(failure engine.Failure, output []byte) string {
-	errs := engine.ReadEvents(output).Errors
-	if len(errs) == 0 {
-		return strings.Join(strings.Fields(failure.Error()), " ")
-	}
-	where := errs[0].Address
-	if at := errs[0].Range; where == "" && at != nil {
-		where = fmt.Sprintf("%s:%d", at.Filename, at.Start.Line)
-	}
-	return strings.TrimPrefix(where+": "+errs[0].Summary, ": ")
 }
 
 func readPlan(shown []byte) (plannedRun, error) {

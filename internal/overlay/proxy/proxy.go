@@ -23,6 +23,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/adapter/terraform/handover"
 	"steady.local/steady/internal/overlay"
 	"steady.local/steady/internal/overlay/guard"
 	"steady.local/steady/internal/overlay/route"
@@ -57,9 +58,14 @@ type (
 	server struct {
 		overlay.Provider
 		padding
+		session handover.Session
 	}
 	padding struct{ tfprotov5.ProviderServer }
 )
+
+func (s server) ReadResource(ctx context.Context, r *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
+	return s.session.ReadResource(ctx, r, s.Provider.ReadResource)
+}
 
 // Serve serves the engine until it has no more use for this process. The host is Steady's.
 func Serve(host lifecycle.Host) error {
@@ -85,7 +91,9 @@ func Serve(host lifecycle.Host) error {
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: handshake,
 		Plugins: plugin.PluginSet{"provider": &tf5server.GRPCProviderPlugin{
-			Name: release.Address.String(), GRPCProvider: func() tfprotov5.ProviderServer { return server{Provider: router} },
+			Name: release.Address.String(), GRPCProvider: func() tfprotov5.ProviderServer {
+				return server{Provider: router, session: handover.Current(host.Getenv)}
+			},
 		}},
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(math.MaxInt32), grpc.UnaryInterceptor(p.call),

@@ -35,7 +35,9 @@ type router struct {
 	Options
 	getenv            func(string) string
 	steady, incumbent overlay.Provider
-	configuration     atomic.Pointer[tfprotov5.ConfigureProviderRequest]
+	// validator checks a configuration that is not as written, and so must not reach `steady record`.
+	validator     *terraform.Server
+	configuration atomic.Pointer[tfprotov5.ConfigureProviderRequest]
 	// configured configures Steady on first use, since signing in may take a request.
 	configured func() error
 	types      map[string]func() (servedType, error)
@@ -47,7 +49,7 @@ type router struct {
 // New returns a provider that sends each call to Steady, which runs on that host, or to the incumbent.
 func New(host lifecycle.Host, incumbent overlay.Provider, options Options) overlay.Provider {
 	steady := terraform.NewServer(host)
-	r := &router{Options: options, getenv: host.Getenv, steady: steady, incumbent: incumbent, types: map[string]func() (servedType, error){}}
+	r := &router{Options: options, getenv: host.Getenv, steady: steady.Recording(), validator: steady, incumbent: incumbent, types: map[string]func() (servedType, error){}}
 	steady.Catalog = func(name string) *catalog.Type {
 		s, _ := r.types[name]() // Steady gets no call for a type that fails.
 		return s.Type
@@ -149,7 +151,7 @@ func (r *router) PlanResourceChange(ctx context.Context, request *tfprotov5.Plan
 	request.PriorPrivate, _ = setPlannedBySteady(request.PriorPrivate, false) // The second half of a replacement gets the first's.
 	s, h := r.choose(request.TypeName, request.Config, request.PriorState)
 	if h.reason == "" && r.isAhead() && !isUnset(rawOf(request.Config)) {
-		own, err := r.steady.ValidateResourceTypeConfig(ctx, &tfprotov5.ValidateResourceTypeConfigRequest{TypeName: request.TypeName, Config: request.Config})
+		own, err := r.validator.ValidateResourceTypeConfig(ctx, &tfprotov5.ValidateResourceTypeConfigRequest{TypeName: request.TypeName, Config: request.Config})
 		if err == nil && firstError(own.Diagnostics) != nil {
 			h = handOver{"this release may know a value that Steady does not", "each " + request.TypeName + " that Steady would refuse"}
 		}

@@ -61,10 +61,7 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 	if request.Retry {
 		result = plan.Plan(request)
 	}
-	// hashicorp/google saves timeouts only along with another change, so its state may lag.
-	if !request.Record.HasSeenApply() && result.Planned.Set(value.Null, "timeouts").Equal(prior.State.Set(value.Null, "timeouts")) {
-		result.Planned = prior.State
-	}
+	result.Planned = withLaggingTimeouts(prior, config, result.Planned)
 	planned := Planned{State: result.Planned}
 	for _, note := range result.Replacements() {
 		planned.Replace = append(planned.Replace, note.Path)
@@ -83,7 +80,7 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 	}
 	diagnostics = append(diagnostics, s.describePlan(request, result, prior.Private)...)
 	s.logPlan(ctx, request, result)
-	p.report(t, request, result, diagnostics)
+	p.report(t, prior.Private, request, result, diagnostics)
 	return planned, diagnostics
 }
 

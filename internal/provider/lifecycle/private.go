@@ -22,6 +22,8 @@ type Private struct {
 	Record *plan.Record `json:"record,omitempty"`
 	// Unfinished is the generation of Steady's own write that has not been seen to become ready.
 	Unfinished int64 `json:"unfinished,omitempty"`
+	// TimeoutsLag marks a record that began while state held other timeouts than the configuration.
+	TimeoutsLag bool `json:"timeouts_lag,omitempty"`
 	// NeverReady marks Steady's own create that has not yet had a ready revision.
 	NeverReady bool `json:"never_ready,omitempty"`
 	// Rerouted marks traffic that someone else has changed since Steady last set it.

@@ -11,13 +11,15 @@ type Report struct {
 	// Request is what the planner was asked, so that a host can ask it again with a change.
 	Request plan.Request
 	Result  plan.Result
+	// Private is what was stored beside the prior state.
+	Private Private
 	// ID is the resource's id in state. It is empty for a create.
 	ID          string
 	Diagnostics Diagnostics
 }
 
-func (p *Provider) report(t *catalog.Type, request plan.Request, result plan.Result, diagnostics Diagnostics) {
+func (p *Provider) report(t *catalog.Type, private Private, request plan.Request, result plan.Result, diagnostics Diagnostics) {
 	if p.onPlan != nil {
-		p.onPlan(Report{Type: t, Request: request, Result: result, ID: request.Prior.Get("id").Text(), Diagnostics: diagnostics})
+		p.onPlan(Report{Type: t, Request: request, Result: result, Private: private, ID: request.Prior.Get("id").Text(), Diagnostics: diagnostics})
 	}
 }

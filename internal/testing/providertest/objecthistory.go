@@ -43,8 +43,11 @@ func (h *history) play() {
 	if rapid.IntRange(0, 3).Draw(h.random, "start") == 3 {
 		h.reconfigure()
 		h.startFromIncumbent()
+		if rapid.Bool().Draw(h.random, "record at once") {
+			h.record()
+		}
 	}
-	h.makeMoves(h.reconfigure, h.reconfigure, h.reconfigure, h.reconfigure, h.share, h.drift, h.importAgain, h.race, h.ignore)
+	h.makeMoves(h.reconfigure, h.reconfigure, h.reconfigure, h.reconfigure, h.share, h.drift, h.importAgain, h.race, h.ignore, h.record)
 }
 
 func (h *history) compose(chosen map[string]value.Value, layout arrangement) value.Value {
@@ -266,6 +269,12 @@ func (h *history) startFromIncumbent() {
 	state := apimap.Codec{Fields: h.Fields}.Describe(h.live(h.config), own)
 	for _, name := range []string{"labels", "terraform_labels", "annotations"} {
 		state = state.Set(own.Get(h.BesideLabels(name)...), h.BesideLabels(name)...)
+	}
+	// Where the cloud drops an empty label, that state lacks it, and no first plan could be empty.
+	for key, label := range own.Get("template", "labels").Members() {
+		if h.behavior.DropEmptyRunLabels && label.Text() == "" {
+			state = state.Set(label, "template", "labels", key)
+		}
 	}
 	h.engine.Load(state)
 	action, err := h.engine.Plan(h.config, true)

@@ -60,3 +60,9 @@ func Host(cloud *emulator.Emulator) lifecycle.Host {
 	variables := map[string]string{"GOOGLE_PROJECT": "demo", "GOOGLE_OAUTH_ACCESS_TOKEN": "test"}
 	return lifecycle.Host{Getenv: func(name string) string { return variables[name] }, Transport: cloud, Second: 100 * time.Microsecond}
 }
+
+// Recorder is an Engine under which `steady record` works.
+type Recorder interface {
+	// Record does what that command does, and reports whether the record is then up to date.
+	Record(config value.Value) (bool, error)
+}

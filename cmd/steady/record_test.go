@@ -1,0 +1,128 @@
+package main
+
+import (
+	"encoding/base64"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"steady.local/steady/emulator/emulatortest"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/testing/enginetest"
+)
+
+// recording returns the workspace under `steady record`, whose temporary folder must be empty when the test ends.
+func recording(t *testing.T, w enginetest.Workspace) enginetest.Workspace {
+	temporary, err := os.MkdirTemp("", "r") // The path of a provider's socket has to be short.
+	w.Must(err)
+	t.Cleanup(func() {
+		left, _ := filepath.Glob(filepath.Join(temporary, "steady-*"))
+		if _ = os.RemoveAll(temporary); len(left) > 0 {
+			t.Errorf("left behind: %s", left)
+		}
+	})
+	w = through(w, enginetest.Binary(t, "steady"), "record", "--engine", w.Engine[0])
+	w.Env = append(w.Env, "TMPDIR="+temporary)
+	return w
+}
+
+func services(settings, lifecycle string) string {
+	return `
+resource "google_cloud_run_v2_service" "it" {
+  for_each = toset(["a", "b"])
+  name     = "app"
+  location = each.key == "a" ? "us-central1" : "europe-west1"
+  template {
+    ` + settings + `
+    containers { image = "example/app:1" }
+  }
+  lifecycle { ignore_changes = [` + lifecycle + `] }
+}
+resource "terraform_data" "follower" {
+  lifecycle { replace_triggered_by = [google_cloud_run_v2_service.it] }
+}
+`
+}
+
+func TestRecordThroughTheOverlay(t *testing.T) {
+	t.Parallel()
+	plain, overlaid := withIncumbent(t)
+	const timeout, concurrency, account = "timeout = \"60s\"\n", "max_instance_request_concurrency = 7\n", "service_account = \"app@demo.iam.gserviceaccount.com\"\n"
+	plain.Must(plain.Write("main.tf", services(timeout+concurrency+account, "")))
+	plain.MustRun("apply", "-auto-approve")
+	// The concurrency is only ignored, the account left the code before Steady came, and a resource is pending.
+	plain.Must(plain.Write("main.tf", services(timeout, "template[0].max_instance_request_concurrency")+`resource "terraform_data" "pending" {}`))
+	before, record := value.MustParse(contentOf(plain, "terraform.tfstate")), recording(t, plain)
+
+	said := record.MustRun("--auto-approve")
+	for _, want := range []string{`google_cloud_run_v2_service.it["b"]: template.service_account`, "      " + account, "steady " + filepath.Base(plain.Engine[0]) + " apply -target='", "Recorded: 2."} {
+		if !strings.Contains(said, want) {
+			t.Errorf("no %q in:\n%s", want, said)
+		}
+	}
+	after := value.MustParse(contentOf(plain, "terraform.tfstate")).Get("resources")
+	service, was := after.At(0).Get("instances").At(0), before.Get("resources").At(0).Get("instances").At(0)
+	if after.Len() != 2 || !after.At(1).Equal(before.Get("resources").At(1)) || service.Get("attributes", "generation").Text() != "1" {
+		t.Errorf("more changed than the record: %s", after)
+	}
+	privateOf := func(instance value.Value) value.Value {
+		decoded, _ := base64.StdEncoding.DecodeString(instance.Get("private").Text())
+		return value.MustParse(string(decoded))
+	}
+	if kept := privateOf(service).Set(value.Null, "steady"); !kept.Equal(privateOf(was)) {
+		t.Errorf("hashicorp/google's private state went from %s to %s", privateOf(was), kept)
+	}
+
+	plain.Must(plain.Write("main.tf", services("", "")))
+	warnings := overlaid.Report("plan").Warnings
+	if !strings.Contains(warnings, "template.timeout: going back") || strings.Contains(warnings, "concurrency: going back") || strings.Contains(warnings, "steady record") {
+		t.Errorf("only the timeout was the configuration's:\n%s", warnings)
+	}
+}
+
+func TestRecordLeavesStateAloneUnlessAllIsWell(t *testing.T) {
+	t.Parallel()
+	w := enginetest.New(t, emulatortest.Start(t).Environment(), enginetest.Steady(t))
+	const output = "output \"o\" { value = 1 }\n"
+	config := services(`timeout = "60s"`, "")
+	w.Must(w.Write("main.tf", config+output))
+	w.MustRun("apply", "-auto-approve")
+	state := regexp.MustCompile(`,\s*"private": "[^"]*"`).ReplaceAllString(contentOf(w, "terraform.tfstate"), "")
+	w.Must(w.Write("terraform.tfstate", state))
+	record := recording(t, w)
+	moved := strings.Replace(config, `"follower"`, `"new"`, 1) + "moved {\nfrom = terraform_data.follower\nto = terraform_data.new\n}\n"
+	for _, c := range []struct{ config, arguments, want string }{
+		{config + output, "", "--auto-approve"},
+		{config + output, "--auto-approve -- -destroy", "leave -destroy out"},
+		{config + output, "--auto-approve missing", "not a directory"},
+		{config + "resource {", "--auto-approve", "the plan failed: main.tf:"},
+		{config, "--auto-approve", `the output "o"`},
+		{moved + output, "--auto-approve", "terraform_data.new is yet to be moved"},
+	} {
+		w.Must(w.Write("main.tf", c.config))
+		if _, stderr, status := streamsOf(record, strings.Fields(c.arguments)...); status != exitFailed || !strings.Contains(stderr, c.want) || contentOf(w, "terraform.tfstate") != state {
+			t.Fatalf("%s: status %d, %q", c.want, status, stderr)
+		}
+	}
+
+	w.Must(w.Write("main.tf", services("", "")+output))
+	if warnings := w.Report("plan").Warnings; !strings.Contains(warnings, "steady record") {
+		t.Errorf("the warning does not point to the command: %s", warnings)
+	}
+	// A value that has not been applied is no claim.
+	w.Must(w.Write("main.tf", services(`timeout = "90s"`, "")+output))
+	if said := record.MustRun("--auto-approve"); !strings.Contains(said, "applying its pending change records it") || contentOf(w, "terraform.tfstate") != state {
+		t.Errorf("with a pending change: %s", said)
+	}
+	w.Must(w.Write("main.tf", config+output))
+	answered := record.Command()
+	answered.Stdin = strings.NewReader("yes\r\n")
+	if said, err := answered.CombinedOutput(); err != nil || !strings.Contains(string(said), "Recorded: 2.") {
+		t.Fatalf("%v\n%s", err, said)
+	}
+	if said := record.MustRun(); said != "Resources to record: 0. Recorded already: 2.\n" {
+		t.Errorf("the second time: %s", said)
+	}
+}

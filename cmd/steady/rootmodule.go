@@ -1,0 +1,70 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"steady.local/steady/internal/engine"
+)
+
+// This file has what the commands share that run an engine on a root module.
+
+// rootModule is the command line `[DIR] [--engine E] [-- PLAN_ARGUMENT...]`.
+type rootModule struct {
+	engine, dir   string
+	planArguments []string
+}
+
+func (m *rootModule) addTo(command *cobra.Command) {
+	command.Args = func(command *cobra.Command, arguments []string) error {
+		if dash := command.ArgsLenAtDash(); dash >= 0 {
+			arguments, m.planArguments = arguments[:dash], arguments[dash:]
+		}
+		if len(arguments) > 1 {
+			return fmt.Errorf("%s takes one directory; put the plan's arguments after --", command.Name())
+		}
+		m.dir = append(slices.Clip(arguments), ".")[0]
+		return nil
+	}
+	command.ValidArgsFunction = completeFolder
+	command.Flags().StringVar(&m.engine, "engine", "", "terraform or tofu, or a path to one (default: the first of them on PATH)")
+	_ = command.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions([]string{"terraform", "tofu"}, cobra.ShellCompDirectiveDefault)) // The flag exists.
+}
+
+func (m *rootModule) engineOrDefault() string { return cmp.Or(m.engine, engine.Default()) }
+
+// untilSignalled returns a context that a signal cancels, so that the command can remove its temporary
+// files before it ends. A closed pipe counts too. A signal that is ignored, as under nohup, stays so.
+func untilSignalled(command *cobra.Command) (context.Context, context.CancelFunc) {
+	signals := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE}, signal.Ignored)
+	return signal.NotifyContext(command.Context(), signals...)
+}
+
+// confirm asks before a write to state, and fails unless the answer is yes.
+func confirm(ctx context.Context, command *cobra.Command) error {
+	command.PrintErr("Save this to state, along with a refresh? Only yes is accepted: ")
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // With no input there is no yes.
+		answers <- strings.TrimSpace(answer)
+	}()
+	select {
+	case answer := <-answers:
+		if answer == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+	}
+	command.PrintErrln()
+	return errors.New("state is as it was: answer yes, or pass --auto-approve")
+}

@@ -1,0 +1,105 @@
+package lifecycle
+
+import (
+	"slices"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// StartRecord returns the private state that an apply of the written configuration would leave, had it
+// nothing to write. That configuration is the plan's, before ignored changes were put into it.
+//
+// It reports false where only a real apply can settle who owns what. Recording never changes the plan.
+func (p *Provider) StartRecord(planned Report, written value.Value) (Private, bool) {
+	request, prior := planned.Request, Instance{State: planned.Request.Prior, Private: planned.Private}
+	if !planned.Result.Planned.Equal(prior.State) {
+		// An owner is claimed by a value that is in force, which one in a pending change is not.
+		if request.Record.HasSeenApply() || written.HasUnknown() || len(planned.Result.Replacements()) > 0 ||
+			slices.ContainsFunc(planned.Result.Decisions, isOwned) {
+			return prior.Private, false
+		}
+	}
+	// The first claim leaves idle marks on blocks that it has just taken. A second clears them, so that recording again finds nothing to do.
+	private := p.Claim(planned.Type, Instance{prior.State, p.Claim(planned.Type, prior, written).Private}, written).Private
+	before := plan.Plan(request)
+	request.Record = private.Record
+	if !plan.Plan(request).Planned.Equal(before.Planned) {
+		return prior.Private, false
+	}
+	private.TimeoutsLag = mayLag(prior.Private) && !before.Planned.Get("timeouts").Equal(prior.State.Get("timeouts"))
+	return private, true
+}
+
+// mayLag reports whether the timeouts in state are still hashicorp/google's, which saves them only along with another change.
+func mayLag(private Private) bool { return !private.Record.HasSeenApply() || private.TimeoutsLag }
+
+// withLaggingTimeouts plans no update for such timeouts alone. Beside an unknown value they are unknown
+// too, since that value may turn out to be no change.
+func withLaggingTimeouts(prior Instance, config, planned value.Value) value.Value {
+	had := prior.State.Get("timeouts")
+	switch {
+	case prior.State.IsNull() || !mayLag(prior.Private) || planned.Get("timeouts").Equal(had):
+		return planned
+	case planned.Set(had, "timeouts").Equal(prior.State):
+		return prior.State
+	case config.HasUnknown():
+		return planned.Set(value.Unknown, "timeouts")
+	}
+	return planned
+}
+
+// isOwned reports whether a decision is about something that the record tracks.
+func isOwned(decision plan.Decision) bool {
+	return slices.ContainsFunc(decision.Path, func(step schema.Step) bool {
+		return step.Field.Kind == schema.Defaulted || step.Field.Kind == schema.Keyed
+	})
+}
+
+// Unattributed is a setting that is off its default and has no known owner.
+type Unattributed struct {
+	Path string
+	// Keep is the part of a configuration that holds the setting as it is.
+	Keep value.Value
+	// Default is the part that holds its default. It is set only for a protection, which nothing else resets.
+	Default value.Value
+}
+
+// Unattributed lists the settings that the plan warns of as left alone.
+func (r Report) Unattributed() (settings []Unattributed) {
+	for _, note := range r.Result.Notes {
+		if note.Event != plan.LeftAlone && note.Event != plan.Protected || len(r.Result.Replacements()) > 0 {
+			continue
+		}
+		setting := Unattributed{Path: note.Path.String(), Keep: configurationOf(note.Path, note.From, r.Request.Config, r.Result.Planned)}
+		if note.Event == plan.Protected {
+			setting.Default = configurationOf(note.Path, note.To, r.Request.Config, r.Result.Planned)
+		}
+		settings = append(settings, setting)
+	}
+	return settings
+}
+
+// configurationOf returns an object that holds a value at a path, in which each list has only the item on
+// the way. A block that is not configured yet also gets its plain members, since writing it would clear them.
+func configurationOf(path schema.Path, leaf, config, state value.Value) value.Value {
+	if len(path) == 0 {
+		return leaf
+	}
+	f, index := path[0].Field, path[0].Index
+	config, state = config.Get(f.Name), state.Get(f.Name)
+	if index != schema.Whole {
+		config, state = config.At(index), state.At(index)
+	}
+	inner := configurationOf(path[1:], leaf, config, state)
+	for _, member := range f.Fields {
+		if len(path) > 1 && f.Type != schema.Map && config.IsNull() && member.Kind == schema.Plain && member != path[1].Field {
+			inner = inner.Set(state.Get(member.Name), member.Name)
+		}
+	}
+	if index != schema.Whole {
+		inner = value.List(inner)
+	}
+	return value.Null.Set(inner, f.Name)
+}

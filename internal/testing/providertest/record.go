@@ -1,0 +1,17 @@
+package providertest
+
+// record runs `steady record`, which must write nothing to the cloud and leave the plan empty. From
+// then on the configuration is claimed, so later moves require that a removal is a reset.
+func (h *history) record() {
+	recorder, can := h.engine.(Recorder)
+	if !can {
+		return
+	}
+	h.wire.reset(0, fault{})
+	recorded, err := recorder.Record(h.config)
+	if h.must(err); !recorded || len(h.wire.writes) > 0 {
+		h.t.Fatalf("recording %s: recorded=%t, with the writes %v", h.config, recorded, h.wire.writes)
+	}
+	h.settled(h.config)
+	h.claimed = h.config
+}
