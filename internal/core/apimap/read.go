@@ -202,7 +202,7 @@ func (c Codec) discover(fields schema.Fields, document, given value.Value) value
 // Describe returns all that a document says, for a data source: every key of every map, and zero
 // for what is absent. Fields that are not in the document come from given.
 func (c Codec) Describe(document, given value.Value) value.Value {
-	return describe(c.Fields, document, c.Read(document, given))
+	return describe(c.Fields, document, c.Read(document, c.Discover(document, given)))
 }
 
 func describe(fields schema.Fields, document, state value.Value) value.Value {
@@ -215,9 +215,9 @@ func describe(fields schema.Fields, document, state value.Value) value.Value {
 			if f.Merged != "" {
 				members[f.Merged] = raw.Or(zero(f))
 			}
-		case f.Type == schema.Map:
-			continue
-		case f.Type == schema.Block && len(f.API) > 0 && raw.Exists():
+		case f.Type == schema.Block && f.Kind == schema.Output && raw.IsZero():
+			read = value.Null
+		case f.Type == schema.Block && len(f.API) > 0 && (raw.Exists() || f.AlwaysShown):
 			read = describe(f.Fields, raw, read)
 		case f.Type == schema.Blocks && read.Len() == raw.Len():
 			items := make([]value.Value, read.Len())

@@ -176,6 +176,8 @@ type Schema struct {
 	// Quotable strings have a closed form, such as an enum's, so a message may show a valid one.
 	// All other text may be a secret, since a provider is not told what is sensitive.
 	Quotable bool
+	// AlwaysShown blocks are in a data source even where the API has none, as in hashicorp/google's.
+	AlwaysShown bool
 	// Max limits the number of Blocks.
 	Max int
 }

@@ -27,7 +27,15 @@ func (p *Provider) Lookup(ctx context.Context, source *catalog.DataSource, confi
 	if diagnostics.Failed() {
 		return value.Null, diagnostics
 	}
-	return s.complete(s.codec.Describe(found, given.Set(value.Null, "id"))), nil
+	state := s.complete(s.codec.Describe(found, given.Set(value.Null, "id")))
+	// As in hashicorp/google, a configured project stays as it is spelled, and a policy names its parent in full.
+	if project := config.Get("project"); !project.IsZero() {
+		state = state.Set(project, "project")
+	}
+	if s.Grant != "" {
+		state = state.Set(state.Get("id"), s.NameField)
+	}
+	return state, nil
 }
 
 func (p *Provider) locations(ctx context.Context, source *catalog.DataSource, config value.Value) (value.Value, Diagnostics) {

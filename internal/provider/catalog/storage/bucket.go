@@ -47,7 +47,8 @@ func bucketBasics() schema.Fields {
 		Block("custom_placement_config", "The two regions of a dual-region bucket.", schema.Fields{
 			Texts("data_locations", "The regions.", Required, AsSet, AnyCase),
 		}, Immutable, WaitsIfUnknown),
-		Block("hierarchical_namespace", "Real folders. It needs uniform access.", schema.Fields{enabled()}, Immutable, WaitsIfUnknown),
+		Block("hierarchical_namespace", "Real folders. It needs uniform access.", schema.Fields{enabled()}, Immutable, WaitsIfUnknown,
+			func(f *schema.Field) { f.AlwaysShown = true }),
 		Flag("enable_object_retention", "Whether objects may have retention periods of their own.", Immutable, WaitsIfUnknown, At("objectRetention", "mode"),
 			ReadBy(func(bucket, _ value.Value) value.Value {
 				return value.Bool(bucket.Get("objectRetention", "mode").Text() == "Enabled")
