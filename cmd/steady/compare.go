@@ -1,65 +1,85 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"io"
 	"os"
-	"os/signal"
-	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"steady.local/steady/internal/command/compare"
-	"steady.local/steady/internal/engine"
 )
 
+type compareFlags struct {
+	rootModule
+	savedPlan                                                  string
+	json, markdown, byResource, detailedStatus, failOnLoosened bool
+}
+
 func compareCommand() *cobra.Command {
-	options, asJSON := compare.Options{Say: say}, false
+	var flags compareFlags
 	command := &cobra.Command{
 		Use:   "compare [DIR] [-- PLAN_ARGUMENT...]",
-		Short: "Plan with hashicorp/google and with Steady, and show how they differ",
-		Long: "Plans an initialised root module twice, and prints for each resource what only hashicorp/google would do\n" +
-			"(noise), what only Steady would do (reset), what both would, and what Steady leaves alone with a warning.\n" +
-			"It also lists needless ignore_changes entries. It writes to neither the cloud nor the state.",
-		Example: "  steady compare\n  steady compare --engine tofu --json infra/prod -- -var-file=prod.tfvars",
-		Args: func(command *cobra.Command, arguments []string) error {
-			if dash := command.ArgsLenAtDash(); dash >= 0 {
-				arguments, options.PlanArguments = arguments[:dash], arguments[dash:]
-			}
-			if len(arguments) > 1 {
-				return errors.New("compare takes one directory; put the plan's arguments after --")
-			}
-			options.Dir = append(slices.Clip(arguments), ".")[0]
-			return nil
-		},
-		ValidArgsFunction: completeFolder,
-		RunE: func(command *cobra.Command, _ []string) error {
-			// An interrupt ends the engine, and then this, once its saved plans are deleted.
-			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
-			defer stop()
-			options.Engine = cmp.Or(options.Engine, engine.Default())
-			if term.IsTerminal(int(os.Stderr.Fd())) {
-				options.Planning = func(provider string) { say("planning with " + provider) }
-			}
-			report, err := compare.Run(ctx, options)
-			if err != nil {
-				return err
-			}
-			if !asJSON {
-				_, err = fmt.Fprint(command.OutOrStdout(), report.Table())
-				return err
-			}
-			encoder := json.NewEncoder(command.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(report)
-		},
+		Short: "Plan with hashicorp/google and with Steady, and sum up both by change",
+		Long: "Plans an initialised root module twice, and prints a summary grouped by change: first what opens access or\n" +
+			"deletes data, then what only Steady would do, what both would, other people's edits that plans leave alone,\n" +
+			"and what only hashicorp/google would do (noise). It also lists needless ignore_changes entries.\n" +
+			"With --plan it sums up a saved plan instead. It writes to neither the cloud nor the state.",
+		Example: "  steady compare\n  steady compare --engine tofu --json infra/prod -- -var-file=prod.tfvars\n" +
+			"  steady compare --plan saved --markdown --fail-on-loosened",
+		RunE: func(command *cobra.Command, _ []string) error { return runCompare(command, flags) },
 	}
-	command.Flags().StringVar(&options.Engine, "engine", "", "terraform or tofu, or a path to one (default: the first of them on PATH)")
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON instead of a table")
-	_ = command.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions([]string{"terraform", "tofu"}, cobra.ShellCompDirectiveDefault)) // The flag exists.
+	flags.addTo(command)
+	command.Flags().StringVar(&flags.savedPlan, "plan", "", "sum up this saved plan, and make none")
+	command.Flags().BoolVar(&flags.json, "json", false, "print JSON")
+	command.Flags().BoolVar(&flags.markdown, "markdown", false, "print Markdown, for a pull request")
+	command.Flags().BoolVar(&flags.byResource, "by-resource", false, "list each resource, with nothing grouped")
+	command.Flags().BoolVar(&flags.detailedStatus, "detailed-exitcode", false, "exit with 2 if there is more to report than noise")
+	command.Flags().BoolVar(&flags.failOnLoosened, "fail-on-loosened", false, "exit with 3 if the plan loosens a protection")
+	command.MarkFlagsMutuallyExclusive("json", "markdown", "by-resource")
 	return command
+}
+
+func runCompare(command *cobra.Command, flags compareFlags) error {
+	if command.Flags().Changed("plan") && flags.savedPlan == "" {
+		return errors.New("--plan names no file")
+	}
+	ctx, stop := untilSignalled(command)
+	defer stop()
+	options := compare.Options{Engine: flags.engineOrDefault(), Dir: flags.dir, PlanArguments: flags.planArguments, SavedPlan: flags.savedPlan, Say: say}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		options.Planning = func(provider string) { say("planning with " + provider) }
+	}
+	report, err := compare.Run(ctx, options)
+	if err == nil {
+		err = flags.print(command.OutOrStdout(), report)
+	}
+	switch {
+	case err != nil:
+		return err
+	case flags.failOnLoosened && report.Loosens():
+		say("the plan loosens a protection")
+		return exitStatus(exitLoosened)
+	case flags.detailedStatus && report.NeedsAttention():
+		return exitStatus(exitChanges)
+	}
+	return nil
+}
+
+func (f compareFlags) print(out io.Writer, report compare.Report) error {
+	render := report.Text
+	switch {
+	case f.json:
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(report)
+	case f.markdown:
+		render = report.Markdown
+	case f.byResource:
+		render = report.ByResource
+	}
+	_, err := io.WriteString(out, render())
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"steady.local/steady/emulator/emulatortest"
 	"steady.local/steady/internal/command/compare"
 	"steady.local/steady/internal/testing/enginetest"
 )
@@ -101,5 +102,46 @@ resource "google_cloud_run_v2_service" "app" {
 	plain.Must(plain.Write("main.tf", "resource {"))
 	if stdout, stderr, status := streamsOf(comparing(t, plain)); status != 1 || stdout != "" || !strings.HasPrefix(stderr, "steady: main.tf:1: ") || strings.Count(stderr, "\n") != 1 {
 		t.Errorf("HCL that does not parse: status %d, %q, %q", status, stdout, stderr)
+	}
+}
+
+// The configuration names Steady, so there is one plan only, and no side is called hashicorp/google.
+func TestCompareAsANightlyCheckAndOnASavedPlan(t *testing.T) {
+	t.Parallel()
+	environment := emulatortest.Start(t).Environment()
+	w, other := enginetest.New(t, environment, enginetest.Steady(t)), enginetest.New(t, environment, enginetest.Steady(t))
+	config := func(ingress, template string) string {
+		return `
+resource "google_cloud_run_v2_service" "it" {
+  name     = "app"
+  location = "us-central1"
+  ` + ingress + `
+  template {
+    ` + template + `
+    containers { image = "example/app:1" }
+  }
+}`
+	}
+	const address, internal = "google_cloud_run_v2_service.it", `ingress = "INGRESS_TRAFFIC_INTERNAL_ONLY"`
+	w.Apply(config(internal, ""), map[string]string{address: "create"})
+	check := func(want string, wantStatus int, arguments ...string) {
+		t.Helper()
+		stdout, stderr, status := streamsOf(comparing(t, w), append(arguments, "--detailed-exitcode", "--fail-on-loosened")...)
+		if status != wantStatus || !strings.Contains(strings.Join(strings.Fields(stdout+stderr), " "), want) || strings.Contains(stdout, "hashicorp") {
+			t.Errorf("%s: status %d\n%s%s", want, status, stdout, stderr)
+		}
+	}
+	check("Plan: no changes. Nothing to report: 1.", 0)
+
+	other.Must(other.Write("terraform.tfstate", contentOf(w, "terraform.tfstate")))
+	other.Apply(config(internal, `timeout = "3600s"`), map[string]string{address: "update"})
+	check(address+` hand edit template.timeout "3600s" steady:`, exitChanges)
+
+	w.Must(w.Write("main.tf", config("", "")))
+	check(`reset ingress "INGRESS_TRAFFIC_INTERNAL_ONLY" -> "INGRESS_TRAFFIC_ALL"`, exitLoosened)
+	w.MustRun("plan", "-out=saved")
+	check("### Opens access - `"+address+"` - `ingress`", exitLoosened, "--plan", "saved", "--markdown")
+	for file, want := range map[string]string{"missing": "is no file", "main.tf": "cannot read the plan", "terraform.tfstate": "no whole plan"} {
+		check(want, exitFailed, "--plan", file)
 	}
 }

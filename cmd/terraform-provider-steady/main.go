@@ -8,13 +8,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5/tf5server"
 
 	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/command/compare"
 	"steady.local/steady/internal/engine/tfmodule"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
 func main() {
 	terraform.TraceOnlyIfAsked()
-	server := terraform.NewServer(lifecycle.Host{Getenv: os.Getenv})
+	server := terraform.NewServer(lifecycle.Host{Getenv: os.Getenv, OnPlan: compare.Observer(os.Getenv)})
 	server.Catalog, server.IsTried = catalogFor("."), tfmodule.TriedIn(".", os.Getenv)
 	if err := tf5server.Serve(terraform.Address, server.Standalone); err != nil {
 		log.Fatal(err)

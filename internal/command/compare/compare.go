@@ -1,5 +1,5 @@
 // Package compare plans a root module twice, with hashicorp/google alone and through the overlay,
-// and reports how the two plans differ. It writes to neither the cloud nor the state.
+// and reports how the two plans differ. It also sums up a saved plan. It writes to neither the cloud nor the state.
 package compare
 
 import (
@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/engine"
@@ -26,63 +25,30 @@ type Options struct {
 	Engine, Dir string
 	// PlanArguments go to both plans.
 	PlanArguments []string
+	// SavedPlan, if set, is a file to sum up, with no plan made.
+	SavedPlan string
 	// Say gets the overlay's notes.
 	Say func(note string)
 	// Planning, if set, is told whose plan is about to be made.
 	Planning func(provider string)
 }
 
-// Report is the outcome. Its JSON form is what `steady compare --json` prints.
-type Report struct {
-	// Resources are those with anything to report, by address.
-	Resources []Resource `json:"resources"`
-	// Unchanged counts the others.
-	Unchanged int `json:"unchanged"`
-	// NotCompared are the addresses of the resources that name Steady as their provider.
-	NotCompared []string `json:"not_compared"`
-	// NeedlessIgnores are the ignore_changes entries without which Steady would plan the same.
-	NeedlessIgnores []Ignore `json:"needless_ignore_changes"`
-}
-
-// Resource is how the two plans treat one resource instance.
-type Resource struct {
-	Address         string `json:"address"`
-	IncumbentAction Action `json:"incumbent_action"`
-	SteadyAction    Action `json:"steady_action"`
-	// Noise is what only the incumbent would do, and Resets what only Steady would.
-	Noise  []Change `json:"noise"`
-	Resets []Change `json:"resets"`
-	Both   []Change `json:"both"`
-	// LeftAlone are the settings that are off their defaults and that Steady warns of.
-	LeftAlone []Setting `json:"left_alone"`
-}
-
-// Action is what a plan does to a resource: one of those below, or create, delete or forget.
-type Action string
-
-const (
-	none    Action = "none"
-	update  Action = "update"
-	replace Action = "replace"
-)
-
-// Change is one attribute's. The values are as people read them: JSON, or a word in brackets.
-type Change struct {
-	Path string `json:"path"`
-	From string `json:"from"`
-	To   string `json:"to"`
-}
-
-// Setting is an attribute's present value, shown as in a Change.
-type Setting struct {
-	Path  string `json:"path"`
-	Value string `json:"value"`
-}
-
 // Run makes both plans and compares them.
 func Run(ctx context.Context, options Options) (Report, error) {
-	candidates, err := findCandidates(options.Dir)
+	installed, err := launch.Locked(options.Engine, options.Dir)
 	if err := cmp.Or(options.check(), err); err != nil {
+		return Report{}, err
+	}
+	steady := side{"Steady", child.Run, ""}
+	if len(installed) > 0 {
+		steady.run, steady.prefix = func(command *exec.Cmd) (int, error) { return launch.Run(command, options.Say) }, "steady "
+	}
+	if options.SavedPlan != "" {
+		saved, err := options.readSaved(steady.run)
+		return diffPlans(nil, saved), err
+	}
+	candidates, err := findCandidates(options.Dir)
+	if err != nil {
 		return Report{}, err
 	}
 	folder, err := engine.TempDir()
@@ -90,17 +56,19 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		return Report{}, err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	overlaid := func(command *exec.Cmd) (int, error) { return launch.Run(command, options.Say) }
 	// Steady's goes first, since the overlay gives the clearer error for a broken installation.
-	ours, err := options.plan(ctx, side{"Steady", overlaid, "steady "}, folder, candidates)
-	if err != nil {
-		return Report{}, err
+	ours, err := options.plan(ctx, steady, folder, candidates)
+	var theirs *plannedRun
+	switch {
+	case err != nil:
+	case ours.isAdopted():
+		options.Say("every resource of Steady's types names Steady already, so there is no second plan: to compare, run `steady adopt --undo --write` in a copy")
+	case len(installed) == 0:
+		err = fmt.Errorf("there is nothing to compare Steady with: require hashicorp/google or google-beta, and run `%s init`", filepath.Base(options.Engine))
+	default:
+		theirs = new(plannedRun)
+		*theirs, err = options.plan(ctx, side{"hashicorp/google", child.Run, ""}, folder, nil)
 	}
-	if ours.isAdopted() {
-		return Report{}, errors.New("every resource of Steady's types names Steady already, so hashicorp/google would plan none of them: " +
-			"to compare, run `steady adopt --undo --write` in a copy")
-	}
-	theirs, err := options.plan(ctx, side{"hashicorp/google", child.Run, ""}, folder, nil)
 	if err != nil {
 		return Report{}, err
 	}
@@ -110,61 +78,95 @@ func Run(ctx context.Context, options Options) (Report, error) {
 }
 
 func (o Options) check() error {
-	for _, argument := range o.PlanArguments {
-		flag, _, _ := strings.Cut(strings.TrimLeft(argument, "-"), "=")
-		if strings.HasPrefix(argument, "-") && slices.Contains([]string{"out", "generate-config-out", "lock", "json", "detailed-exitcode"}, flag) {
-			return fmt.Errorf("compare runs its plans its own way, and writes nothing: leave out -%s", flag)
-		}
+	if o.SavedPlan != "" && len(o.PlanArguments) > 0 {
+		return errors.New("a saved plan takes no plan arguments: leave out what follows --")
 	}
-	installed, err := launch.Locked(o.Engine, o.Dir)
-	if err == nil && len(installed) == 0 {
-		err = fmt.Errorf("there is nothing to compare Steady with: require hashicorp/google or google-beta, and run `%s init`", filepath.Base(o.Engine))
+	if flag := (engine.CommandLine{Arguments: o.PlanArguments}).FirstOf("out", "generate-config-out", "lock", "json", "detailed-exitcode"); flag != "" {
+		return fmt.Errorf("compare runs its plans its own way, and writes nothing: leave out -%s", flag)
 	}
-	return err
+	return nil
 }
 
-func diffPlans(theirs, ours plannedRun) Report {
-	report := Report{Resources: []Resource{}, NotCompared: []string{}}
-	all := maps.Clone(theirs.resources)
+// diffPlans makes the report. The incumbent's plan is nil if there is none.
+func diffPlans(theirs *plannedRun, ours plannedRun) Report {
+	report := Report{Resources: []Resource{}, NotCompared: []string{}, NeedlessIgnores: []Ignore{}, ofType: map[string][]string{}}
+	all := map[string]planned{}
+	if theirs != nil {
+		maps.Copy(all, theirs.resources)
+	}
 	maps.Copy(all, ours.resources)
 	for _, address := range slices.Sorted(maps.Keys(all)) {
+		var incumbents *planned
 		if all[address].Provider == terraform.Address {
 			report.NotCompared = append(report.NotCompared, address)
-			continue
+		} else if theirs != nil {
+			incumbents = new(theirs.resources[address])
 		}
-		resource := diffResource(theirs.resources[address], ours.resources[address], ours.findingOf(ours.resources[address]).LeftAlone, ours.secrets)
-		resource.Address = address
-		if resource.IncumbentAction == none && resource.SteadyAction == none && len(resource.LeftAlone) == 0 {
+		resource := diffResource(incumbents, ours.resources[address], ours.observationOf(ours.resources[address]), ours.secrets)
+		resource.Address, resource.Type = address, all[address].Type
+		report.ofType[resource.Type] = append(report.ofType[resource.Type], address)
+		if len(resource.rows()) == 0 {
 			report.Unchanged++
 		} else {
 			report.Resources = append(report.Resources, resource)
 		}
 	}
+	report.Summary = summarize(report.Resources)
 	return report
 }
 
-func diffResource(theirs, ours planned, leftAlone []string, hidden secrets) Resource {
-	theirLeaves, ourLeaves := theirs.leaves(), ours.leaves()
-	hidden = hidden.with(theirLeaves).with(ourLeaves)
-	theirChanges, ourChanges := theirs.changes(theirLeaves), ours.changes(ourLeaves)
-	shared, ourOwn := splitBy(ourChanges, theirChanges)
-	_, theirOwn := splitBy(theirChanges, ourChanges)
-	resource := Resource{
-		IncumbentAction: theirs.action(), SteadyAction: ours.action(), Both: hidden.changes(significant(shared, false)), LeftAlone: []Setting{},
-		Noise: hidden.changes(significant(theirOwn, ours.action() == none)), Resets: hidden.changes(significant(ourOwn, theirs.action() == none)),
+func diffResource(theirs *planned, ours planned, observed observation, hidden secrets) Resource {
+	ourLeaves := ours.leaves()
+	ourChanges := ours.changes(ourLeaves)
+	hidden = hidden.with(ourLeaves)
+	resource := Resource{SteadyAction: ours.action(), Noise: []Change{}, SteadyOnly: []Change{}, Both: []Change{}, Changes: []Change{}}
+	isReset := func(l leaf) bool {
+		return slices.ContainsFunc(observed.Resets, func(path string) bool { return overlap(path, l.path) })
 	}
-	for _, l := range ourLeaves {
-		if slices.ContainsFunc(leftAlone, func(path string) bool { return overlap(path, l.path) }) && !l.output && !isBlank(l.before) {
-			resource.LeftAlone = append(resource.LeftAlone, Setting{hidden.path(l), hidden.show(l, l.before)})
-		}
+	if theirs == nil {
+		resets, rest := partition(significant(ourChanges, true), isReset)
+		resource.Resets, resource.Changes = hidden.changes(resets), hidden.changes(rest)
+	} else {
+		theirLeaves := theirs.leaves()
+		theirChanges := theirs.changes(theirLeaves)
+		hidden = hidden.with(theirLeaves)
+		shared, ourOwn := partition(ourChanges, func(l leaf) bool { return slices.ContainsFunc(theirChanges, l.agrees) })
+		_, theirOwn := partition(theirChanges, func(l leaf) bool { return slices.ContainsFunc(ourChanges, l.agrees) })
+		resets, rest := partition(significant(ourOwn, theirs.action() == none), isReset)
+		resource.IncumbentAction, resource.Resets, resource.SteadyOnly = theirs.action(), hidden.changes(resets), hidden.changes(rest)
+		resource.Noise, resource.Both = hidden.changes(significant(theirOwn, ours.action() == none)), hidden.changes(significant(shared, false))
 	}
+	resource.LeftAlone = leftAloneIn(ourLeaves, observed.LeftAlone, hidden)
+	resource.Findings = ours.findings(ourLeaves, observed, hidden)
 	return resource
 }
 
-// splitBy parts one plan's changes into those that the other plan makes too, and the rest.
-func splitBy(changes, others []leaf) (shared, own []leaf) {
-	isShared := func(l leaf) bool { return slices.ContainsFunc(others, l.agrees) }
-	return slices.DeleteFunc(slices.Clone(changes), func(l leaf) bool { return !isShared(l) }), slices.DeleteFunc(slices.Clone(changes), isShared)
+// leftAloneIn lists the attributes of the settings that the plan keeps.
+func leftAloneIn(leaves []leaf, kept []keptSetting, hidden secrets) []Setting {
+	settings := []Setting{}
+	for _, setting := range kept {
+		parts, _ := partition(leaves, func(l leaf) bool { return overlap(setting.Path, l.path) })
+		if len(parts) == 0 {
+			parts = []leaf{{path: setting.Path, before: setting.Value, after: setting.Value}} // State has another's key only in an output.
+		}
+		for _, l := range parts {
+			if !l.output && !isBlank(l.before) && l.before.Equal(l.after) {
+				settings = append(settings, Setting{hidden.path(l), hidden.show(l, l.before), setting.Owner})
+			}
+		}
+	}
+	return settings
+}
+
+func partition(leaves []leaf, passes func(leaf) bool) (passed, rest []leaf) {
+	for _, l := range leaves {
+		if passes(l) {
+			passed = append(passed, l)
+		} else {
+			rest = append(rest, l)
+		}
+	}
+	return passed, rest
 }
 
 // significant leaves out incidental changes, unless nothing else explains why only one side acts.

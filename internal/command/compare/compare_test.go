@@ -36,7 +36,7 @@ func TestTable(t *testing.T) {
 		updates = `"actions": ["update"], `
 	)
 	env := func(items string) string { return `{"template": [{"containers": [{"env": [` + items + `]}]}]}` }
-	for name, c := range map[string]struct{ theirs, ours, leftAlone, want string }{
+	for name, c := range map[string]struct{ theirs, ours, leftAlone, reset, want string }{
 		"zero and empty are noise": {
 			theirs: updates + `"before": {"labels": {}, "client": ""}, "after": {"labels": {"a": ""}, "scaling": [{"min_instance_count": 0}]}`, ours: nothing,
 			want: `noise labels["a"] (unset) -> "" | noise scaling.min_instance_count (unset) -> 0`,
@@ -49,40 +49,45 @@ func TestTable(t *testing.T) {
 			theirs: updates + `"before": {"description": "one"}, "after": {"description": "two"}`,
 			ours: updates + `"before": {"description": "one", "etag": "e", "template": [{"service_account": "a"}]},
 				"after": {"description": "two", "template": [{}]}, "after_unknown": {"etag": true, "template": [{"service_account": true}]}`,
-			want: `reset template.service_account "a" -> (known after apply) | both description "one" -> "two"`,
+			reset: "template.service_account",
+			want:  `opens access template.service_account "a" -> (known after apply): it may run as the project's default account | reset template.service_account "a" -> (known after apply) | both description "one" -> "two"`,
 		},
 		"a replacement against an update": {
 			theirs: `"actions": ["delete", "create"], "before": {"ingress": "x", "description": "one"}, "after": {"description": "two"}, "after_unknown": {"ingress": true}`,
 			ours:   updates + `"before": {"description": "one"}, "after": {"description": "two"}`,
-			want:   `noise (the whole resource) replace | both description "one" -> "two"`,
+			want:   `both description "one" -> "two" | noise (the whole resource) replace`,
 		},
 		"a set goes by names": {
 			theirs: nothing, ours: updates + `"before": ` + env(`{"name": "B", "value": "1"}`) + `, "after": ` + env(`{"name": "A"}, {"name": "B", "value": "1"}`),
-			want: `reset template.containers[0].env["A"].name (unset) -> "A"`,
+			want: `Steady only template.containers[0].env["A"].name (unset) -> "A"`,
 		},
 		"copies of secrets": {
 			theirs: nothing, ours: updates + `"before": {"description": "a pass word"}, "after": {"labels": {"k": "pass"}, "terraform_labels": {"k": "pass"},
 				"annotations": {"t": "blue"}}, "after_sensitive": {"labels": true}`,
-			want: `reset annotations["t"] (unset) -> (sensitive) | reset description (sensitive) -> (unset) | ` +
-				`reset labels (unset) -> (sensitive) | reset terraform_labels (unset) -> (sensitive)`,
+			want: `Steady only annotations["t"] (unset) -> (sensitive) | Steady only description (sensitive) -> (unset) | ` +
+				`Steady only labels (unset) -> (sensitive) | Steady only terraform_labels (unset) -> (sensitive)`,
 		},
 		"a secret in a list, in a block that becomes unknown, and in a key": {
 			theirs: nothing, ours: updates + `"before": {"custom_audiences": ["a", "hush"], "traffic": [{"tag": "quiet"}]},
 				"after": {"custom_audiences": ["b", "hush"], "annotations": {"team-blue": "x"}}, "after_unknown": {"traffic": true},
 				"before_sensitive": {"traffic": [{"tag": true}]}, "after_sensitive": {"custom_audiences": [false, true]}`,
-			want: `reset annotations[(sensitive)] (unset) -> "x" | reset custom_audiences (sensitive) -> (sensitive) | reset traffic (sensitive) -> (known after apply)`,
+			want: `Steady only annotations[(sensitive)] (unset) -> "x" | Steady only custom_audiences (sensitive) -> (sensitive) | Steady only traffic (sensitive) -> (known after apply)`,
 		},
 		"left alone": {
 			theirs: nothing, leftAlone: "template.timeout", want: `left alone template.timeout (sensitive)`,
-			ours: `"actions": ["no-op"], "before": {"template": [{"timeout": "9s", "revision": "r"}]}, "before_sensitive": {"template": [{"timeout": true}]}`,
+			ours: `"actions": ["no-op"], "before": {"template": [{"timeout": "9s", "revision": "r"}]}, "after": {"template": [{"timeout": "9s"}]}, "before_sensitive": {"template": [{"timeout": true}]}`,
 		},
 		"a create": {
 			theirs: `"actions": ["create"], "after": {"name": "a"}`, ours: `"actions": ["create"], "after": {"name": "a"}`, want: "both (the whole resource) create",
 		},
 	} {
 		ours := planOf(t, c.ours)
-		ours.findings[[2]string{service, ""}] = finding{LeftAlone: strings.Fields(c.leftAlone)}
-		rows, _, _ := strings.Cut(diffPlans(planOf(t, c.theirs), ours).Table(), "\n\n")
+		observed := observation{ID: "it", Resets: strings.Fields(c.reset)}
+		if c.leftAlone != "" {
+			observed.LeftAlone = []keptSetting{{Path: c.leftAlone}}
+		}
+		ours.observations[[2]string{service, ""}] = observed
+		rows, _, _ := strings.Cut(diffPlans(new(planOf(t, c.theirs)), ours).ByResource(), "\n\n")
 		_, rows, _ = strings.Cut(rows, "\n")
 		if got := strings.Join(strings.Fields(strings.ReplaceAll(rows, "\n", " | ")), " "); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
@@ -117,7 +122,7 @@ func needlessIn(t *testing.T, file, text string) []string {
 	}
 	run := planOf(t, `"before": {}`)
 	run.resources = map[string]planned{`module.web["a.b"].` + service + ".it[0]": run.resources["it"]}
-	run.findings[[2]string{service, ""}] = asked.answer(report)
+	run.observations[[2]string{service, ""}] = asked.answer(report)
 	var entries []string
 	for _, ignore := range needlessIgnores(candidates, run) {
 		entries = append(entries, strings.TrimPrefix(ignore.Resource+" "+ignore.Entry, "module.web."+service+".it "))
@@ -170,10 +175,37 @@ func TestResourcesThatNameSteadyAreNotCompared(t *testing.T) {
 	adopted := run.resources["it"]
 	adopted.Provider = "terraform.local/steady/steady"
 	run.resources["adopted"] = adopted
-	if report := diffPlans(run, run); run.isAdopted() || len(report.Resources) != 1 || !strings.Contains(report.Table(), "name Steady already:\n  adopted\n") {
-		t.Error(report.Table())
+	if report := diffPlans(&run, run); run.isAdopted() || !strings.Contains(report.Text(), "Steady: 2 to create. hashicorp/google: 1 to create.") ||
+		!strings.Contains(report.Text(), "adopted\n  change ") {
+		t.Error(report.Text())
 	}
 	if delete(run.resources, "it"); !run.isAdopted() {
 		t.Error("there is nothing left to compare")
+	}
+}
+
+func TestOtherPeoplesEditsAndResetsOnRequest(t *testing.T) {
+	const made = `{"metadata": {"effective_annotations": {"run.googleapis.com/ingress": %q}},
+		"template": {"spec": {"timeout_seconds": %d, "container_concurrency": 7, "containers": [{"image": "x", "resources": {"limits": {"memory": %q, "cpu": "2"}}}]}}}`
+	report := lifecycle.Report{Type: release.Named("google_cloud_run_service"), ID: "it"}
+	before, edited := value.MustParse(fmt.Sprintf(made, "all", 300, "512Mi")), value.MustParse(fmt.Sprintf(made, "internal", 900, "1Gi"))
+	config := value.MustParse(`{"template": {"spec": {"containers": [{"image": "x"}]}}}`)
+	record := plan.Applied{Fields: report.Type.Fields, Config: config, Prior: before, Planned: before, Live: before, Result: before}.NextRecord()
+	report.Request = plan.Request{Fields: report.Type.Fields, Config: config, Prior: edited, Record: record.AfterRefresh(report.Type.Fields, before, edited, nil)}
+	report.Result = plan.Plan(report.Request)
+	owners := map[string]plan.Owner{}
+	for _, setting := range (inquiry{}).answer(report).LeftAlone {
+		owners[setting.Path] += setting.Owner
+	}
+	if diff := cmp.Diff(map[string]plan.Owner{
+		`metadata.annotations["run.googleapis.com/ingress"]`: plan.Others, "template.spec.timeout_seconds": plan.Others,
+		`template.spec.containers[0].resources.limits["memory"]`: plan.Others,
+		`template.spec.containers[0].resources.limits["cpu"]`:    plan.Unattributed, "template.spec.container_concurrency": plan.Unattributed,
+	}, owners); diff != "" {
+		t.Error(diff)
+	}
+	report.Request.ResetUnconfigured = true
+	if report.Result = plan.Plan(report.Request); !report.Result.Writes || len((inquiry{}).answer(report).Resets) > 0 {
+		t.Error("what was never configured is no reset")
 	}
 }

@@ -94,15 +94,15 @@ var instanceKey = regexp.MustCompile(`\[(?:"(?:[^"\\]|\\.)*"|\d+)\]`)
 
 // needlessIgnores returns the candidates that the planner found needless for every instance of their block.
 func needlessIgnores(candidates []candidate, run plannedRun) []Ignore {
-	instances := map[string][]finding{}
+	instances := map[string][]observation{}
 	for address, resource := range run.resources {
 		if block := instanceKey.ReplaceAllString(address, ""); resource.Change.Before.Exists() {
-			instances[block] = append(instances[block], run.findingOf(resource))
+			instances[block] = append(instances[block], run.observationOf(resource))
 		}
 	}
 	found := []Ignore{}
 	for _, c := range candidates {
-		if all := instances[c.Resource]; len(all) > 0 && !slices.ContainsFunc(all, func(f finding) bool { return !slices.Contains(f.Needless, c.key()) }) {
+		if all := instances[c.Resource]; len(all) > 0 && !slices.ContainsFunc(all, func(f observation) bool { return !slices.Contains(f.Needless, c.key()) }) {
 			found = append(found, c.Ignore)
 		}
 	}

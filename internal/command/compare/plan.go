@@ -13,19 +13,20 @@ import (
 	"steady.local/steady/internal/adapter/terraform"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/engine"
+	"steady.local/steady/internal/engine/tfmodule"
 	"steady.local/steady/internal/provider/catalog/release"
 )
 
 // plannedRun is one plan of the whole configuration.
 type plannedRun struct {
 	resources map[string]planned
-	// findings are the planner's, by type and id. Only Steady's plan has them.
-	findings map[[2]string]finding
-	secrets  secrets
+	// observations are by type and id. Only a plan that Steady has just made has them.
+	observations map[[2]string]observation
+	secrets      secrets
 }
 
-func (r plannedRun) findingOf(p planned) finding {
-	return r.findings[[2]string{p.Type, p.Change.Before.Get("id").Text()}]
+func (r plannedRun) observationOf(p planned) observation {
+	return r.observations[[2]string{p.Type, p.Change.Before.Get("id").Text()}]
 }
 
 // isAdopted reports whether Steady is named for some resources, and for all that it could serve.
@@ -78,7 +79,7 @@ func (o Options) plan(ctx context.Context, s side, folder string, candidates []c
 	if o.Planning != nil {
 		o.Planning(s.provider)
 	}
-	saved, asked := filepath.Join(folder, "plan"), inquiry{filepath.Join(folder, "findings"), map[string]entry{}}
+	saved, asked := filepath.Join(folder, "plan"), inquiry{filepath.Join(folder, "observations"), map[string]entry{}}
 	for _, c := range candidates {
 		asked.Entries[c.key()] = c.entry
 	}
@@ -101,19 +102,38 @@ func (o Options) plan(ctx context.Context, s side, folder string, candidates []c
 		}
 	}
 	result, err := readPlan(output)
-	findings, _ := os.ReadFile(asked.File) // There is none if Steady planned nothing.
-	for line := range bytes.Lines(findings) {
-		var f finding
-		if err = cmp.Or(err, json.Unmarshal(line, &f)); err == nil {
-			result.findings[[2]string{f.Type, f.ID}] = f
+	observed, _ := os.ReadFile(asked.File) // There is none if Steady planned nothing.
+	for line := range bytes.Lines(observed) {
+		var o observation
+		if err = cmp.Or(err, json.Unmarshal(line, &o)); err == nil && o.ID != "" {
+			result.observations[[2]string{o.Type, o.ID}] = o
 		}
 	}
 	return result, err
 }
 
+// readSaved reads a saved plan, whose path is from the working folder.
+func (o Options) readSaved(run engine.Runner) (plannedRun, error) {
+	file, err := tfmodule.Resolve(o.SavedPlan)
+	if info, _ := os.Stat(file); err != nil || info == nil || info.IsDir() {
+		return plannedRun{}, fmt.Errorf("%s is no file: name one that `plan -out` wrote", o.SavedPlan)
+	}
+	shown, err := engine.Output(run, engine.Command(o.Engine, "-chdir="+o.Dir, "show", "-json", "-no-color", file))
+	if failure, failed := errors.AsType[engine.Failure](err); failed {
+		err = fmt.Errorf("cannot read the plan %s: %s", o.SavedPlan, engine.ReadEvents(shown).Cause(failure))
+	}
+	if err != nil {
+		return plannedRun{}, err
+	}
+	return readPlan(shown)
+}
+
 func readPlan(shown []byte) (plannedRun, error) {
 	var document struct {
-		Variables     map[string]struct{ Value value.Value }
+		Variables map[string]struct{ Value value.Value }
+		// Planned is missing from a state, which the engine shows just as readily.
+		Planned       *struct{} `json:"planned_values"`
+		Errored       bool
 		Changes       []planned `json:"resource_changes"`
 		Configuration struct {
 			Root struct {
@@ -124,7 +144,10 @@ func readPlan(shown []byte) (plannedRun, error) {
 	if err := json.Unmarshal(shown, &document); err != nil {
 		return plannedRun{}, fmt.Errorf("cannot read the engine's plan: %w", err)
 	}
-	result := plannedRun{resources: map[string]planned{}, findings: map[[2]string]finding{}}
+	if document.Errored || document.Planned == nil && document.Changes == nil {
+		return plannedRun{}, errors.New("the file holds no whole plan: it is a state, or its plan ended in an error")
+	}
+	result := plannedRun{resources: map[string]planned{}, observations: map[[2]string]observation{}}
 	for name, variable := range document.Configuration.Root.Variables {
 		if variable.Sensitive {
 			result.secrets = result.secrets.add(document.Variables[name].Value)

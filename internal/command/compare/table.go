@@ -1,83 +1,154 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
 
-const noise, reset, both, leftAlone = "noise", "reset", "both", "left alone"
-
-var headings = []struct{ name, meaning string }{
-	{noise, "changes that only hashicorp/google would make"},
-	{reset, "changes that only Steady would make"},
-	{both, "changes that both would make"},
-	{leftAlone, "settings that are off their default and not configured"},
+// table lines up cells that have tabs between them.
+type table struct {
+	text   strings.Builder
+	writer *tabwriter.Writer
 }
 
-// Table returns the report for people.
-func (r Report) Table() string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	// The table ends in memory, so no write fails.
-	line := func(format string, cells ...any) { _, _ = fmt.Fprintf(table, format+"\n", cells...) }
-	counts := map[string]int{}
-	for _, resource := range r.Resources {
-		line("%s  (hashicorp/google: %s, Steady: %s)", resource.Address, resource.IncumbentAction, resource.SteadyAction)
-		rows := resource.rows()
-		for _, h := range headings {
-			for _, row := range rows[h.name] {
-				line("  %s\t%s", h.name, row)
-			}
-			counts[h.name] += min(len(rows[h.name]), 1)
-		}
-		line("")
+func newTable() *table {
+	t := &table{}
+	t.writer = tabwriter.NewWriter(&t.text, 0, 0, 2, ' ', 0)
+	return t
+}
+
+// The table ends in memory, so no write fails.
+func (t *table) line(format string, cells ...any) {
+	_, _ = fmt.Fprintf(t.writer, format+"\n", cells...)
+}
+
+func (t *table) row(f Finding) {
+	t.line("  %s\t%s\t%s", f.Kind, cmp.Or(f.Path, wholeResource), f.describe(asIs, asIs))
+}
+
+func (t *table) String() string {
+	_ = t.writer.Flush()
+	return t.text.String()
+}
+
+const wholeResource = "(the whole resource)"
+
+func asIs(text string) string { return text }
+
+// describe gives a row's values and its note. The functions mark up the user's text and Steady's own.
+func (f Finding) describe(quote, prose func(string) string) string {
+	var parts []string
+	if f.From != "" {
+		parts = append(parts, quote(f.From)+" -> "+quote(f.To))
+	} else if f.To != "" {
+		parts = append(parts, quote(f.To))
 	}
-	if len(r.NeedlessIgnores) > 0 {
-		line("ignore_changes entries that Steady makes needless:")
-		for _, ignore := range r.NeedlessIgnores {
-			line("  %s:%d\t%s\t%s\t%s", ignore.File, ignore.Line, ignore.Resource, ignore.Entry, ignore.Reason)
+	if f.Note != "" {
+		parts = append(parts, prose(f.Note))
+	}
+	return strings.Join(parts, ": ")
+}
+
+// Text returns the summary for a terminal.
+func (r Report) Text() string {
+	t, last := newTable(), ""
+	t.line("%s", r.headline())
+	for _, g := range r.Summary {
+		if who := r.who(g, asIs); who != last {
+			last = who
+			t.line("\n%s", who)
 		}
-		line("")
+		t.row(g.Finding)
+	}
+	r.addNeedlessIgnores(t)
+	return t.String()
+}
+
+// headline counts what each plan does.
+func (r Report) headline() string {
+	tally := func(of func(Resource) Action) string {
+		var parts []string
+		for _, action := range []Action{create, update, replace, destroy, "forget"} {
+			if n := len(slices.DeleteFunc(slices.Clone(r.Resources), func(res Resource) bool { return of(res) != action })); n > 0 {
+				parts = append(parts, fmt.Sprintf("%d to %s", n, action))
+			}
+		}
+		return cmp.Or(strings.Join(parts, ", "), "no changes")
+	}
+	ours, rest := tally(func(res Resource) Action { return res.SteadyAction }), fmt.Sprintf("Nothing to report: %d.", r.Unchanged)
+	if !slices.ContainsFunc(r.Resources, func(res Resource) bool { return res.IncumbentAction != "" }) {
+		return fmt.Sprintf("Plan: %s. %s", ours, rest)
 	}
 	if len(r.NotCompared) > 0 {
-		line("Not compared, since they name Steady already:\n  %s\n", strings.Join(r.NotCompared, "\n  "))
+		rest += fmt.Sprintf(" Not compared, since they name Steady already: %d.", len(r.NotCompared))
 	}
-	line("Resources with")
-	for _, h := range headings {
-		line("  %s\t%d\t%s", h.name, counts[h.name], h.meaning)
-	}
-	line("  nothing\t%d\tto report", r.Unchanged)
-	_ = table.Flush()
-	return text.String()
+	return fmt.Sprintf("Steady: %s. hashicorp/google: %s. %s", ours, tally(func(res Resource) Action { return res.IncumbentAction }), rest)
 }
 
-// rows returns a resource's rows under each heading, with tabs between their cells.
-func (r Resource) rows() map[string][]string {
-	rows := map[string][]string{}
-	// An update needs no row of its own where attributes tell of it.
-	whole := func(heading string, action Action) {
-		if action != none && (action != update || len(r.Noise)+len(r.Resets)+len(r.Both) == 0) {
-			rows[heading] = []string{"(the whole resource)\t" + string(action)}
+// who names a group's resources, or else those of the type that it leaves out. A long list is cut short, unless it is of a risk.
+func (r Report) who(g Group, quote func(string) string) string {
+	list := func(addresses []string) string {
+		quoted := make([]string, len(addresses))
+		for i, address := range addresses {
+			quoted[i] = quote(address)
+		}
+		return strings.Join(quoted, ", ")
+	}
+	all, n := r.ofType[g.Type], len(g.Addresses)
+	share := fmt.Sprintf("%d of %d %s", n, len(all), quote(g.Type))
+	switch {
+	case n <= few:
+		return list(g.Addresses)
+	case n == len(all):
+		return fmt.Sprintf("All %d %s", n, quote(g.Type))
+	case len(all)-n <= few:
+		return share + ": all but " + list(slices.DeleteFunc(slices.Clone(all), func(address string) bool {
+			_, inGroup := slices.BinarySearch(g.Addresses, address)
+			return inGroup
+		}))
+	case g.Kind == opensAccess || g.Kind == deletesData:
+		return share + ": " + list(g.Addresses)
+	}
+	return fmt.Sprintf("%s: %s and %d more", share, list(g.Addresses[:few]), n-few)
+}
+
+// ByResource returns the whole report for a terminal, with nothing grouped.
+func (r Report) ByResource() string {
+	t, counts := newTable(), map[Kind]int{}
+	for _, resource := range r.Resources {
+		if resource.IncumbentAction == "" {
+			t.line("%s  (%s)", resource.Address, resource.SteadyAction)
+		} else {
+			t.line("%s  (hashicorp/google: %s, Steady: %s)", resource.Address, resource.IncumbentAction, resource.SteadyAction)
+		}
+		var last Kind
+		for _, row := range resource.rows() {
+			if t.row(row); row.Kind != last {
+				last = row.Kind
+				counts[last]++
+			}
+		}
+		t.line("")
+	}
+	t.line("Resources with")
+	for _, k := range kinds {
+		if counts[k.Kind] > 0 {
+			t.line("  %s\t%d\t%s", k.Kind, counts[k.Kind], k.meaning)
 		}
 	}
-	theirs, ours := r.IncumbentAction, r.SteadyAction
-	if theirs == ours {
-		whole(both, ours)
+	t.line("  nothing\t%d\tto report", r.Unchanged)
+	r.addNeedlessIgnores(t)
+	return t.String()
+}
+
+func (r Report) addNeedlessIgnores(t *table) {
+	if len(r.NeedlessIgnores) > 0 {
+		t.line("\nignore_changes entries that Steady makes needless:")
 	}
-	if theirs != ours && (theirs != update || ours == none) {
-		whole(noise, theirs)
+	for _, ignore := range r.NeedlessIgnores {
+		t.line("  %s:%d\t%s\t%s\t%s", ignore.File, ignore.Line, ignore.Resource, ignore.Entry, ignore.Reason)
 	}
-	if theirs != ours && (ours != update || theirs == none) {
-		whole(reset, ours)
-	}
-	for heading, changes := range map[string][]Change{noise: r.Noise, reset: r.Resets, both: r.Both} {
-		for _, change := range changes {
-			rows[heading] = append(rows[heading], change.Path+"\t"+change.From+" -> "+change.To)
-		}
-	}
-	for _, setting := range r.LeftAlone {
-		rows[leftAlone] = append(rows[leftAlone], setting.Path+"\t"+setting.Value)
-	}
-	return rows
 }

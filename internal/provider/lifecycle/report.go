@@ -1,6 +1,8 @@
 package lifecycle
 
 import (
+	"slices"
+
 	"steady.local/steady/internal/core/plan"
 	"steady.local/steady/internal/provider/catalog"
 )
@@ -22,4 +24,13 @@ func (p *Provider) report(t *catalog.Type, private Private, request plan.Request
 	if p.onPlan != nil {
 		p.onPlan(Report{Type: t, Request: request, Result: result, Private: private, ID: request.Prior.Get("id").Text(), Diagnostics: diagnostics})
 	}
+}
+
+// OtherWarnings returns the plan's warnings, less those that only put one of the planner's notes into words.
+func (r Report) OtherWarnings() Diagnostics {
+	return slices.DeleteFunc(slices.Clone(r.Diagnostics), func(d Diagnostic) bool {
+		return !d.Warning || slices.ContainsFunc(r.Result.Notes, func(note plan.Note) bool {
+			return note.Event != plan.MayReplace && slices.Equal(note.Path, d.Path) && explain(r.Type, note).Summary == d.Summary
+		})
+	})
 }

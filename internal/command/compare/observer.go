@@ -11,8 +11,8 @@ import (
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
-// Steady's planner runs in the overlay's plugin process, and so does this file. Run hands it an
-// inquiry in a variable, and reads its findings from a file.
+// Steady's planner runs in a plugin process, and so does this file. Run hands it an
+// inquiry in a variable, and reads its observations from a file.
 const inquiryVariable = "STEADY_COMPARE_INQUIRY"
 
 type inquiry struct {
@@ -21,11 +21,22 @@ type inquiry struct {
 	Entries map[string]entry
 }
 
-// finding is what the planner says of one resource. A provider knows no address, so it goes by its id.
-type finding struct {
-	Type, ID string
-	// LeftAlone has paths, and Needless the keys of entries.
-	LeftAlone, Needless []string
+// observation is what a provider says of one resource. A provider knows no address, so it goes by its id.
+type observation struct {
+	Type, ID  string
+	LeftAlone []keptSetting
+	// Resets has the paths of the settings that were configured and now go back to their default.
+	Resets []string
+	// Needless has the keys of entries.
+	Needless []string
+	Findings []Finding
+}
+
+// keptSetting is a Setting whose value has not yet been checked for secrets.
+type keptSetting struct {
+	Path  string
+	Value value.Value
+	Owner plan.Owner
 }
 
 // Observer returns the lifecycle.Host.OnPlan that answers a running comparison, or nil if there is none.
@@ -40,11 +51,23 @@ func Observer(getenv func(string) string) func(lifecycle.Report) {
 	}
 }
 
-func (i inquiry) answer(report lifecycle.Report) finding {
-	found := finding{Type: report.Type.Name, ID: report.ID}
+func (i inquiry) answer(report lifecycle.Report) observation {
+	found := observation{Type: report.Type.Name, ID: report.ID, Findings: findingsOf(report.OtherWarnings())}
+	if report.ID == "" || len(report.Result.Replacements()) > 0 {
+		report.Result.Notes = nil
+	} else {
+		for _, note := range plan.OthersEdits(report.Request) {
+			found.LeftAlone = append(found.LeftAlone, keptSetting{note.Path.String(), note.From, plan.Others})
+		}
+	}
 	for _, note := range report.Result.Notes {
-		if (note.Event == plan.LeftAlone || note.Event == plan.Protected) && len(report.Result.Replacements()) == 0 {
-			found.LeftAlone = append(found.LeftAlone, note.Path.String())
+		path := note.Path.String()
+		if note.Event == plan.LeftAlone || note.Event == plan.Protected {
+			found.LeftAlone = append(found.LeftAlone, keptSetting{path, note.From, plan.Unattributed})
+		}
+		wasConfigured := func(d plan.Decision) bool { return d.Owner == plan.Configuration && overlap(d.Path.String(), path) }
+		if note.Event == plan.Reset && slices.ContainsFunc(report.Result.Decisions, wasConfigured) {
+			found.Resets = append(found.Resets, path)
 		}
 	}
 	for key, e := range i.Entries {

@@ -1,0 +1,38 @@
+package terraform
+
+import (
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// WarningsOf works out again what a type's checks said of an update, since a saved plan holds no warnings.
+// The values are in the engine's shape. Warnings that take the configuration or the record are missing.
+func WarningsOf(t *catalog.Type, prior, planned value.Value) (warnings lifecycle.Diagnostics) {
+	if t.ValidatePlan == nil {
+		return nil
+	}
+	var invalid lifecycle.Diagnostics // The plan has been through validation.
+	prior, planned = fromEngine(t.Fields, copyOf(prior), nil, &invalid), fromEngine(t.Fields, copyOf(planned), nil, &invalid)
+	for _, f := range t.ValidatePlan(catalog.Change{Fields: t.Fields, Config: planned, Prior: prior, Planned: planned}) {
+		if f.Warning {
+			warnings = append(warnings, lifecycle.Diagnostic{Warning: true, Path: t.Fields.Path(f.Field, f.Indexes...), Summary: f.Summary})
+		}
+	}
+	return warnings
+}
+
+// copyOf shares nothing with the original, which fromEngine would change in place.
+func copyOf(v value.Value) value.Value {
+	if v.Kind() == value.ListKind {
+		return v.Map(copyOf)
+	}
+	if v.Kind() != value.ObjectKind {
+		return v
+	}
+	members := value.Members{}
+	for name, member := range v.Members() {
+		members.Put(name, copyOf(member))
+	}
+	return value.Object(members)
+}

@@ -1,0 +1,126 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/core/value"
+)
+
+// guard is a setting that protects access or data, in whichever resource type has it.
+type guard struct {
+	kind Kind
+	// path leads through single blocks. Its last step may be a key.
+	path []string
+	// strength is greater the more a value protects. One that is not known yet counts as the worst that it could be.
+	strength func(value.Value) int64
+	note     string
+}
+
+const (
+	moreSources   = "requests may come from more places"
+	noIAMCheck    = "anyone may call it, with no IAM check"
+	sharedAccount = "it may run as the project's default account"
+	week          = 7 * 24 * 60 * 60
+)
+
+func annotation(name string) []string {
+	return []string{"metadata", "annotations", "run.googleapis.com/" + name}
+}
+
+var guards = []guard{
+	{opensAccess, []string{"ingress"}, ranked("INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER", "INGRESS_TRAFFIC_INTERNAL_ONLY"), moreSources},
+	{opensAccess, annotation("ingress"), ranked("internal-and-cloud-load-balancing", "internal"), moreSources},
+	{opensAccess, []string{"invoker_iam_disabled"}, whenOff, noIAMCheck},
+	{opensAccess, annotation("invoker-iam-disabled"), func(v value.Value) int64 { return -whenOn(v) }, noIAMCheck},
+	{opensAccess, []string{"iap_enabled"}, whenOn, "Identity-Aware Proxy is switched off"},
+	{opensAccess, annotation("iap-enabled"), whenOn, "Identity-Aware Proxy is switched off"},
+	{opensAccess, []string{"default_uri_disabled"}, whenOn, "its run.app addresses are switched on"},
+	{opensAccess, annotation("default-url-disabled"), whenOn, "its run.app addresses are switched on"},
+	{opensAccess, []string{"binary_authorization"}, imagePolicy, "any image may be deployed"},
+	{opensAccess, annotation("binary-authorization"), func(v value.Value) int64 { return count(v.Text() != "") }, "any image may be deployed"},
+	{opensAccess, []string{"template", "service_account"}, ownAccount, sharedAccount},
+	{opensAccess, []string{"template", "template", "service_account"}, ownAccount, sharedAccount},
+	{opensAccess, []string{"template", "spec", "service_account_name"}, ownAccount, sharedAccount},
+	{opensAccess, []string{"public_access_prevention"}, ranked("enforced"), "objects can be made public"},
+	{opensAccess, []string{"uniform_bucket_level_access"}, whenOn, "object ACLs grant access again"},
+	{opensAccess, []string{"ip_filter", "mode"}, ranked("Enabled"), moreSources},
+	{deletesData, []string{"versioning", "enabled"}, whenOn, "old versions are no longer kept"},
+	{deletesData, []string{"soft_delete_policy", "retention_duration_seconds"}, softDeletes, "deleted objects can be restored for less time"},
+	{deletesData, []string{"retention_policy", "retention_period"}, value.Value.Int, "objects can be deleted sooner"},
+	{deletesData, []string{"default_event_based_hold"}, whenOn, "new objects are no longer held"},
+	{deletesData, []string{"lifecycle_rule"}, fewerDeletes, "there is a new Delete rule"},
+	{deletesData, []string{"force_destroy"}, whenOff, "a destroy would delete all that it holds"},
+	{deletesData, []string{"deletion_protection"}, whenOn, "it can be destroyed"},
+	{deletesData, []string{"deletion_policy"}, func(v value.Value) int64 { return min(ranked("PREVENT", "ABANDON")(v), 1) }, "it can be destroyed"},
+}
+
+func count(holds bool) int64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func whenOn(v value.Value) int64  { return count(v.Text() == "true") }
+func whenOff(v value.Value) int64 { return count(!v.True() && !v.IsUnknown()) }
+
+// ranked takes the values that protect, the weakest first.
+func ranked(values ...string) func(value.Value) int64 {
+	return func(v value.Value) int64 { return int64(slices.Index(values, v.Text()) + 1) }
+}
+
+func ownAccount(v value.Value) int64 {
+	return count(v.Text() != "" && !strings.HasSuffix(v.Text(), "-compute@developer.gserviceaccount.com"))
+}
+
+func imagePolicy(block value.Value) int64 {
+	v := block.At(0)
+	return count((v.Get("use_default").True() || v.Get("policy").Text() != "") && v.Get("breakglass_justification").Text() == "")
+}
+
+func softDeletes(seconds value.Value) int64 {
+	if seconds.Exists() {
+		return seconds.Int()
+	}
+	return week
+}
+
+func fewerDeletes(rules value.Value) (strength int64) {
+	for _, rule := range rules.Items() {
+		strength -= count(valueAt(rule, "action", "type").Text() == "Delete")
+	}
+	return strength
+}
+
+// valueAt follows a path through the engine's shape, in which a single block is a list of one.
+func valueAt(v value.Value, path ...string) value.Value {
+	for _, name := range path {
+		if v.Kind() == value.ListKind {
+			v = v.At(0)
+		}
+		v = v.Get(name)
+	}
+	return v
+}
+
+// weakenedGuards compares each guard before and after. A new resource has no data yet, so only its access counts.
+func weakenedGuards(before, after value.Value, leaves []leaf, hidden secrets) (found []Finding) {
+	for _, g := range guards {
+		l := leaf{path: strings.Join(g.path, "."), before: valueAt(before, g.path...), after: valueAt(after, g.path...)}
+		if before.IsNull() && g.kind != opensAccess || g.strength(l.after) >= g.strength(l.before) {
+			continue
+		}
+		if g.path[0] == "metadata" {
+			l.path = fmt.Sprintf("metadata.annotations[%q]", g.path[2])
+		}
+		l.sensitive = slices.ContainsFunc(leaves, func(part leaf) bool { return part.sensitive && overlap(part.path, l.path) })
+		shown := Change{l.path, hidden.show(l, l.before), hidden.show(l, l.after)}
+		if l.before.Kind() == value.ListKind || l.after.Kind() == value.ListKind {
+			shown = Change{Path: l.path} // The rows of its members say the rest.
+		}
+		found = append(found, Finding{g.kind, shown, g.note, true})
+	}
+	return found
+}

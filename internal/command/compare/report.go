@@ -1,0 +1,174 @@
+package compare
+
+import (
+	"slices"
+
+	"steady.local/steady/internal/core/plan"
+)
+
+// Report is the outcome. Its JSON form is what `steady compare --json` prints.
+type Report struct {
+	// Summary has all that Resources have, grouped by change.
+	Summary []Group `json:"summary"`
+	// Resources are those with anything to report, by address.
+	Resources []Resource `json:"resources"`
+	// Unchanged counts the others.
+	Unchanged int `json:"unchanged"`
+	// NotCompared are the addresses of the resources that name Steady as their provider.
+	NotCompared []string `json:"not_compared"`
+	// NeedlessIgnores are the ignore_changes entries without which Steady would plan the same.
+	NeedlessIgnores []Ignore `json:"needless_ignore_changes"`
+	// ofType has every address in the plan, by resource type.
+	ofType map[string][]string
+}
+
+// NeedsAttention reports whether there is more than noise: a change by Steady, a finding, or a setting left alone.
+func (r Report) NeedsAttention() bool {
+	return slices.ContainsFunc(r.Summary, func(g Group) bool { return g.Kind != noise })
+}
+
+// Loosens reports whether the plan weakens a protection.
+func (r Report) Loosens() bool {
+	return slices.ContainsFunc(r.Summary, func(g Group) bool { return g.Loosens })
+}
+
+// Resource is how the two plans treat one resource instance.
+type Resource struct {
+	Address string `json:"address"`
+	Type    string `json:"type"`
+	// IncumbentAction is empty if there is no plan of the incumbent's to compare with.
+	IncumbentAction Action `json:"incumbent_action"`
+	SteadyAction    Action `json:"steady_action"`
+	// Noise is what only the incumbent would do.
+	Noise []Change `json:"noise"`
+	// Resets are the settings that left the configuration, where the incumbent would not reset them too.
+	Resets []Change `json:"resets"`
+	// SteadyOnly is what else only Steady would do.
+	SteadyOnly []Change `json:"steady_only"`
+	Both       []Change `json:"both"`
+	// Changes stand in for SteadyOnly and Both where there is nothing to compare with.
+	Changes []Change `json:"changes"`
+	// LeftAlone are the settings that are off their defaults and not configured.
+	LeftAlone []Setting `json:"left_alone"`
+	Findings  []Finding `json:"findings"`
+}
+
+// Action is what a plan does to a resource: one of those below, or forget.
+type Action string
+
+const (
+	none    Action = "none"
+	create  Action = "create"
+	update  Action = "update"
+	replace Action = "replace"
+	destroy Action = "delete"
+)
+
+// Change is one attribute's. The values are as people read them: JSON, or a word in brackets.
+type Change struct {
+	Path string `json:"path"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// Setting is an attribute's present value, shown as in a Change.
+type Setting struct {
+	Path  string     `json:"path"`
+	Value string     `json:"value"`
+	Owner plan.Owner `json:"owner"`
+}
+
+// Finding is one row of the report. Any member but Kind may be empty.
+type Finding struct {
+	Kind Kind `json:"kind"`
+	Change
+	// Note is Steady's own words, with no text of the user's.
+	Note string `json:"note"`
+	// Loosens is set if a protection is weaker after the plan than before.
+	Loosens bool `json:"loosens"`
+}
+
+// Kind is the heading that a row goes under. To add one, list it in kinds. An observation's Findings
+// then carry rows of it from any layer of the overlay, for any resource type.
+type Kind string
+
+const (
+	opensAccess Kind = "opens access"
+	deletesData Kind = "deletes data"
+	warning     Kind = "warning"
+	reset       Kind = "reset"
+	steadyOnly  Kind = "Steady only"
+	both        Kind = "both"
+	change      Kind = "change"
+	handEdit    Kind = "hand edit"
+	leftAlone   Kind = "left alone"
+	noise       Kind = "noise"
+)
+
+// kinds are in the order in which the summary shows them.
+var kinds = []struct {
+	Kind
+	meaning string
+}{
+	{opensAccess, "changes that let more in"},
+	{deletesData, "changes that delete something, or guard it less"},
+	{warning, "changes that Steady warns of"},
+	{reset, "settings that left the configuration and go back to their default"},
+	{steadyOnly, "other changes that only Steady would make"},
+	{both, "changes that both would make"},
+	{change, "changes with no second plan to compare with"},
+	{handEdit, "settings that someone else changed, and that plans leave alone"},
+	{leftAlone, "settings that are off their default, with no known owner"},
+	{noise, "changes that only hashicorp/google would make"},
+}
+
+func (k Kind) rank() int {
+	for i, listed := range kinds {
+		if listed.Kind == k {
+			return i
+		}
+	}
+	return len(kinds)
+}
+
+// rows returns all that there is to say of a resource, in the order of kinds.
+func (r Resource) rows() []Finding {
+	rows := slices.Concat(r.Findings, r.actionRows())
+	for kind, changes := range map[Kind][]Change{noise: r.Noise, reset: r.Resets, steadyOnly: r.SteadyOnly, both: r.Both, change: r.Changes} {
+		for _, c := range changes {
+			rows = append(rows, Finding{Kind: kind, Change: c})
+		}
+	}
+	for _, setting := range r.LeftAlone {
+		kind := leftAlone
+		if setting.Owner == plan.Others {
+			kind = handEdit
+		}
+		rows = append(rows, Finding{Kind: kind, Change: Change{Path: setting.Path, To: setting.Value}})
+	}
+	slices.SortStableFunc(rows, func(a, b Finding) int { return a.Kind.rank() - b.Kind.rank() })
+	return rows
+}
+
+// actionRows say what becomes of the whole resource. An update needs no row where attributes tell of it.
+func (r Resource) actionRows() (rows []Finding) {
+	add := func(kind Kind, action Action) {
+		if action != none && (action != update || len(r.Noise)+len(r.Resets)+len(r.SteadyOnly)+len(r.Both)+len(r.Changes) == 0) {
+			rows = append(rows, Finding{Kind: kind, Note: string(action)})
+		}
+	}
+	switch theirs, ours := r.IncumbentAction, r.SteadyAction; theirs {
+	case "":
+		add(change, ours)
+	case ours:
+		add(both, ours)
+	default:
+		if theirs != update || ours == none {
+			add(noise, theirs)
+		}
+		if ours != update || theirs == none {
+			add(steadyOnly, ours)
+		}
+	}
+	return rows
+}

@@ -1,0 +1,82 @@
+package compare
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Group is one row that some resources of one type share.
+type Group struct {
+	Finding
+	Type      string   `json:"type"`
+	Addresses []string `json:"addresses"`
+}
+
+const (
+	// few is how many resources are still named one by one, and how many values of an attribute still get a row each.
+	few     = 3
+	various = "(various)"
+)
+
+// summarize groups the resources' rows: by kind, then by type, and the commonest first.
+func summarize(resources []Resource) []Group {
+	var groups []Group
+	for _, resource := range resources {
+		for _, row := range resource.rows() {
+			groups = append(groups, Group{row, resource.Type, []string{resource.Address}})
+		}
+	}
+	groups = merge(groups)
+	// Thirty services with an image each are one change. Their new values often still agree.
+	groups = blur(groups, func(c *Change) { c.From = various })
+	groups = blur(groups, func(c *Change) { c.To = various })
+	slices.SortStableFunc(groups, func(a, b Group) int {
+		return cmp.Or(a.Kind.rank()-b.Kind.rank(), cmp.Compare(a.Type, b.Type), len(b.Addresses)-len(a.Addresses), slices.Compare(a.Addresses, b.Addresses))
+	})
+	return groups
+}
+
+type groupKey struct {
+	Finding
+	typeName string
+}
+
+// merge joins the groups that say the same.
+func merge(groups []Group) []Group {
+	merged, places := []Group{}, map[groupKey]int{}
+	for _, g := range groups {
+		if i, seen := places[groupKey{g.Finding, g.Type}]; seen {
+			merged[i].Addresses = append(merged[i].Addresses, g.Addresses...)
+		} else {
+			places[groupKey{g.Finding, g.Type}] = len(merged)
+			merged = append(merged, g)
+		}
+	}
+	for i := range merged {
+		slices.Sort(merged[i].Addresses)
+		merged[i].Addresses = slices.Compact(merged[i].Addresses)
+	}
+	return merged
+}
+
+// blur hides a value in the small groups of an attribute that has many, and merges what then agrees.
+func blur(groups []Group, hide func(*Change)) []Group {
+	attribute := func(g Group) groupKey {
+		g.From, g.To = "", ""
+		return groupKey{g.Finding, g.Type}
+	}
+	small := map[groupKey]int{}
+	for _, g := range groups {
+		if len(g.Addresses) <= few {
+			small[attribute(g)]++
+		}
+	}
+	for i, g := range groups {
+		if len(g.Addresses) <= few && small[attribute(g)] > few {
+			if hide(&groups[i].Change); g.From == "" {
+				groups[i].From = "" // A setting that stays has one value only.
+			}
+		}
+	}
+	return merge(groups)
+}

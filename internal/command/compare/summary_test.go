@@ -1,0 +1,151 @@
+package compare
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"steady.local/steady/internal/core/value"
+)
+
+// savedOf returns the report of a saved plan with those entries.
+func savedOf(t *testing.T, entries ...string) Report {
+	t.Helper()
+	run, err := readPlan([]byte(`{"resource_changes": [` + strings.Join(entries, ",") + `]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return diffPlans(nil, run)
+}
+
+// entryOf returns an update, or a create if there is nothing before. The text "?" stands for an unknown at the top level.
+func entryOf(address, typeName, before, after string) string {
+	action, unknown := update, value.Members{}
+	if before == "null" {
+		action = create
+	}
+	for name, member := range value.MustParse(after).Members() {
+		unknown[name] = value.Bool(member.Text() == "?")
+	}
+	return fmt.Sprintf(`{"address": %s, "mode": "managed", "type": %q, "change": {"actions": [%q], "before": %s, "after": %s, "after_unknown": %s}}`,
+		value.String(address), typeName, action, before, after, value.Object(unknown))
+}
+
+func TestThirtyServicesAreAFewLines(t *testing.T) {
+	var entries []string
+	for i := range 30 {
+		const form = `{"ingress": %q, "description": %q, "template": [{"timeout": %q, "containers": [{"image": "app-%d:%d"}]}]}`
+		ingress, timeout, description := "INGRESS_TRAFFIC_INTERNAL_ONLY", "90s", "old"
+		before := fmt.Sprintf(form, ingress, description, "60s", i, 1)
+		if i == 7 {
+			ingress, timeout = "INGRESS_TRAFFIC_ALL", "900s"
+		} else if i >= 20 {
+			description = "new"
+		}
+		entries = append(entries, entryOf(fmt.Sprintf("s[%d]", i), service, before, fmt.Sprintf(form, ingress, description, timeout, i, 2)))
+	}
+	const want = `Plan: 30 to update. Nothing to report: 0.
+
+s[7]
+  opens access  ingress  "INGRESS_TRAFFIC_INTERNAL_ONLY" -> "INGRESS_TRAFFIC_ALL": requests may come from more places
+
+All 30 google_cloud_run_v2_service
+  change  template.containers[0].image  (various) -> (various)
+
+29 of 30 google_cloud_run_v2_service: all but s[7]
+  change  template.timeout  "60s" -> "90s"
+
+10 of 30 google_cloud_run_v2_service: s[20], s[21], s[22] and 7 more
+  change  description  "old" -> "new"
+
+s[7]
+  change  ingress           "INGRESS_TRAFFIC_INTERNAL_ONLY" -> "INGRESS_TRAFFIC_ALL"
+  change  template.timeout  "60s" -> "900s"
+`
+	if diff := cmp.Diff(want, savedOf(t, entries...).Text()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWhatLoosensAProtection(t *testing.T) {
+	const bucket, member = "google_storage_bucket", "google_pubsub_topic_iam_member"
+	rule := func(condition string) string {
+		return `{"lifecycle_rule": [{"action": [{"type": "Delete"}], "condition": [` + condition + `]}]}`
+	}
+	filter := func(cidr string) string {
+		return `{"ip_filter": [{"mode": "Enabled", "public_network_source": [{"allowed_ip_cidr_ranges": ["` + cidr + `"]}]}]}`
+	}
+	policy := func(member string) string {
+		return `{"policy_data": ` + value.String(`{"bindings": [{"role": "r", "members": ["`+member+`"]}]}`).String() + `}`
+	}
+	// Each pair loosens one way, and not the other.
+	for _, c := range []struct{ typeName, tight, loose string }{
+		{service, `{"ingress": "INGRESS_TRAFFIC_INTERNAL_ONLY"}`, `{"ingress": "INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER"}`},
+		{service, `{"ingress": "INGRESS_TRAFFIC_INTERNAL_ONLY"}`, `{"ingress": "?"}`},
+		{service, `{"invoker_iam_disabled": false}`, `{"invoker_iam_disabled": true}`},
+		{service, `{"binary_authorization": [{"use_default": true}]}`, `{"binary_authorization": []}`},
+		{service, `{"template": [{"service_account": "a@b"}]}`, `{"template": [{"service_account": "1-compute@developer.gserviceaccount.com"}]}`},
+		{"google_cloud_run_service", `{"metadata": [{"annotations": {"run.googleapis.com/ingress": "internal"}}]}`, `{"metadata": [{"annotations": {}}]}`},
+		{"google_sql_database_instance", `{"deletion_protection": true}`, `{"deletion_protection": false}`},
+		{bucket, `{"public_access_prevention": "enforced"}`, `{"public_access_prevention": "inherited"}`},
+		{bucket, `{"versioning": [{"enabled": true}]}`, `{"versioning": "?"}`},
+		{bucket, `{"soft_delete_policy": []}`, `{"soft_delete_policy": [{"retention_duration_seconds": 0}]}`},
+		{bucket, `{"retention_policy": [{"retention_period": "100"}]}`, `{"retention_policy": [{"retention_period": "99"}]}`},
+		{bucket, `{"force_destroy": false}`, `{"force_destroy": true}`},
+		{bucket, `{"deletion_policy": "PREVENT"}`, `{"deletion_policy": "DELETE"}`},
+		{bucket, `{"lifecycle_rule": []}`, rule(`{"age": 3}`)},
+		{bucket, rule(`{"age": 3, "matches_prefix": ["tmp/"]}`), rule(`{"age": 3, "matches_prefix": []}`)},
+		{bucket, filter("10.0.0.0/24"), filter("10.0.0.0/8")},
+		{member, `{"role": "r", "member": "user:a"}`, `{"role": "r", "member": "allUsers"}`},
+		{member, `{"role": "r", "member": "allUsers", "condition": [{"expression": "e"}]}`, `{"role": "r", "member": "allUsers"}`},
+		{bucket + "_iam_policy", policy("user:a"), policy("allAuthenticatedUsers")},
+	} {
+		if report := savedOf(t, entryOf("it", c.typeName, c.tight, c.loose)); !report.Loosens() {
+			t.Errorf("from %s to %s:\n%s", c.tight, c.loose, report.Text())
+		}
+		if report := savedOf(t, entryOf("it", c.typeName, c.loose, c.tight)); report.Loosens() {
+			t.Errorf("from %s to %s:\n%s", c.loose, c.tight, report.Text())
+		}
+	}
+	if !savedOf(t, entryOf("it", member, "null", `{"role": "r", "member": "allUsers"}`)).Loosens() ||
+		savedOf(t, entryOf("it", bucket, "null", `{"force_destroy": true, "versioning": "?"}`)).Loosens() {
+		t.Error("of what is new, only a public grant loosens anything")
+	}
+}
+
+func TestASavedPlanGetsItsWarningsBack(t *testing.T) {
+	const form = `{"template": [{"containers": [{"resources": [{"cpu_idle": %t}]}]}]}`
+	report := savedOf(t, entryOf("it", service, fmt.Sprintf(form, true), fmt.Sprintf(form, false)))
+	if text := report.Text(); !strings.Contains(text, "the billing mode changes") || report.Loosens() || !report.NeedsAttention() {
+		t.Error(text)
+	}
+}
+
+func TestNoiseNeedsNoAttention(t *testing.T) {
+	theirs := planOf(t, `"actions": ["update"], "before": {"launch_stage": "GA"}, "after": {"launch_stage": "BETA"}`)
+	if report := diffPlans(&theirs, planOf(t, `"actions": ["no-op"]`)); report.NeedsAttention() || len(report.Summary) != 1 {
+		t.Error(report.Text())
+	}
+}
+
+func TestOnlyAWholePlanIsRead(t *testing.T) {
+	for _, shown := range []string{`{"values": {}}`, `{"planned_values": {}, "errored": true}`} {
+		if _, err := readPlan([]byte(shown)); err == nil {
+			t.Error(shown)
+		}
+	}
+}
+
+func TestUsersTextStaysTextInMarkdown(t *testing.T) {
+	got := savedOf(t, entryOf("s[\"`\n# a\"]", service, `{"description": "a | b"}`, "{\"description\": \"``` @all\\n[x](y)\"}")).Markdown()
+	const want = "**Plan: 1 to update. Nothing to report: 0.**\n\n### Change\n\n- `` s[\"`\\n# a\"] ``\n" +
+		"  - `description`: `\"a | b\"` -> ```` \"``` @all\\n[x](y)\" ````\n"
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if got := escaped(`the service "a_b_" <b> @all`); got != `the service "a\_b\_" \<b\> \@all` {
+		t.Error(got)
+	}
+}

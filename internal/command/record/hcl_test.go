@@ -1,0 +1,53 @@
+package record
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog/release"
+	"steady.local/steady/internal/provider/lifecycle"
+)
+
+// A resources block without cpu_idle would change the billing mode, and a name must not become a template.
+func TestTheHCLKeepsASettingAndItsNeighbours(t *testing.T) {
+	fields := release.Named("google_cloud_run_v2_service").Fields
+	report := lifecycle.Report{Request: plan.Request{
+		Fields: fields, Config: value.MustParse(`{"template": {"containers": [{"image": "x"}]}}`),
+		Prior: value.MustParse(`{"traffic": [{"type": "TRAFFIC_TARGET_ALLOCATION_TYPE_REVISION", "revision": "${a}\"", "percent": 100, "tag": ""}],
+			"template": {"containers": [{"image": "x", "resources": {"cpu_idle": true, "startup_cpu_boost": false, "limits": {"memory": "2Gi"}}}]}}`),
+	}}
+	report.Result = plan.Plan(report.Request)
+	got := map[string]string{}
+	for _, setting := range report.Unattributed() {
+		got[setting.Path] = hclOf(fields, setting.Keep) + hclOf(fields, setting.Default)
+	}
+	want := map[string]string{
+		`template.containers[0].resources.limits["memory"]`: `template {
+  containers {
+    resources {
+      limits = {
+        memory = "2Gi"
+      }
+      cpu_idle = true
+    }
+  }
+}
+`,
+		"traffic": `traffic {
+  type     = "TRAFFIC_TARGET_ALLOCATION_TYPE_REVISION"
+  revision = "$${a}\""
+  percent  = 100
+}
+traffic {
+  type    = "TRAFFIC_TARGET_ALLOCATION_TYPE_LATEST"
+  percent = 100
+}
+`,
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}

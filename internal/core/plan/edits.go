@@ -1,0 +1,51 @@
+package plan
+
+import (
+	"slices"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+)
+
+// OthersEdits returns the settings that someone else has moved off their default. A plan leaves them
+// alone in silence. Each note says what a reset would do.
+func OthersEdits(request Request) (edits []Note) {
+	root := &cursor{}
+	root.values[config], root.values[prior] = request.Config, request.Prior
+	request.Record.orInferred(request.Fields, request.Config, request.Prior).attach(root)
+	root.rewrite(request.Fields, prior, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+		switch {
+		case f.Kind == schema.Keyed:
+			edits = append(edits, editedKeys(f, at, request.Facts)...)
+		case f.Kind == schema.Defaulted && f.Unset(at.values[config]):
+			edits = append(edits, editedSettings(f, at, request.Facts)...)
+		case f.Kind != schema.Output && hasOwner(f):
+			descend()
+		}
+		return value.Null
+	})
+	return edits
+}
+
+// editedSettings returns all that is off its default at or below a field, less what has another owner.
+func editedSettings(f *schema.Field, at *cursor, facts schema.Facts) []Note {
+	edits := planner{Request: Request{Facts: facts, ResetUnconfigured: true}}.tryReset(f, *at)
+	if at.owner() == Others {
+		return edits
+	}
+	owned := planner{Request: Request{Facts: facts}, resetsUnattributed: true}.tryReset(f, *at)
+	return slices.DeleteFunc(edits, func(edit Note) bool {
+		return slices.ContainsFunc(owned, func(note Note) bool { return note.Path.String() == edit.Path.String() })
+	})
+}
+
+// editedKeys looks only at keys with a fixed default. Any other may be the server's.
+func editedKeys(f *schema.Field, at *cursor, facts schema.Facts) (edits []Note) {
+	for _, entry := range f.Fields {
+		key, held := at.member(nil, entry), cloudKeys(f, at, prior).Get(entry.Name)
+		if key.owner() == Others && key.values[config].IsNull() && held.Exists() && entry.Default.Exists() && !entry.Quota && !entry.Same(entry.Default, held, facts) {
+			edits = append(edits, Note{Event: Reset, Path: key.path(), From: held, To: entry.Default})
+		}
+	}
+	return edits
+}
