@@ -110,3 +110,9 @@ func (c client) grant(resource, role, member string) apitest.Reply {
 	}
 	return c.Call("POST", resource+":setIamPolicy", doc.Object{"policy": doc.Object{"bindings": bindings}})
 }
+
+// finishAt polls an operation of the API whose addresses start so, and returns it done.
+func (c client) finishAt(base string, write apitest.Reply) apitest.Reply {
+	c.T.Helper()
+	return c.Get(base + write.OK().Body.Text("name")).Expect(`done = true`)
+}
