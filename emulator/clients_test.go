@@ -1,6 +1,8 @@
 package emulator_test
 
 import (
+	"crypto/md5"
+	"encoding/base64"
 	"errors"
 	"io"
 	"net/http"
@@ -87,5 +89,15 @@ func TestGooglesStorageAndProjectClients(t *testing.T) {
 	}
 	if err := client.Buckets.Delete("data").Do(); statusOf(err) != http.StatusConflict {
 		t.Errorf("deleting a full bucket gave %v", err)
+	}
+}
+
+func TestGooglesStorageClientUploadsInChunks(t *testing.T) {
+	client := must(storage.NewService(t.Context(), at(emulatortest.Start(t).URL()+"/storage/v1/")...))
+	must(client.Buckets.Insert("demo", &storage.Bucket{Name: "data"}).Do())
+	content := strings.Repeat("0123456789", googleapi.MinUploadChunkSize/4)
+	object := must(client.Objects.Insert("data", &storage.Object{Name: "a/b"}).Media(strings.NewReader(content), googleapi.ChunkSize(googleapi.MinUploadChunkSize)).Do())
+	if digest := md5.Sum([]byte(content)); object.Md5Hash != base64.StdEncoding.EncodeToString(digest[:]) || object.Name != "a/b" {
+		t.Errorf("got %+v", object)
 	}
 }

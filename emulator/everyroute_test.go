@@ -51,13 +51,6 @@ func TestEveryMethodHasLimitsOrSaysThatItIsNotEmulated(t *testing.T) {
 	eachTable(t, func(c client, _ *platform.Service, table *discovery.API, methods []*discovery.Method) {
 		for _, m := range methods {
 			url := addressOf(table, m)
-			if table.Service == "storage" {
-				c.makeBucket("")
-				c.upload("data")
-			} else if table.Service == "run" {
-				c.deploy("data", app)
-				c.Call("POST", c.V2("jobs?jobId=data"), `{"template":`+app+`}`)
-			}
 			large, recorder := httptest.NewRequest(m.HTTPMethod, url, nil), httptest.NewRecorder()
 			large.ContentLength = 4<<20 + 1
 			if c.cloud.ServeHTTP(recorder, large); recorder.Code == http.StatusNotImplemented {
@@ -68,9 +61,7 @@ func TestEveryMethodHasLimitsOrSaysThatItIsNotEmulated(t *testing.T) {
 				c.T.Errorf("%s %s: a large body gave %d", m.HTTPMethod, url, recorder.Code)
 			}
 			c.Call(m.HTTPMethod, url+"?"+strings.Repeat("a", 8<<10), nil).Refused(400, "8192 bytes")
-			if m.Request != "" {
-				c.Call(m.HTTPMethod, url, deep).Refused(400, "too deep")
-			}
+			c.Call(m.HTTPMethod, url, deep).Refused(400, "too deep")
 			if reply := c.Call(m.HTTPMethod, url, nil); reply.Status == http.StatusTooManyRequests || (reply.Status >= 500 && reply.Status != http.StatusNotImplemented) {
 				c.T.Errorf("%s %s: clients would retry %d %s", m.HTTPMethod, url, reply.Status, apitest.JSON(reply.Body))
 			}

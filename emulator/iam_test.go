@@ -69,3 +69,13 @@ func TestADeletedRoleKeepsItsID(t *testing.T) {
 	c.Call("POST", roles+"/reader:undelete", nil).Expect(`deleted = null`)
 	c.Get(roles).Expect(`roles.0.stage = "GA"`)
 }
+
+func TestAnIdentityPoolIsNamedByItsProjectsNumber(t *testing.T) {
+	c, pools := open(t), api("iam", "v1/projects/demo/locations/global/workloadIdentityPools")
+	c.Call("POST", pools+"?workloadIdentityPoolId=github", nil).OK()
+	c.Call("POST", pools+"/github/providers?workloadIdentityPoolProviderId=actions", nil).OK()
+	c.Get(pools+"/github/providers/actions").Expect(`name has projects/123456789012/locations/`, `state = "ACTIVE"`)
+	c.Get(pools + "/github:listAttestationRules").Expect(`attestationRules = null`)
+	c.Call("POST", pools+"/github:setAttestationRules", `{"attestationRules":[{"googleCloudResource":"//a"}]}`).OK()
+	c.Get(pools + "/github:listAttestationRules").Expect(`attestationRules.0.googleCloudResource = "//a"`)
+}

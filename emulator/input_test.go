@@ -202,3 +202,11 @@ func TestCommonMistakesAreRefused(t *testing.T) {
 	c.makeBucket(autoclass+`{"type":"Delete"},"condition":{"matchesStorageClass":["COLDLINE"]}}]}`).Refused(400, "Autoclass")
 	c.makeBucket(autoclass + `{"type":"Delete"},"condition":{"age":1}}]}`).OK()
 }
+
+func TestUploadsHaveLimitsToo(t *testing.T) {
+	c, uploads := open(t), api("storage", "upload/storage/v1/b/data/o?name=it&uploadType=")
+	c.makeBucket("").OK()
+	c.Call("POST", uploads+"media", strings.Repeat("{", 16<<20)).Expect(`size = "16777216"`)
+	c.Call("POST", uploads+"media", strings.Repeat("a", 17<<20+1)).Refused(413, "17825792 bytes")
+	c.Call("POST", uploads+"resumable", strings.Repeat(`{"a":`, 33)).Refused(400, "too deep")
+}

@@ -13,6 +13,7 @@ func TestEnablingAndDisablingAPIs(t *testing.T) {
 	c.finishAt(base, c.Call("POST", apis+"/compute.googleapis.com:disable", `{"disableDependentServices":true}`))
 	c.Get(apis+"?filter=state:ENABLED").Expect(`services has /run.`, `services has /pubsub.`, `services has /logging.`)
 	c.Get(apis+"?filter=state:DISABLED").Expect(`services.0.name has /compute.`, `services.1.name has /container.`, `services.2 = null`)
+	c.Call("GET", base+"projects/00000000000/services/serviceusage.googleapis.com", nil).Refused(403, "not found or permission denied")
 	c.Call("POST", api("serviceusage", "v1beta1/projects/demo/services/run.googleapis.com:generateServiceIdentity"), nil).
 		Expect(`done = true`, `response.email = "service-123456789012@serverless-robot-prod.iam.gserviceaccount.com"`)
 }
@@ -42,4 +43,26 @@ func TestAProjectsPolicy(t *testing.T) {
 	c.Call("POST", project+":setIamPolicy", audited+`}`).Expect(`auditConfigs = null`, `version = 1`)
 	c.Call("POST", project+":setIamPolicy", audited+`,"updateMask":"bindings,etag,auditConfigs"}`).Expect(`auditConfigs.0.service = "allServices"`)
 	c.Call("POST", project+":setIamPolicy", `{"policy":{"etag":`+first.At("etag")+`}}`).Refused(409, "ABORTED")
+}
+
+func TestOrganizationPoliciesAreStored(t *testing.T) {
+	c := open(t)
+	const constraint = `{"constraint":"constraints/run.allowedIngress"`
+	c.Call("POST", project+":setOrgPolicy", `{"policy":`+constraint+`,"listPolicy":{"allValues":"ALLOW"}}}`).OK()
+	c.Call("POST", project+":getOrgPolicy", constraint+`}`).Expect(`listPolicy.allValues = "ALLOW"`)
+	c.Call("POST", project+":clearOrgPolicy", constraint+`}`).OK()
+	c.Call("POST", project+":getOrgPolicy", constraint+`}`).Expect(`constraint has allowedIngress`, `listPolicy = null`)
+	c.Call("POST", api("cloudresourcemanager", "v1/organizations:search"), `{"filter":"domain=example.org"}`).Expect(`organizations.0.displayName = "example.org"`)
+	c.Get(api("cloudresourcemanager", "v3/folders/7")).Expect(`parent has organizations/`)
+}
+
+func TestATagBindingHasSlashesInItsName(t *testing.T) {
+	c, base := open(t), api("cloudresourcemanager", "v3/")
+	const service = "//run.googleapis.com/" + inRegion + "services/app"
+	name := c.finishAt(base, c.Call("POST", base+"tagBindings", `{"parent":"`+service+`","tagValue":"tagValues/1"}`)).
+		Expect(`response.name has %2Fservices%2Fapp/tagValues/1`).Body.Text("response.name")
+	c.Get(base + "tagBindings?parent=" + service).Expect(`tagBindings.0.name = "` + name + `"`)
+	c.Get(base + "tagBindings?parent=other").Expect(`tagBindings = null`)
+	c.Call("DELETE", base+name, nil).OK()
+	c.Get(base + "tagBindings?parent=" + service).Expect(`tagBindings = null`)
 }

@@ -29,18 +29,29 @@ func (t timed) RoundTrip(r *http.Request) (*http.Response, error) {
 // BenchmarkScale reports what a request costs among 10,000 resources, as a multiple of its cost among 100.
 // The two clouds take turns, so that both meet the same load on the machine.
 func BenchmarkScale(b *testing.B) {
+	const kinds = 4
 	sizes := [2]int{100, 10_000}
 	var clouds [2]client
 	for i, size := range sizes {
 		clouds[i] = open(b)
-		for n := range size / 2 {
+		for n := range size / kinds {
 			clouds[i].deploy(fmt.Sprint("s", n), app)
 			clouds[i].Call("POST", buckets+"?project=demo", fmt.Sprintf(`{"name":"data-%d"}`, n)).OK()
+			clouds[i].Call("PUT", fmt.Sprint(topics, "/events-", n), nil).OK()
+			clouds[i].Call("POST", networks, fmt.Sprintf(`{"name":"private-%d"}`, n)).OK()
 		}
 	}
 	for name, request := range map[string]func(c client, resource, round int){
 		"read-service": func(c client, n, _ int) { c.Get(c.V2(fmt.Sprint("services/s", n))) },
 		"read-bucket":  func(c client, n, _ int) { c.Get(fmt.Sprint(data, "-", n)) },
+		"read-topic":   func(c client, n, _ int) { c.Get(fmt.Sprint(topics, "/events-", n)) },
+		"write-network": func(c client, n, round int) {
+			c.Call("PATCH", fmt.Sprint(networks, "/private-", n), fmt.Sprintf(`{"description":"%d"}`, round)).OK()
+		},
+		"create-and-delete-topic": func(c client, _, _ int) {
+			c.Call("PUT", topics+"/brief", nil).OK()
+			c.Call("DELETE", topics+"/brief", nil).OK()
+		},
 		"write-service": func(c client, n, round int) {
 			c.deploy(fmt.Sprint("s", n), fmt.Sprintf(`{"template":{"containers":[{"image":"example/app:%d"}]}}`, round))
 		},
@@ -53,7 +64,7 @@ func BenchmarkScale(b *testing.B) {
 			for round := 0; b.Loop(); round++ {
 				for i, c := range clouds {
 					c.T, c.Transport = b, timed{c.cloud, &spent[i]}
-					request(c, round*7919%(sizes[i]/2), round)
+					request(c, round*7919%(sizes[i]/kinds), round)
 				}
 			}
 			b.ReportMetric(float64(spent[1])/float64(spent[0]), "times-the-cost")

@@ -121,3 +121,45 @@ func TestAListShowsOnlyTheModeOfAnIPFilter(t *testing.T) {
 	c.Get(buckets + "?project=demo&projection=full").Expect(`items.0.ipFilter = {"mode":"Enabled"}`)
 	c.Get(data).Expect(`ipFilter = ` + filter)
 }
+
+func TestNotifications(t *testing.T) {
+	c, all := open(t), data+"/notificationConfigs"
+	c.makeBucket("").OK()
+	const topic = `{"topic":"projects/demo/topics/events",`
+	c.Call("POST", all, topic+`"payload_format":"XML"}`).Refused(400, "required")
+	c.Call("POST", all, topic+`"payload_format":"NONE","event_types":["OBJECT_DELETE","OTHER"]}`).
+		Expect(`id = "1"`, `topic = "//pubsub.googleapis.com/projects/demo/topics/events"`, `event_types = ["OBJECT_DELETE"]`)
+	c.Call("DELETE", all+"/1", nil).OK()
+	c.Call("GET", all+"/1", nil).Refused(404, "The requested resource was not found.")
+	c.Call("POST", all, topic+`"payload_format":"NONE"}`).OK()
+	c.Get(all).Expect(`items.0.id = "2"`, `items.1 = null`)
+	c.Call("DELETE", data, nil).OK()
+	c.makeBucket("").OK()
+	c.Get(all).Expect(`items = null`)
+	c.Get(api("storage", "storage/v1/projects/demo/serviceAccount")).Expect(`email_address = "service-123456789012@gs-project-accounts.iam.gserviceaccount.com"`)
+}
+
+func TestOnlyAFineGrainedBucketHasAccessLists(t *testing.T) {
+	c := open(t)
+	c.makeBucket("").OK()
+	c.Call("POST", data+"/acl", `{"entity":"allUsers","role":"READER"}`).OK()
+	c.Get(data+"/acl").Expect(`items.0.entity = "project-owners-123456789012"`, `items.3.entity = "allUsers"`)
+	c.Call("DELETE", data+"/acl/allUsers", nil).OK()
+	c.Call("GET", data+"/acl/allUsers", nil).Refused(404, "")
+	c.upload("file").OK()
+	c.Call("POST", data+"/o/file/acl", `{"entity":"allUsers","role":"READER"}`).Expect(`object = "file"`)
+	c.Get(data+"/o/file?projection=full").Expect(`owner.entity has user-`, `acl.4.entity = "allUsers"`, `metageneration = "2"`)
+	c.Get(data + "/acl").Expect(`items.3 = null`)
+	c.Call("PATCH", data, `{"iamConfiguration":{"uniformBucketLevelAccess":{"enabled":true}}}`).OK()
+	c.Call("GET", data+"/defaultObjectAcl", nil).Refused(400, "uniform")
+}
+
+func TestAnHMACKeyMustBeInactiveToBeDeleted(t *testing.T) {
+	c, keys := open(t), api("storage", "storage/v1/projects/demo/hmacKeys")
+	key := keys + "/" + c.Call("POST", keys+"?serviceAccountEmail="+account, nil).Expect(`secret has "`).Body.Text("metadata.accessId")
+	c.Get(key).Expect(`state = "ACTIVE"`, `secret = null`)
+	c.Call("DELETE", key, nil).Refused(400, "ACTIVE")
+	c.Call("PUT", key, `{"state":"INACTIVE"}`).OK()
+	c.Call("DELETE", key, nil).OK()
+	c.Get(key).Expect(`state = "DELETED"`)
+}

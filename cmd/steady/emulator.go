@@ -24,8 +24,9 @@ func emulatorCommand() *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:   "emulator [flags] [-- COMMAND...]",
-		Short: "Emulate Cloud Run and Cloud Storage on this machine",
-		Long: `Emulate Cloud Run and Cloud Storage on this machine, over plain HTTP and with no credentials.
+		Short: "Emulate a Google Cloud project on this machine",
+		Long: `Emulate a Google Cloud project on this machine, over plain HTTP and with no credentials:
+Cloud Run, Cloud Storage and the APIs around them in detail, and most others in outline.
 
 With a command, run it against the emulator and exit with its status. Without one, print the
 variables that point a shell at the emulator, then "# ready", and serve until interrupted.`,

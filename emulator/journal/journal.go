@@ -75,7 +75,9 @@ const (
 	NotEmulated Fidelity = "not-emulated"
 )
 
-// Entry is one request. One that the weather refused, or that was too large to read, has none.
+// Entry is one request. One that the weather refused, one beyond the limits on size and nesting, and one for the
+// metadata server have none. One that asked the emulator to be a proxy for HTTPS has the Action CONNECT: hashicorp/google
+// always sends one for openidconnect.googleapis.com:443, and ignores the refusal.
 type Entry struct {
 	// Number counts the entries from 1, in the order in which the requests took effect.
 	Number int

@@ -8,17 +8,25 @@ import (
 
 var (
 	anything = discovery.JsonSchema{Type: "any"}
+	ignored  = discovery.JsonSchema{Type: "any", ReadOnly: true}
 	textMap  = discovery.JsonSchema{AdditionalProperties: &discovery.JsonSchema{Type: "string"}}
 )
 
 // undocumentedFields are sent by hashicorp/google, and missing from the discovery documents. They are listed by API,
-// as MESSAGE.FIELD.
+// as MESSAGE.FIELD, or MESSAGE.LIST.FIELD where the items of a list have no message of their own.
 var undocumentedFields = map[string]map[string]discovery.JsonSchema{
+	"bigquery/v2": {"Dataset.access.datasetId": ignored},
+	"compute/v1":  ignoredByCompute, "compute/beta": ignoredByCompute,
 	"run/v2": {
 		"GoogleCloudRunV2Probe.successThreshold": {Format: "int32"},
 		"GoogleCloudRunV2Service.tags":           textMap,
 		"GoogleCloudRunV2Job.tags":               textMap,
 	},
+}
+
+var ignoredByCompute = map[string]discovery.JsonSchema{
+	"FirewallPolicyAssociation.firewallPolicy": ignored, "FirewallPolicyRule.firewallPolicy": ignored, "Snapshot.zone": ignored,
+	"NetworkRoutingConfig.deleteBgpAlwaysCompareMed": ignored,
 }
 
 // undocumentedCollections have the standard methods and no discovery document, so only their top-level fields are
@@ -33,8 +41,12 @@ var undocumentedCollections = map[string]map[string]string{
 
 func addUndocumented(api string, document *discovery.RestDescription) {
 	for name, schema := range undocumentedFields[api] {
-		message, field, _ := strings.Cut(name, ".")
-		document.Schemas[message].Properties[field] = schema
+		steps := strings.Split(name, ".")
+		message := document.Schemas[steps[0]]
+		for _, list := range steps[1 : len(steps)-1] {
+			message = *message.Properties[list].Items
+		}
+		message.Properties[steps[len(steps)-1]] = schema
 	}
 	for collection, fields := range undocumentedCollections[api] {
 		single := strings.TrimSuffix(collection, "s")

@@ -15,9 +15,6 @@ import (
 	"steady.local/steady/emulator/internal/platform/doc"
 )
 
-// maxDepth is how deeply a body may nest.
-const maxDepth = 32
-
 // explicit reports whether a Cloud Run field's zero differs from unset (googleapis, google/cloud/run/v2).
 func explicit(message, key string) bool {
 	switch key {
@@ -40,7 +37,7 @@ var durationPattern = regexp.MustCompile(`^-?\d+(\.\d{1,9})?s$`)
 // Cloud Run refuses unknown fields, and forgets nulls and zeros (gcp-local, run-service-lifecycle and run-traffic).
 // Storage ignores unknown fields and keeps zeros (gcp-local, storage-lifecycle-rules). Other APIs refuse unknown
 // fields (gcp-local, cloudscheduler-job-lifecycle). Outside Cloud Run, nulls and empty values are kept, since they
-// delete in a PATCH; Tidy removes them.
+// delete in a PATCH; Tidy removes them. The body must have passed platform.CheckDepth.
 func (a *API) Decode(message string, body []byte) (doc.Object, error) {
 	return a.decode(message, body)
 }
@@ -60,9 +57,6 @@ func (a *API) DecodeRequest(m *Method, body []byte) (doc.Object, error) {
 
 // decode drops the tolerated members, unless the message has them.
 func (a *API) decode(message string, body []byte, tolerated ...string) (doc.Object, error) {
-	if tooDeep(body) {
-		return nil, platform.Unparsable.Errorf("Invalid JSON payload received. Message too deep. Max recursion depth is %d.", maxDepth)
-	}
 	var raw doc.Object
 	if len(bytes.TrimSpace(body)) > 0 {
 		if err := json.Unmarshal(body, &raw); err != nil {
@@ -75,24 +69,6 @@ func (a *API) decode(message string, body []byte, tolerated ...string) (doc.Obje
 		}
 	}
 	return decoder{a.messages, a.Service == "run", a.Service == "storage"}.message(message, raw, "")
-}
-
-func tooDeep(body []byte) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(body) && depth <= maxDepth; i++ {
-		switch c := body[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return depth > maxDepth
 }
 
 type decoder struct {

@@ -22,6 +22,12 @@ func (w *World) Name(service, relative string) Name {
 	return Name(service + domain + "/" + relative)
 }
 
+// Numbered returns a name without its host and with its project's number, as some APIs spell it in replies.
+func (w *World) Numbered(name Name) string {
+	project := name.In("projects")
+	return strings.Replace(name.Relative(), "projects/"+project, "projects/"+w.Project(project).Number, 1)
+}
+
 // Service returns the name of the service that has the resource.
 func (n Name) Service() string {
 	service, _, _ := strings.Cut(string(n), ".")

@@ -85,6 +85,30 @@ func (r *Request) CheckFlags() error {
 	return nil
 }
 
+// maxDepth is how deeply a body may nest.
+const maxDepth = 32
+
+// CheckDepth refuses JSON text that nests too deeply, without parsing it.
+func CheckDepth(text []byte) error {
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '}' || c == ']':
+			depth--
+		case c == '{' || c == '[':
+			if depth++; depth > maxDepth {
+				return Unparsable.Errorf("Invalid JSON payload received. Message too deep. Max recursion depth is %d.", maxDepth)
+			}
+		}
+	}
+	return nil
+}
+
 // Media is a reply that is not a JSON document with the status 200.
 type Media struct {
 	// Status is 200 if it is zero.

@@ -92,7 +92,7 @@ func (s *Server) answer(r *http.Request) (reply, error) {
 	if c.Path == heldPath && r.Method == http.MethodGet { // This is the emulator's own route, so no weather applies.
 		return c.encode(doc.Object{"held": slices.ContainsFunc(c.Query["identity"], s.held)}, nil), nil
 	}
-	if refused, ok := errors.AsType[*platform.Error](err); ok && c.handler == nil && len(c.Path) <= maxTarget {
+	if refused, ok := errors.AsType[*platform.Error](err); ok && c.handler == nil && len(c.Path) <= maxTarget && !c.forMetadata() {
 		s.world.RecordUnserved(c.host, &c.Request, refused)
 	}
 	if err != nil {
@@ -148,11 +148,11 @@ func (c *call) admit(r *http.Request) (err error) {
 	switch {
 	case r.Method == http.MethodConnect:
 		return platform.Forbidden.Errorf("The emulator forwards nothing, to %s or any other host.", r.Host)
-	case strings.HasPrefix(c.Path, "/computeMetadata"): // Clients of the metadata server would retry a 501.
+	case c.forMetadata(): // Clients of the metadata server would retry a 501.
 		return platform.Forbidden.Errorf("The metadata server is not emulated.")
 	case len(c.Path)+len(r.URL.RawQuery) > maxTarget:
 		return platform.Invalid.Errorf("The request's path and query exceed the limit: %d bytes.", maxTarget)
-	case strings.ContainsFunc(r.URL.Path, func(c rune) bool { return c == 0 }):
+	case strings.ContainsRune(r.URL.Path, 0):
 		return platform.Invalid.Errorf("The request's path holds a null character.")
 	case c.service == nil:
 		return platform.NotEmulated.Errorf("%s %s is not emulated.", r.Method, c.Path)
@@ -166,8 +166,14 @@ func (c *call) admit(r *http.Request) (err error) {
 	if r.ContentLength > int64(limit) || len(c.Body) > limit {
 		return platform.TooLarge.Errorf("Request payload size exceeds the limit: %d bytes.", limit)
 	}
-	return c.checkQuery()
+	if limit == maxUpload { // The body is an object's content, and Storage checks any part that is JSON.
+		return c.checkQuery()
+	}
+	return cmp.Or(platform.CheckDepth(c.Body), c.checkQuery())
 }
+
+// forMetadata reports whether a request is for the metadata server, which clients try whatever they are doing.
+func (c *call) forMetadata() bool { return strings.HasPrefix(c.Path, "/computeMetadata") }
 
 // checkQuery refuses a dry run in the words of Cloud Run's other version, which would be taken for a write.
 func (c *call) checkQuery() error {

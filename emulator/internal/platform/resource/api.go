@@ -3,7 +3,6 @@
 package resource
 
 import (
-	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
@@ -35,6 +34,8 @@ type API struct {
 	// Methods holds the handlers that replace or add to the standard ones, by the end of a method's id, such as
 	// secrets.addVersion.
 	Methods map[string]Method
+	// SlashedIDs names a collection whose ids hold slashes, and so take the rest of a path.
+	SlashedIDs string
 	// Resolve returns the stored name for one that is an alias.
 	Resolve func(w *platform.World, name platform.Name) platform.Name
 	// Operation adjusts an operation, which is about the named resource.
@@ -108,97 +109,6 @@ func (a *API) implicit(w *platform.World, name platform.Name) *platform.Object {
 	return o
 }
 
-// route finds the version in the path, and the method in that version's document.
-func (a *API) route(r *platform.Request) *platform.Handler {
-	at := slices.IndexFunc(r.Segments[:min(2, len(r.Segments))], func(segment string) bool { return discovery.Load(a.Name, segment) != nil })
-	if at < 0 || at == len(r.Segments)-1 {
-		return nil
-	}
-	table := discovery.Load(a.Name, r.Segments[at])
-	method, segments := match(table, r)
-	if method == nil {
-		return nil
-	}
-	serve := a.method(table, method)
-	if serve == nil {
-		return nil
-	}
-	path := segments[at+1:]
-	if method.Verb == "" && len(path) > 1 && path[len(path)-1] == method.Name { // Compute Engine spells a custom method as a segment.
-		path = path[:len(path)-1]
-	}
-	if path[0] == "projects" && len(path) > 1 && path[1] != "-" && path[1] != "_" {
-		r.Project.Called = path[1]
-	}
-	relative := string(platform.Name("").Child(path...)[1:])
-	action := cmp.Or(map[string]string{"insert": "create", "patch": "update"}[method.Name], method.Name)
-	return &platform.Handler{
-		Permission: cmp.Or(a.Permissions, a.Name) + "." + lastWord(method.Resource) + "." + action, Object: relative, Modelled: a.models(method),
-		Writes: r.Method != http.MethodGet && !r.DryRun() && !slices.Contains([]string{"getIamPolicy", "testIamPermissions", "wait", "getAncestry"}, method.Name),
-		Serve: func(w *platform.World, r *platform.Request) (reply any, err error) {
-			c := &Call{World: w, Request: r, API: a, Table: table, Method: method, Project: r.Project, Target: w.Name(a.Name, relative), root: segments[:at+1]}
-			if a.Resolve != nil {
-				c.Target = a.Resolve(w, c.Target)
-				w.About(c.Target)
-			}
-			if c.Sent, err = table.DecodeRequest(method, r.Body); err != nil {
-				return nil, err
-			}
-			return serve(c)
-		},
-	}
-}
-
-// models reports whether a method is written from evidence, which takes a handler of its own or hooks on its collection.
-func (a *API) models(m *discovery.Method) bool {
-	collection := lastWord(m.Resource)
-	_, hooked := a.Collections[collection]
-	return a.Modelled && !slices.Contains(a.Generic, collection) && (hooked || a.Methods[collection+"."+m.Name] != nil || collection == "operations")
-}
-
-// match returns a request's method, and its path less any custom verb.
-func match(table *discovery.API, r *platform.Request) (*discovery.Method, []string) {
-	segments, verb := r.CutVerb()
-	if verb != "" {
-		// Identity-Aware Proxy has one set of policy methods, for resources at any depth.
-		if m := cmp.Or(table.Match(r.Method, segments, verb), table.Methods[verb]); m != nil && m.HTTPMethod == r.Method && m.Verb == verb {
-			return m, segments
-		}
-		if customVerb.MatchString(verb) {
-			return nil, nil
-		}
-	}
-	return table.Match(r.Method, r.Segments, ""), r.Segments
-}
-
-// customVerb tells a method's name from the end of an id that has a colon.
-var customVerb = regexp.MustCompile(`^[a-z][A-Za-z]+$`)
-
-func lastWord(id string) string { return id[strings.LastIndexByte(id, '.')+1:] }
-
-// method returns the handler for a method, or nil if it is not emulated.
-func (a *API) method(table *discovery.API, m *discovery.Method) Method {
-	if own := a.Methods[lastWord(m.Resource)+"."+m.Name]; own != nil {
-		return own
-	}
-	if strings.HasSuffix(strings.ToLower(m.Resource), "operations") {
-		return map[string]Method{"get": (*Call).getOperation, "wait": (*Call).getOperation}[m.Name]
-	}
-	if standard := standardMethods[m.Name]; standard != nil {
-		return standard
-	}
-	if isSetter(table, m) {
-		return (*Call).set
-	}
-	return nil
-}
-
-var standardMethods = map[string]Method{
-	"create": (*Call).Create, "insert": (*Call).Create, "get": (*Call).Get, "list": (*Call).list, "aggregatedList": (*Call).aggregatedList,
-	"patch": (*Call).Update, "update": (*Call).Update, "delete": (*Call).Remove,
-	"getIamPolicy": (*Call).getPolicy, "setIamPolicy": (*Call).setPolicy, "testIamPermissions": (*Call).testPermissions,
-}
-
 // hooks returns those for a resource: the API's own, and then its collection's.
 func (c *Call) hooks(name platform.Name) [2]Collection {
 	return [2]Collection{c.API.Every, c.API.Collections[name.Collection()]}
@@ -211,7 +121,7 @@ func (c *Call) getter(name platform.Name) *discovery.Method {
 
 // message returns the name of the message that is the named resource.
 func (c *Call) message(name platform.Name) string {
-	if get := c.getter(name); get != nil && get.Name == "get" {
+	if get := c.getter(name); get != nil && (get.Name == "get" || singletonGetter(c.Table, get) != nil) {
 		return get.Response
 	}
 	return c.ownMessage()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 )
@@ -30,7 +31,7 @@ func (c *Call) Type(message string) string {
 func (c *Call) Operation(target platform.Name, message string, response doc.Object) doc.Object {
 	id := "operation-" + uuid.NewString()
 	var finished doc.Object
-	if fields := c.Table.Message(c.Method.Response); fields["done"].Type != "" {
+	if c.operationFields()["done"].Type != "" {
 		finished = c.longRunning(id, target, message, response)
 	} else {
 		finished = c.withStatus(id, target)
@@ -48,6 +49,11 @@ func (c *Call) Operation(target platform.Name, message string, response doc.Obje
 	}
 	c.Schedule(id, func() {})
 	return c.unfinished(finished)
+}
+
+// operationFields returns those of the method's operation, which is its reply or a member of its reply.
+func (c *Call) operationFields() discovery.Message {
+	return c.Table.Message(cmp.Or(c.Table.Message(c.Method.Response)["operation"].Type, c.Method.Response))
 }
 
 // longRunning returns a google.longrunning.Operation. Its name is under the resource's location, if it has one.
@@ -68,7 +74,7 @@ func (c *Call) longRunning(id string, target platform.Name, message string, resp
 
 // withStatus returns an operation of the older kind that Compute Engine, Cloud SQL, Cloud DNS and GKE have.
 func (c *Call) withStatus(id string, target platform.Name) doc.Object {
-	fields, now := c.Table.Message(c.Method.Response), platform.Timestamp(c.Now())
+	fields, now := c.operationFields(), platform.Timestamp(c.Now())
 	base := "https://www.googleapis.com/" + strings.Join(c.root, "/") + "/"
 	operation := doc.Object{"name": id, "status": "DONE"}
 	if slices.Contains(fields["status"].Enumeration(), "done") {
@@ -82,6 +88,9 @@ func (c *Call) withStatus(id string, target platform.Name) doc.Object {
 		if place := target.In(scope + "s"); place != "" {
 			values[scope] = base + "projects/" + target.In("projects") + "/" + scope + "s/" + place
 		}
+	}
+	if o := c.Stored(target); o != nil && fields["targetId"].Type == "uint64" {
+		operation.Put("targetId", o.Body["id"])
 	}
 	for name, value := range values {
 		if fields[name].Type == "string" {

@@ -2,15 +2,11 @@ package resource
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/google/uuid"
-
-	"steady.local/steady/emulator/internal/discovery"
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 )
@@ -167,109 +163,6 @@ func (c *Call) Change(name platform.Name, change func(body doc.Object) error) (a
 		return nil, err
 	}
 	return c.Reply(o), nil
-}
-
-// Setting returns a method that gives a field of its resource a value, as pause and disable do.
-func Setting(path string, value any) Method {
-	return func(c *Call) (any, error) {
-		return c.Change(c.Target, func(body doc.Object) error {
-			body.Put(path, value)
-			return nil
-		})
-	}
-}
-
-// isSetter reports whether a method such as setLabels or setTags only stores fields that its resource has.
-func isSetter(table *discovery.API, m *discovery.Method) bool {
-	get := table.Sibling(m, "get")
-	if get == nil || m.Request == "" || !strings.HasPrefix(m.Name, "set") {
-		return false
-	}
-	fields := table.Message(get.Response)
-	return fields[setField(m)].Type == m.Request || !slices.ContainsFunc(slices.Collect(maps.Keys(table.Message(m.Request))), func(name string) bool {
-		_, known := fields[name]
-		return !known
-	})
-}
-
-func setField(m *discovery.Method) string {
-	field := strings.TrimPrefix(m.Name, "set")
-	return strings.ToLower(field[:min(1, len(field))]) + field[min(1, len(field)):]
-}
-
-func (c *Call) set() (any, error) { return c.SetOn(c.Target) }
-
-// SetOn serves a method such as setLabels, on the named resource.
-func (c *Call) SetOn(name platform.Name) (any, error) {
-	return c.Change(name, func(body doc.Object) error {
-		fields, request, field := c.Table.Message(c.message(name)), c.Table.Message(c.Method.Request), setField(c.Method)
-		if fields[field].Type == c.Method.Request {
-			body[field] = c.Sent
-			return nil
-		}
-		for key := range request {
-			if _, own := fields[field]; own && len(request) == 1 { // setEdgeSecurityPolicy calls its field securityPolicy.
-				body.Set(field, c.Sent[key])
-			} else {
-				body.Set(key, c.Sent[key])
-			}
-		}
-		return nil
-	})
-}
-
-// Save completes an object and, unless the request is a dry run, stores it. The old body is nil for a create.
-func (c *Call) Save(o *platform.Object, old doc.Object) error {
-	err := c.complete(o, old)
-	if err == nil && !c.Request.DryRun() {
-		c.Put(o)
-	}
-	return err
-}
-
-func (c *Call) complete(o *platform.Object, old doc.Object) error {
-	message := c.message(o.Name)
-	c.Table.Tidy(message, o.Body, c.API.Modelled)
-	c.addServerFields(o, c.Table.Message(message), old)
-	for _, hooks := range c.hooks(o.Name) {
-		o.Body.Fill(hooks.Defaults)
-		if hooks.Write != nil {
-			if err := hooks.Write(c, o, old); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// readyStates are the names that APIs give to a resource that can be used, likeliest first.
-var readyStates = []string{"ACTIVE", "READY", "RUNNING", "ENABLED", "RUNNABLE", "AVAILABLE", "SUCCEEDED", "CREATED"}
-
-// addServerFields fills in the fields that mean the same in every API (google.aip.dev/148 and 216).
-func (c *Call) addServerFields(o *platform.Object, fields discovery.Message, old doc.Object) {
-	now := c.Now()
-	values := map[string]string{
-		"createTime": cmp.Or(old.Text("createTime"), platform.Timestamp(now)), "updateTime": platform.Timestamp(now),
-		"uid": cmp.Or(old.Text("uid"), uuid.NewString()), "etag": strconv.FormatInt(now.UnixMicro(), 16), "kind": fields["kind"].Constant,
-	}
-	// A name that the client gave as a short one stays so, as a log sink's does.
-	get, name := c.getter(o.Name), o.Body.Text("name")
-	if short := name != "" && !strings.Contains(name, "/") && !strings.HasSuffix(c.Method.Response, "Operation"); get != nil && get.FullNames && !short {
-		values["name"] = cmp.Or(old.Text("name"), o.Name.Relative())
-	} else if name == "" && get != nil {
-		values["name"] = o.Name.ID()
-	}
-	for name, value := range values {
-		if fields[name].Type == "string" && value != "" {
-			o.Body[name] = value
-		}
-	}
-	for _, name := range []string{"state", "status", "lifecycleState"} {
-		states := fields[name].Enumeration()
-		if at := slices.IndexFunc(readyStates, func(state string) bool { return slices.Contains(states, state) }); at >= 0 {
-			o.Body.Default(name, readyStates[at])
-		}
-	}
 }
 
 // Remove is the standard method delete.

@@ -18,7 +18,7 @@ import (
 // API is Compute Engine.
 var API = &resource.API{
 	Name: "compute", Errors: platform.WithBoth, Paths: regexp.MustCompile(`^/compute/`),
-	Covers: "networks, addresses, load balancers, security policies, instances and disks; public images, regions and zones",
+	Covers: "networks, Shared VPC, addresses, load balancers, security policies, instances and disks; public images, regions and zones",
 	Every: resource.Collection{
 		Write:    identify,
 		NotFound: func(_ *resource.Call, name platform.Name) error { return notFound(name) },
@@ -53,13 +53,30 @@ var API = &resource.API{
 			return nil
 		}},
 	},
-	Methods: map[string]resource.Method{
+	Methods: withGroups(map[string]resource.Method{
 		"regions.list": listPlaces(region), "zones.list": listPlaces(zone), "images.getFromFamily": imageOfFamily,
-		"networks.addPeering": addPeering, "networks.removePeering": removePeering,
+		"networks.addPeering": addPeering, "networks.updatePeering": updatePeering, "networks.removePeering": removePeering,
+		"subnetworks.expandIpCidrRange": func(c *resource.Call) (any, error) { return c.SetOn(c.Target) },
+		"projects.enableXpnHost":        resource.Setting("xpnProjectStatus", "HOST"), "projects.disableXpnHost": resource.Setting("xpnProjectStatus", nil),
+		"projects.enableXpnResource": attachToHost, "projects.disableXpnResource": attachToHost, "projects.getXpnHost": getHost,
 		"securityPolicies.addRule": changeRule, "securityPolicies.patchRule": changeRule, "securityPolicies.removeRule": changeRule, "securityPolicies.getRule": getRule,
 		"targetHttpProxies.setUrlMap": setOnGlobal, "targetHttpsProxies.setUrlMap": setOnGlobal, "targetHttpsProxies.setSslCertificates": setOnGlobal,
 		"instances.stop": resource.Setting("status", "TERMINATED"), "instances.start": resource.Setting("status", "RUNNING"),
-	},
+	}),
+	Resolve: resolveID,
+}
+
+// resolveID lets a path have a resource's numeric id in place of its name.
+func resolveID(w *platform.World, name platform.Name) platform.Name {
+	id := name.ID()
+	if _, err := strconv.ParseUint(id, 10, 64); err == nil {
+		for _, o := range w.List(name.Dir()) {
+			if o.Body["id"] == id {
+				return o.Name
+			}
+		}
+	}
+	return name
 }
 
 const linkBase = "https://www.googleapis.com/compute/v1/"

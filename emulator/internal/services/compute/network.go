@@ -73,9 +73,38 @@ func addPeering(c *resource.Call) (any, error) {
 	})
 }
 
+func updatePeering(c *resource.Call) (any, error) {
+	return c.Change(c.Target, func(network doc.Object) error {
+		for _, peering := range network.Objects("peerings") {
+			if peering["name"] == c.Sent.Get("networkPeering.name") {
+				peering.Merge(c.Sent.Object("networkPeering"))
+				return nil
+			}
+		}
+		return platform.Invalid.Errorf("There is no peering '%s' in this network.", c.Sent.Text("networkPeering.name"))
+	})
+}
+
 func removePeering(c *resource.Call) (any, error) {
 	return c.Change(c.Target, func(network doc.Object) error {
 		network["peerings"] = doc.List(slices.DeleteFunc(network.Objects("peerings"), func(peering doc.Object) bool { return peering["name"] == c.Sent["name"] }))
 		return nil
 	})
 }
+
+// hostLink returns where a service project's Shared VPC host is noted.
+func hostLink(project platform.Name) platform.Name { return project.Child("xpnHosts", "own") }
+
+// attachToHost attaches a service project to the host project in the path, or detaches it.
+func attachToHost(c *resource.Call) (any, error) {
+	attached := hostLink(c.Name("compute", "projects/"+c.Sent.Text("xpnResource.id")))
+	if c.Method.Name == "enableXpnResource" {
+		c.Note(attached, identity(c.Target))
+	} else {
+		c.Delete(attached)
+	}
+	return c.Operation(c.Target, "", nil), nil
+}
+
+// getHost is empty for a project that has no host.
+func getHost(c *resource.Call) (any, error) { return c.Noted(hostLink(c.Target)).Clone(), nil }

@@ -1,9 +1,11 @@
 package generic
 
 import (
+	"net/http"
 	"strings"
 
 	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
 	"steady.local/steady/emulator/internal/platform/resource"
 )
 
@@ -20,6 +22,7 @@ var serviceNetworking = &resource.API{
 			if c.About(name); c.Stored(name) == nil {
 				return nil, c.NotFound(name)
 			}
+			changePeering(c, c.Name("compute", name.Parent().Relative()), "removePeering", doc.Object{"name": c.Stored(name).Body["peering"]})
 			c.Delete(name)
 			return c.Operation(name, "", nil), nil
 		},
@@ -48,6 +51,14 @@ func connect(c *resource.Call) (any, error) {
 		}
 	}
 	o.Body["service"], o.Body["peering"] = "services/"+service, strings.ReplaceAll(service, ".", "-")
+	if c.Stored(o.Name) == nil {
+		changePeering(c, consumer, "addPeering", doc.Object{"networkPeering": doc.Object{"name": o.Body["peering"]}})
+	}
 	c.Put(o)
 	return c.Operation(o.Name, "Connection", o.Body), nil
+}
+
+// changePeering shows a connection as a peering of its network. A network that was assumed to exist has none to show.
+func changePeering(c *resource.Call, network platform.Name, method string, body doc.Object) {
+	_, _ = c.Call("compute", http.MethodPost, "compute/v1/"+network.Relative()+"/"+method, body)
 }

@@ -14,7 +14,7 @@ import (
 
 var cloudSQL = &resource.API{
 	Name: "sqladmin", Permissions: "cloudsql", Errors: platform.WithBoth, Paths: regexp.MustCompile(`^/sql/`),
-	Covers: "an instance's addresses and connection name; databases and users",
+	Covers: "an instance's addresses and connection name; databases, users and certificates",
 	Collections: map[string]resource.Collection{
 		"instances": {Write: writeSQLInstance, Defaults: doc.Object{
 			"backendType": "SECOND_GEN", "region": "us-central1", "databaseVersion": "MYSQL_8_0",
@@ -54,6 +54,7 @@ var cloudSQL = &resource.API{
 	},
 	Methods: map[string]resource.Method{
 		"users.get": onUser((*resource.Call).Get), "users.update": onUser((*resource.Call).Update), "users.delete": onUser((*resource.Call).Remove),
+		"sslCerts.insert": insertClientCertificate,
 	},
 }
 
@@ -83,10 +84,17 @@ func onUser(method resource.Method) resource.Method {
 func writeSQLInstance(c *resource.Call, o *platform.Object, old doc.Object) error {
 	body, project := o.Body, o.Name.In("projects")
 	version, _ := strconv.Atoi(old.Text("settings.settingsVersion"))
-	for _, kept := range []string{"region", "databaseVersion", "masterInstanceName"} { // An update need not repeat these.
+	for _, kept := range []string{"region", "databaseVersion", "masterInstanceName", "serverCaCert"} { // An update need not repeat these.
 		if !c.Sent.Has(kept) && old.Has(kept) {
 			body[kept] = old[kept]
 		}
+	}
+	if !body.Has("serverCaCert") {
+		_, authority, err := certify(c, "Google Cloud SQL Server CA")
+		if err != nil {
+			return err
+		}
+		body["serverCaCert"] = authority
 	}
 	var addresses []any
 	if body.Bool("settings.ipConfiguration.ipv4Enabled") {
@@ -112,4 +120,25 @@ func writeSQLInstance(c *resource.Call, o *platform.Object, old doc.Object) erro
 		return platform.Invalid.Errorf("Failed to create subnetwork. The network has no private services connection.")
 	}
 	return nil
+}
+
+// insertClientCertificate returns the private key once, and does not store it.
+func insertClientCertificate(c *resource.Call) (any, error) {
+	instance, err := c.Lookup(c.Target.Dir())
+	if err != nil {
+		return nil, err
+	}
+	private, certificate, err := certify(c, c.Sent.Text("commonName"))
+	if err != nil {
+		return nil, err
+	}
+	certificate["commonName"], certificate["instance"] = c.Sent["commonName"], instance.Name.ID()
+	o, err := c.Insert(c.Target.Child(certificate.Text("sha1Fingerprint")), certificate)
+	if err != nil {
+		return nil, err
+	}
+	return doc.Object{
+		"clientCert": doc.Object{"certInfo": o.Body, "certPrivateKey": private}, "serverCaCert": instance.Body["serverCaCert"],
+		"operation": c.Operation(o.Name, "", nil),
+	}, nil
 }

@@ -19,7 +19,7 @@ import (
 // API is Identity and Access Management. Google checks that it is enabled in the caller's project, which is not known here.
 var API = &resource.API{
 	Name: "iam", Modelled: true, AlwaysEnabled: true, Errors: platform.WithBoth,
-	Covers: "service accounts, keys, custom roles; identity pools are generic",
+	Covers: "service accounts, keys, custom roles; identity pools are generic", Generic: []string{"workloadIdentityPools", "providers", "managedIdentities"},
 	Collections: map[string]resource.Collection{
 		"serviceAccounts": {
 			ID: func(c *resource.Call, _ doc.Object) string {
@@ -36,14 +36,17 @@ var API = &resource.API{
 				return platform.AlreadyExists.Errorf("Service account %s already exists within project projects/%s.", c.Sent.Text("accountId"), c.Project.ID)
 			},
 		},
-		"keys":  {View: viewKey},
-		"roles": {Write: writeRole},
+		"keys":                  {View: viewKey},
+		"roles":                 {Write: writeRole},
+		"workloadIdentityPools": {Write: namePool}, "providers": {Write: namePool},
 	},
 	Methods: map[string]resource.Method{
 		"serviceAccounts.disable": resource.Setting("disabled", true), "serviceAccounts.enable": resource.Setting("disabled", false),
 		"keys.create": createKey, "keys.disable": resource.Setting("disabled", true), "keys.enable": resource.Setting("disabled", false),
 		// A deleted role stays, and its id cannot be used again (cloud.google.com/iam/docs/creating-custom-roles).
 		"roles.delete": resource.Setting("deleted", true), "roles.undelete": resource.Setting("deleted", false), "roles.list": listRoles,
+		"workloadIdentityPools.listAttestationRules": listAttestationRules, "workloadIdentityPools.setAttestationRules": setAttestationRules,
+		"managedIdentities.listAttestationRules": listAttestationRules, "managedIdentities.setAttestationRules": setAttestationRules,
 	},
 	Resolve: resolve,
 }

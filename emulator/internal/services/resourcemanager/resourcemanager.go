@@ -18,23 +18,28 @@ import (
 // API is Resource Manager. Google checks that it is enabled in the caller's project, which is not known here.
 var API = &resource.API{
 	Name: "cloudresourcemanager", Permissions: "resourcemanager", Package: "google.cloudresourcemanager", Modelled: true, AlwaysEnabled: true,
-	Covers: "projects and their policies; folders and tags are generic", Generic: []string{"organizations", "tagKeys", "tagValues"}, Errors: platform.WithBoth,
-	Paths: regexp.MustCompile(`^/v[13]/projects/[^/]+$`),
+	Covers: "projects and their policies; folders, organization policies, liens and tags are generic", Errors: platform.WithBoth,
+	Generic: []string{"organizations", "folders", "liens", "tagBindings", "tagKeys", "tagValues"},
+	Paths:   regexp.MustCompile(`^/v[13]/projects/[^/]+$`), SlashedIDs: "tagBindings",
 	Collections: map[string]resource.Collection{
 		"projects": {
 			Implicit: implicitProject, Write: writeProject, View: viewProject,
 			NotFound: resource.Always(platform.Forbidden, "The caller does not have permission"),
 			Exists:   resource.Always(platform.AlreadyExists, "Requested entity already exists"),
 		},
-		"organizations": {Implicit: func(_ *platform.World, name platform.Name) *platform.Object {
-			return &platform.Object{Body: doc.Object{"name": name.Relative(), "displayName": "example.com", "lifecycleState": "ACTIVE", "owner": doc.Object{}}}
-		}},
-		"tagKeys": {Write: nameTag}, "tagValues": {Write: nameTag},
+		"organizations": {Implicit: implicitOrganization}, "folders": {Implicit: implicitFolder},
+		"tagBindings": {ID: tagBindingID, Write: nameTagBinding},
+		"tagKeys":     {Write: nameTag}, "tagValues": {Write: nameTag},
 	},
 	Methods: map[string]resource.Method{
 		"projects.create": onlyV1(createProject), "projects.patch": onlyV1(nil), "projects.getAncestry": ancestry,
-		"projects.delete":   onlyV1(resource.Setting("lifecycleState", "DELETE_REQUESTED")),
-		"projects.undelete": onlyV1(resource.Setting("lifecycleState", "ACTIVE")),
+		"projects.delete":       onlyV1(resource.Setting("lifecycleState", "DELETE_REQUESTED")),
+		"projects.undelete":     onlyV1(resource.Setting("lifecycleState", "ACTIVE")),
+		"projects.getOrgPolicy": getOrgPolicy, "projects.setOrgPolicy": setOrgPolicy, "projects.clearOrgPolicy": clearOrgPolicy,
+		"folders.getOrgPolicy": getOrgPolicy, "folders.setOrgPolicy": setOrgPolicy, "folders.clearOrgPolicy": clearOrgPolicy,
+		"organizations.getOrgPolicy": getOrgPolicy, "organizations.setOrgPolicy": setOrgPolicy, "organizations.clearOrgPolicy": clearOrgPolicy,
+		"organizations.search": searchOrganizations, "folders.list": listByParent, "liens.list": listByParent, "tagBindings.list": listByParent,
+		"tagKeys.list": listByParent, "tagValues.list": listByParent,
 	},
 	Unfinished: resource.OnlyName,
 	Operation: func(c *resource.Call, operation doc.Object, target platform.Name) {
@@ -128,15 +133,4 @@ func ancestry(c *resource.Call) (any, error) {
 		ancestors = append(ancestors, doc.Object{"resourceId": o.Body["parent"]})
 	}
 	return doc.Object{"ancestor": ancestors}, nil
-}
-
-// nameTag follows discovery's namespacedName.
-func nameTag(c *resource.Call, o *platform.Object, _ doc.Object) error {
-	parent := c.Name(o.Name.Service(), o.Body.Text("parent"))
-	namespace := parent.ID()
-	if key := c.Stored(parent); key != nil {
-		namespace = cmp.Or(key.Body.Text("namespacedName"), namespace)
-	}
-	o.Body["namespacedName"] = namespace + "/" + o.Body.Text("shortName")
-	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"steady.local/steady/emulator/internal/platform"
@@ -31,10 +30,10 @@ var API = &resource.API{
 				return err
 			},
 			NotFound: func(c *resource.Call, name platform.Name) error {
-				return platform.NotFound.Errorf("Secret [%s] not found.", numbered(c.World, name))
+				return platform.NotFound.Errorf("Secret [%s] not found.", c.Numbered(name))
 			},
 			Exists: func(c *resource.Call, name platform.Name) error {
-				return platform.Exists.Errorf("Secret [%s] already exists.", numbered(c.World, name))
+				return platform.Exists.Errorf("Secret [%s] already exists.", c.Numbered(name))
 			},
 		},
 		"versions": {Implicit: aliased, NotFound: versionNotFound},
@@ -46,14 +45,8 @@ var API = &resource.API{
 	Resolve: func(w *platform.World, name platform.Name) platform.Name { return cmp.Or(aliasTarget(w, name), name) },
 }
 
-// numbered spells a name with the project's number, as every reply does.
-func numbered(w *platform.World, name platform.Name) string {
-	project := name.In("projects")
-	return strings.Replace(name.Relative(), "projects/"+project, "projects/"+w.Project(project).Number, 1)
-}
-
 func nameByNumber(c *resource.Call, o *platform.Object, _ doc.Object) error {
-	o.Body["name"], o.Body["etag"] = numbered(c.World, o.Name), strconv.Quote(o.Body.Text("etag"))
+	o.Body["name"], o.Body["etag"] = c.Numbered(o.Name), strconv.Quote(o.Body.Text("etag"))
 	return nil
 }
 

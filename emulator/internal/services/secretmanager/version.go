@@ -46,9 +46,9 @@ func aliased(w *platform.World, name platform.Name) *platform.Object {
 
 func versionNotFound(c *resource.Call, name platform.Name) error {
 	if name.ID() == latest {
-		return platform.NotFound.Errorf("Secret [%s] not found or has no versions.", numbered(c.World, name.Parent()))
+		return platform.NotFound.Errorf("Secret [%s] not found or has no versions.", c.Numbered(name.Parent()))
 	}
-	return platform.NotFound.Errorf("Secret Version [%s] not found.", numbered(c.World, name))
+	return platform.NotFound.Errorf("Secret Version [%s] not found.", c.Numbered(name))
 }
 
 func checksum(data []byte) string {

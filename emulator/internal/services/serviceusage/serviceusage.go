@@ -59,6 +59,9 @@ func isEnabled(c *resource.Call, name platform.Name) bool {
 
 // get calls an API that was never touched enabled unless prerequisites are enforced, since it then works.
 func get(c *resource.Call) (any, error) {
+	if c.Project.ID == "" { // hashicorp/google asks for such a project, and expects these words.
+		return nil, platform.Forbidden.Errorf("Project '%s' not found or permission denied.", c.Project.Called)
+	}
 	if o := c.Find(c.Target); o != nil {
 		return o.Body, nil
 	}

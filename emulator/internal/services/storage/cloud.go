@@ -29,7 +29,7 @@ type Cloud struct {
 // Service is Cloud Storage, which is enabled in every project from the start.
 var Service = &platform.Service{
 	Name: "storage", Modelled: true, Errors: platform.WithList, Paths: regexp.MustCompile(`^/(storage|upload|download)/`),
-	Covers: "buckets, objects with resumable uploads, access control lists, notifications, Anywhere Caches, the service agent",
+	Covers: "buckets, objects with resumable uploads, access control lists, notifications, Anywhere Caches, HMAC keys, the service agent",
 	Route:  platform.Router("storage", routes, objectOf), Find: find,
 	Open: func(world *platform.World) any {
 		return &Cloud{
@@ -66,7 +66,7 @@ func find(world *platform.World, name platform.Name) *platform.Object {
 }
 
 func routes() []platform.Route[*Cloud] {
-	const one = "/storage/v1/b/{name}"
+	const one, keys = "/storage/v1/b/{name}", "/storage/v1/projects/{project}/hmacKeys"
 	return append(accessRoutes(), []platform.Route[*Cloud]{
 		{Pattern: "GET " + one, Permission: "storage.buckets.get", Handle: onBucket((*Cloud).get)},
 		{Pattern: "GET /storage/v1/b", Permission: "storage.buckets.list", Handle: (*Cloud).list},
@@ -98,6 +98,10 @@ func routes() []platform.Route[*Cloud] {
 		{Pattern: "GET " + one + "/notificationConfigs/{child}", Permission: "storage.buckets.get", Handle: onBucket((*Cloud).getNotification)},
 		{Pattern: "DELETE " + one + "/notificationConfigs/{child}", Permission: "storage.buckets.update", Handle: onBucket((*Cloud).deleteNotification)},
 		{Pattern: "GET /storage/v1/projects/{project}/serviceAccount", Permission: "resourcemanager.projects.get", Handle: (*Cloud).getAgent},
+		{Pattern: "POST " + keys, Permission: "storage.hmacKeys.create", Handle: (*Cloud).createHMACKey},
+		{Pattern: "GET " + keys + "/{child}", Permission: "storage.hmacKeys.get", Handle: onHMACKey((*Cloud).getHMACKey)},
+		{Pattern: "PUT " + keys + "/{child}", Permission: "storage.hmacKeys.update", Handle: onHMACKey((*Cloud).updateHMACKey)},
+		{Pattern: "DELETE " + keys + "/{child}", Permission: "storage.hmacKeys.delete", Handle: onHMACKey((*Cloud).deleteHMACKey)},
 	}...)
 }
 

@@ -125,6 +125,9 @@ func (c *Cloud) getObject(b *bucket, r *platform.Request) (any, error) {
 	if r.Query.Get("alt") == "media" {
 		return platform.Media{ContentType: o.Settings.Text("contentType"), Content: o.Content}, nil
 	}
+	if r.Query.Get("projection") == "full" && !b.Settings.Bool(uniformAccess) {
+		return o.withAccess(b), nil
+	}
 	return o.view(b), nil
 }
 
@@ -133,18 +136,29 @@ func (c *Cloud) patchObject(b *bucket, r *platform.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	maps.DeleteFunc(sent, func(key string, _ any) bool { return !slices.Contains(objectSettings, key) })
+	o, err := c.changeObject(b, r, func(settings doc.Object) {
+		if r.Method == http.MethodPut { // It replaces all but these.
+			maps.DeleteFunc(settings, func(key string, _ any) bool { return key != "storageClass" && key != "kmsKeyName" && key != "acl" })
+		}
+		settings.Merge(sent)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return o.view(b), nil
+}
+
+// changeObject edits the settings of the object that a request names, and stores it under its next metageneration.
+func (c *Cloud) changeObject(b *bucket, r *platform.Request, change func(settings doc.Object)) (*object, error) {
 	o, err := c.findObject(b, r)
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(sent, func(key string, _ any) bool { return !slices.Contains(objectSettings, key) })
-	if r.Method == http.MethodPut {
-		o.Settings = o.Settings.Pick("storageClass", "kmsKeyName", "acl")
-	}
-	o.Settings.Merge(sent)
+	change(o.Settings)
 	o.Metageneration++
 	c.putVersions(b, o.Name, c.versions(b, o.Name))
-	return o.view(b), nil
+	return o, nil
 }
 
 // deleteObject keeps a version only if the bucket has versioning and no generation is named (discovery).

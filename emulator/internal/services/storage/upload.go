@@ -64,6 +64,14 @@ func (c *Cloud) addObject(b *bucket, r *platform.Request, sent doc.Object, conte
 	return o.view(b), nil
 }
 
+// decodeMetadata reads the JSON in an upload, whose depth the server has not checked.
+func decodeMetadata(text []byte) (doc.Object, error) {
+	if err := platform.CheckDepth(text); err != nil {
+		return nil, err
+	}
+	return v1().Decode("Object", text)
+}
+
 func readUpload(r *platform.Request) (metadata doc.Object, content []byte, err error) {
 	contentType := r.Header.Get("Content-Type")
 	switch kind := r.Query.Get("uploadType"); kind {
@@ -87,7 +95,7 @@ func readUpload(r *platform.Request) (metadata doc.Object, content []byte, err e
 			return nil, nil, platform.Invalid.Errorf("A multipart upload needs a part for the metadata and a part for the content: %v.", err)
 		}
 	}
-	if metadata, err = v1().Decode("Object", parts[0]); err != nil {
+	if metadata, err = decodeMetadata(parts[0]); err != nil {
 		return nil, nil, err
 	}
 	metadata.Default("contentType", contentType)
@@ -104,7 +112,7 @@ type session struct {
 }
 
 func (c *Cloud) startSession(b *bucket, r *platform.Request) (any, error) {
-	metadata, err := v1().Decode("Object", r.Body)
+	metadata, err := decodeMetadata(r.Body)
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,16 @@ var logging = &resource.API{
 			},
 		},
 	},
+	Methods: map[string]resource.Method{"projects.getSettings": loggingSettings, "projects.getCmekSettings": loggingSettings},
+}
+
+// loggingSettings tells a project the account with which Logging acts. Its settings cannot be changed.
+func loggingSettings(c *resource.Call) (any, error) {
+	agent := c.Project.Agent("logging")
+	if c.Method.Name == "getCmekSettings" {
+		return doc.Object{"name": c.Target.Relative(), "serviceAccountId": agent}, nil
+	}
+	return doc.Object{"name": c.Target.Relative(), "kmsServiceAccountId": agent, "loggingServiceAccountId": agent}, nil
 }
 
 // builtInLogging returns the hook for _Default and _Required (cloud.google.com/logging/docs/store-log-entries).
@@ -49,26 +59,4 @@ func builtInLogging(members doc.Object) func(*platform.World, platform.Name) *pl
 		}
 		return &platform.Object{Body: body}
 	}
-}
-
-var monitoring = &resource.API{
-	Name: "monitoring", Package: "google.monitoring", Covers: "the names of alert conditions; uptime checks and metric descriptors",
-	Collections: map[string]resource.Collection{
-		"alertPolicies": {Defaults: doc.Object{"enabled": true}, Write: func(c *resource.Call, o *platform.Object, _ doc.Object) error {
-			o.Body.Default("creationRecord", doc.Object{"mutatedBy": platform.Caller, "mutateTime": platform.Timestamp(c.Now())})
-			for _, condition := range o.Body.Objects("conditions") {
-				condition.Default("name", o.Name.Child("conditions", c.Serial()).Relative())
-			}
-			return nil
-		}},
-		"notificationChannels": {Defaults: doc.Object{"enabled": true}},
-		"uptimeCheckConfigs": filling(func(_ *resource.Call, o *platform.Object) doc.Object {
-			members := doc.Object{"period": "60s", "checkerType": "STATIC_IP_CHECKERS"}
-			if o.Body.Has("httpCheck") {
-				members["httpCheck"] = doc.Object{"path": "/", "requestMethod": "GET", "port": map[bool]int{false: 80, true: 443}[o.Body.Bool("httpCheck.useSsl")]}
-			}
-			return members
-		}),
-		"metricDescriptors": {ID: idAt("type")},
-	},
 }

@@ -1,0 +1,115 @@
+package resource
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+)
+
+// route finds the version in the path, and the method in that version's document.
+func (a *API) route(r *platform.Request) *platform.Handler {
+	at := slices.IndexFunc(r.Segments[:min(2, len(r.Segments))], func(segment string) bool { return discovery.Load(a.Name, segment) != nil })
+	if at < 0 || at == len(r.Segments)-1 {
+		return nil
+	}
+	if id := slices.Index(r.Segments, a.SlashedIDs) + 1; a.SlashedIDs != "" && id > 0 && id < len(r.Segments) {
+		r.Segments = append(r.Segments[:id:id], strings.Join(r.Segments[id:], "/"))
+	}
+	table := discovery.Load(a.Name, r.Segments[at])
+	method, segments := match(table, r)
+	if method == nil {
+		return nil
+	}
+	serve := a.method(table, method)
+	if serve == nil {
+		return nil
+	}
+	path := segments[at+1:]
+	if method.Verb == "" && len(path) > 1 && path[len(path)-1] == method.Name { // Compute Engine spells a custom method as a segment.
+		path = path[:len(path)-1]
+	}
+	if path[0] == "projects" && len(path) > 1 && path[1] != "-" && path[1] != "_" {
+		r.Project.Called = path[1]
+	}
+	relative := string(platform.Name("").Child(path...)[1:])
+	action := cmp.Or(map[string]string{"insert": "create", "patch": "update"}[method.Name], method.Name)
+	return &platform.Handler{
+		Permission: cmp.Or(a.Permissions, a.Name) + "." + lastWord(method.Resource) + "." + action, Object: relative, Modelled: a.models(method),
+		Writes: r.Method != http.MethodGet && !r.DryRun() && !readsByPost.MatchString(method.Name),
+		Serve: func(w *platform.World, r *platform.Request) (reply any, err error) {
+			c := &Call{World: w, Request: r, API: a, Table: table, Method: method, Project: r.Project, Target: w.Name(a.Name, relative), root: segments[:at+1]}
+			if a.Resolve != nil {
+				c.Target = a.Resolve(w, c.Target)
+				w.About(c.Target)
+			}
+			if c.Sent, err = table.DecodeRequest(method, r.Body); err != nil {
+				return nil, err
+			}
+			return serve(c)
+		},
+	}
+}
+
+// readsByPost matches the methods that change nothing, whatever their HTTP method.
+var readsByPost = regexp.MustCompile(`^(get|list|search|test|wait)`)
+
+// models reports whether a method is written from evidence, which takes a handler of its own or hooks on its collection.
+func (a *API) models(m *discovery.Method) bool {
+	collection := lastWord(m.Resource)
+	_, hooked := a.Collections[collection]
+	return a.Modelled && !slices.Contains(a.Generic, collection) && (hooked || a.Methods[collection+"."+m.Name] != nil || collection == "operations")
+}
+
+// match returns a request's method, and its path less any custom verb.
+func match(table *discovery.API, r *platform.Request) (*discovery.Method, []string) {
+	segments, verb := r.CutVerb()
+	if verb != "" {
+		// Identity-Aware Proxy has one set of policy methods, for resources at any depth.
+		if m := cmp.Or(table.Match(r.Method, segments, verb), table.Methods[verb]); m != nil && m.HTTPMethod == r.Method && m.Verb == verb {
+			return m, segments
+		}
+		if customVerb.MatchString(verb) {
+			return nil, nil
+		}
+	}
+	return table.Match(r.Method, r.Segments, ""), r.Segments
+}
+
+// customVerb tells a method's name from the end of an id that has a colon.
+var customVerb = regexp.MustCompile(`^[a-z][A-Za-z]+$`)
+
+func lastWord(id string) string { return id[strings.LastIndexByte(id, '.')+1:] }
+
+// method returns the handler for a method, or nil if it is not emulated.
+func (a *API) method(table *discovery.API, m *discovery.Method) Method {
+	if own := a.Methods[lastWord(m.Resource)+"."+m.Name]; own != nil {
+		return own
+	}
+	if strings.HasSuffix(strings.ToLower(m.Resource), "operations") {
+		return map[string]Method{"get": (*Call).getOperation, "wait": (*Call).getOperation}[m.Name]
+	}
+	if standard := standardMethods[m.Name]; standard != nil {
+		return standard
+	}
+	switch get := singletonGetter(table, m); {
+	case get == m:
+		return (*Call).Get
+	case get != nil:
+		return (*Call).Update
+	case isSetter(table, m):
+		return (*Call).set
+	}
+	return nil
+}
+
+var standardMethods = map[string]Method{
+	"create": (*Call).Create, "insert": (*Call).Create, "get": (*Call).Get, "list": (*Call).list, "aggregatedList": (*Call).aggregatedList,
+	"patch": (*Call).Update, "update": (*Call).Update, "delete": (*Call).Remove,
+	"createAsync": (*Call).Create, "updateAsync": (*Call).Update,
+	"getIamPolicy": (*Call).getPolicy, "setIamPolicy": (*Call).setPolicy, "testIamPermissions": (*Call).testPermissions,
+}

@@ -1,0 +1,68 @@
+package resource
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+)
+
+// Save completes an object and, unless the request is a dry run, stores it. The old body is nil for a create.
+func (c *Call) Save(o *platform.Object, old doc.Object) error {
+	err := c.complete(o, old)
+	if err == nil && !c.Request.DryRun() {
+		c.Put(o)
+	}
+	return err
+}
+
+func (c *Call) complete(o *platform.Object, old doc.Object) error {
+	message := c.message(o.Name)
+	c.Table.Tidy(message, o.Body, c.API.Modelled)
+	c.addServerFields(o, c.Table.Message(message), old)
+	for _, hooks := range c.hooks(o.Name) {
+		o.Body.Fill(hooks.Defaults)
+		if hooks.Write != nil {
+			if err := hooks.Write(c, o, old); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// readyStates are the names that APIs give to a resource that can be used, likeliest first.
+var readyStates = []string{"ACTIVE", "READY", "RUNNING", "ENABLED", "RUNNABLE", "AVAILABLE", "SUCCEEDED", "CREATED"}
+
+// addServerFields fills in the fields that mean the same in every API (google.aip.dev/148 and 216).
+func (c *Call) addServerFields(o *platform.Object, fields discovery.Message, old doc.Object) {
+	now := c.Now()
+	values := map[string]string{
+		"createTime": cmp.Or(old.Text("createTime"), platform.Timestamp(now)), "updateTime": platform.Timestamp(now),
+		"uid": cmp.Or(old.Text("uid"), uuid.NewString()), "etag": strconv.FormatInt(now.UnixMicro(), 16), "kind": fields["kind"].Constant,
+	}
+	// A name that the client gave as a short one stays so, as a log sink's does.
+	get, name := c.getter(o.Name), o.Body.Text("name")
+	if short := name != "" && !strings.Contains(name, "/") && !strings.HasSuffix(c.Method.Response, "Operation"); get != nil && get.FullNames && !short {
+		values["name"] = cmp.Or(old.Text("name"), o.Name.Relative())
+	} else if name == "" && get != nil {
+		values["name"] = o.Name.ID()
+	}
+	for name, value := range values {
+		if fields[name].Type == "string" && value != "" {
+			o.Body[name] = value
+		}
+	}
+	for _, name := range []string{"state", "status", "lifecycleState"} {
+		states := fields[name].Enumeration()
+		if at := slices.IndexFunc(readyStates, func(state string) bool { return slices.Contains(states, state) }); at >= 0 {
+			o.Body.Default(name, readyStates[at])
+		}
+	}
+}

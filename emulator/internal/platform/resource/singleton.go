@@ -1,0 +1,35 @@
+package resource
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"steady.local/steady/emulator/internal/discovery"
+	"steady.local/steady/emulator/internal/platform"
+)
+
+// isSingleton reports whether a resource can be changed and neither made nor deleted, as settings are. Such a one
+// always exists (google.aip.dev/156).
+func (c *Call) isSingleton(name platform.Name) bool {
+	switch get := c.getter(name); {
+	case get == nil:
+		return false
+	case get.Name == "get":
+		return c.Table.Sibling(get, "create", "insert", "delete") == nil && c.Table.Sibling(get, "patch") != nil
+	default:
+		return singletonGetter(c.Table, get) != nil
+	}
+}
+
+// singletonGetter finds the singletons whose methods belong to their parent, as a project's getConfig and
+// updateConfig do. Given either of such a pair it returns the first, and otherwise nil.
+func singletonGetter(table *discovery.API, m *discovery.Method) *discovery.Method {
+	noun := strings.TrimPrefix(strings.TrimPrefix(m.Name, "get"), "update")
+	get, update := table.Sibling(m, "get"+noun), table.Sibling(m, "update"+noun)
+	if get == nil || update == nil || (m != get && m != update) || get.HTTPMethod != http.MethodGet || get.Verb != "" ||
+		get.Response != update.Request || !slices.Equal(get.Path, update.Path) {
+		return nil
+	}
+	return get
+}

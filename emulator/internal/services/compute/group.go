@@ -1,0 +1,55 @@
+package compute
+
+import (
+	"slices"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+// withGroups adds the methods on the members of network endpoint groups and instance groups.
+func withGroups(methods map[string]resource.Method) map[string]resource.Method {
+	for _, groups := range []string{"networkEndpointGroups", "regionNetworkEndpointGroups", "globalNetworkEndpointGroups"} {
+		methods[groups+".attachNetworkEndpoints"] = changeMembers("networkEndpoints", true)
+		methods[groups+".detachNetworkEndpoints"] = changeMembers("networkEndpoints", false)
+		methods[groups+".listNetworkEndpoints"] = listMembers(func(endpoint doc.Object) doc.Object { return doc.Object{"networkEndpoint": endpoint} })
+	}
+	methods["instanceGroups.addInstances"] = changeMembers("instances", true)
+	methods["instanceGroups.removeInstances"] = changeMembers("instances", false)
+	methods["instanceGroups.listInstances"] = listMembers(doc.Object.Clone)
+	return methods
+}
+
+// changeMembers returns a method that adds, or removes, the members that a request lists in a field.
+func changeMembers(field string, add bool) resource.Method {
+	return func(c *resource.Call) (any, error) {
+		group, err := c.Lookup(c.Target)
+		if err != nil {
+			return nil, err
+		}
+		c.Table.Tidy(c.Method.Request, c.Sent, true)
+		if err := expandLinks(c, group.Name, c.Sent); err != nil {
+			return nil, err
+		}
+		members := group.Private.Objects("members")
+		for _, sent := range c.Sent.Objects(field) {
+			if members = slices.DeleteFunc(members, func(member doc.Object) bool { return doc.Equal(member, sent) }); add {
+				members = append(members, sent)
+			}
+		}
+		group.Private = doc.Object{"members": doc.List(members)}
+		c.Put(group)
+		return c.Reply(group), nil
+	}
+}
+
+func listMembers(view func(doc.Object) doc.Object) resource.Method {
+	return func(c *resource.Call) (any, error) {
+		group, err := c.Lookup(c.Target)
+		if err != nil {
+			return nil, err
+		}
+		return platform.ListReply("items", group.Private.Objects("members"), "", view), nil
+	}
+}

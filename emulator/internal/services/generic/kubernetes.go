@@ -1,0 +1,86 @@
+package generic
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
+)
+
+// kubernetes runs no cluster: nothing answers at a cluster's endpoint.
+var kubernetes = &resource.API{
+	Name: "container", Package: "google.container", Covers: "a cluster's endpoint, certificate and node pools",
+	Collections: map[string]resource.Collection{
+		"clusters": {
+			Defaults: doc.Object{"network": "default", "currentMasterVersion": kubernetesVersion, "currentNodeVersion": kubernetesVersion, "legacyAbac": doc.Object{}, "addonsConfig": doc.Object{}},
+			Write:    writeCluster, Created: makeNodePools,
+			View: func(c *resource.Call, cluster doc.Object) {
+				pools := c.List(c.Name("container", strings.TrimPrefix(cluster.Text("selfLink"), kubernetesLinkBase)).Child("nodePools"))
+				slices.SortFunc(pools, func(a, b *platform.Object) int { return cmp.Compare(a.Name, b.Name) })
+				cluster.Put("nodePools", doc.Map(pools, c.View))
+			},
+		},
+		"nodePools": {
+			Defaults: doc.Object{"version": kubernetesVersion, "config": nodeDefaults, "management": doc.Object{"autoRepair": true, "autoUpgrade": true}},
+			Write: func(c *resource.Call, o *platform.Object, _ doc.Object) error {
+				o.Body["name"], o.Body["selfLink"] = o.Name.ID(), kubernetesLinkBase+o.Name.Relative()
+				return makeNodeGroup(c, o)
+			},
+		},
+	},
+}
+
+const kubernetesLinkBase, kubernetesVersion = "https://container.googleapis.com/v1/", "1.33.0-gke.0"
+
+var nodeDefaults = doc.Object{"machineType": "e2-medium", "diskSizeGb": 100, "imageType": "COS_CONTAINERD", "serviceAccount": "default"}
+
+func writeCluster(c *resource.Call, o *platform.Object, _ doc.Object) error {
+	body, vpc := o.Body, network(c, o.Name, o.Body.Text("network"))
+	body.Merge(doc.Object{
+		"name": o.Name.ID(), "selfLink": kubernetesLinkBase + o.Name.Relative(), "location": o.Name.In("locations"), "endpoint": platform.PublicAddress(o.Name),
+		"network": vpc.ID(), "networkConfig": doc.Object{"network": vpc.Relative()},
+	})
+	body.Put("networkConfig.subnetwork", body["subnetwork"])
+	if !body.Has("masterAuth.clusterCaCertificate") {
+		_, authority, err := certify(c, o.Name.ID())
+		if err != nil {
+			return err
+		}
+		body.Set("masterAuth.clusterCaCertificate", base64.StdEncoding.EncodeToString([]byte(authority.Text("cert"))))
+	}
+	return requireNetwork(c, o.Name, vpc.Relative())
+}
+
+// makeNodePools makes those that a new cluster lists, or else the default one.
+func makeNodePools(c *resource.Call, cluster *platform.Object) error {
+	pools := cluster.Body.Objects("nodePools")
+	if pools == nil {
+		pools = []doc.Object{{"name": "default-pool", "initialNodeCount": cluster.Body["initialNodeCount"], "config": cluster.Body["nodeConfig"]}}
+	}
+	defer c.About(cluster.Name)
+	for _, pool := range pools {
+		if _, err := c.Insert(cluster.Name.Child("nodePools", pool.Text("name")), pool.Clone()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeNodeGroup gives a pool one instance group, which is where clients read the number of its nodes.
+func makeNodeGroup(c *resource.Call, pool *platform.Object) error {
+	zone := pool.Name.In("locations")
+	if strings.Count(zone, "-") < 2 {
+		zone += "-a"
+	}
+	id := fmt.Sprintf("gke-%s-%08x-grp", pool.Name.In("clusters"), uint32(platform.Hash(string(pool.Name))))
+	group := c.Name("compute", "projects/"+pool.Name.In("projects")).Child("zones", zone, "instanceGroupManagers", id)
+	link := "https://www.googleapis.com/compute/v1/" + group.Relative()
+	c.Put(&platform.Object{Name: group, Implicit: true, Body: doc.Object{"name": id, "selfLink": link, "instanceGroup": link, "targetSize": pool.Body["initialNodeCount"]}})
+	pool.Body["instanceGroupUrls"] = []any{link}
+	return nil
+}
