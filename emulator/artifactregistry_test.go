@@ -4,6 +4,7 @@ import "testing"
 
 func TestARepository(t *testing.T) {
 	c, base, one := open(t), api("artifactregistry", "v1/"), repositories+"/images"
+	c.Get(base + "projects/demo/locations").Expect(`locations has "locationId":"us-central1"`)
 	c.Call("GET", one, nil).Refused(404, "Requested entity was not found.")
 	c.Call("POST", repositories+"?repositoryId=images", `{}`).Refused(400, "format")
 	c.Call("POST", repositories+"?repositoryId=Images", `{"format":"DOCKER"}`).Refused(400, "repositoryId")

@@ -72,6 +72,20 @@ func TestAGroupsEndpoints(t *testing.T) {
 	c.Get(compute("global/networkEndpointGroups/" + id)).Expect(`name = "it"`)
 }
 
+func TestAManagerHasAGroup(t *testing.T) {
+	c, zone := open(t), compute("zones/us-central1-a/")
+	c.Call("POST", zone+"instanceGroupManagers", `{"name":"it"}`).OK()
+	c.Get(zone+"instanceGroupManagers/it").Expect(`status.isStable = true`, `instanceGroup = `+c.Get(zone+"instanceGroups/it").At("selfLink"))
+}
+
+func TestFieldsThatOnlyTheIncumbentKnowsAreIgnored(t *testing.T) {
+	c, routers := open(t), compute("regions/us-central1/routers")
+	c.Call("POST", networks, `{"name":"it","routingConfig":{"deleteBgpAlwaysCompareMed":false}}`).OK()
+	c.Call("POST", routers, `{"name":"it","nats":[{"name":"nat","initialNatIps":[]}]}`).OK()
+	c.Get(routers + "/it").Expect(`nats = [{"name":"nat"}]`)
+	c.Call("POST", routers, `{"name":"other","nats":[{"other":1}]}`).Refused(400, "Unknown name")
+}
+
 func TestSharedVPC(t *testing.T) {
 	c, host := open(t), api("compute", "compute/v1/projects/host")
 	c.Call("POST", host+"/enableXpnHost", nil).Expect(`status = "DONE"`)

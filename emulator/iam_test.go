@@ -26,6 +26,7 @@ func TestAServiceAccount(t *testing.T) {
 	c.Call("POST", one+":disable", nil).OK()
 	c.Get(api("iam", "v1/projects/-/serviceAccounts/"+id)).Expect(`displayName = "App"`, `description = null`, `disabled = true`)
 	c.Get(accounts + "/123456789012-compute@developer.gserviceaccount.com").Expect(`projectId = "demo"`)
+	c.Get(api("iam", "v1/projects/-/serviceAccounts/demo@appspot.gserviceaccount.com")).Expect(`projectId = "demo"`)
 }
 
 func TestADeletedAccountsGrantsChangeNameAndNotEtag(t *testing.T) {

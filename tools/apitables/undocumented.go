@@ -26,7 +26,7 @@ var undocumentedFields = map[string]map[string]discovery.JsonSchema{
 
 var ignoredByCompute = map[string]discovery.JsonSchema{
 	"FirewallPolicyAssociation.firewallPolicy": ignored, "FirewallPolicyRule.firewallPolicy": ignored, "Snapshot.zone": ignored,
-	"NetworkRoutingConfig.deleteBgpAlwaysCompareMed": ignored,
+	"NetworkRoutingConfig.deleteBgpAlwaysCompareMed": ignored, "RouterNat.initialNatIps": ignored,
 }
 
 // undocumentedCollections have the standard methods and no discovery document, so only their top-level fields are

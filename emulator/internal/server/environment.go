@@ -1,6 +1,7 @@
 package server
 
 import (
+	"maps"
 	"net"
 	"slices"
 	"strconv"
@@ -41,13 +42,19 @@ func endpointPath(endpoint discovery.Endpoint) string {
 }
 
 func gcloudSettings(url string, address *net.TCPAddr) []string {
-	const override = "CLOUDSDK_API_ENDPOINT_OVERRIDES_"
 	// gcloud puts the region before Cloud Run's host, so that only its proxy can find it.
-	variables := []string{override + "RUN=http://run.emulator.invalid/", override + "STORAGE=" + url + "/storage/v1/", override + "COMPUTE=" + url + "/compute/v1/"}
+	endpoints := map[string]string{
+		"run": "http://run.emulator.invalid/", "sql": url + "/",
+		"storage": url + "/storage/v1/", "compute": url + "/compute/v1/", "dns": url + "/dns/v1/", "bigquery": url + "/bigquery/v2/",
+	}
 	for _, service := range services.All() {
-		if service.Modelled && service.Name != "run" && service.Name != "storage" {
-			variables = append(variables, override+strings.ToUpper(service.Name)+"="+url+"/"+service.Name+".googleapis.com/")
+		if service.Covers != "" && endpoints[service.Name] == "" {
+			endpoints[service.Name] = url + "/" + service.Name + ".googleapis.com/"
 		}
+	}
+	var variables []string
+	for _, name := range slices.Sorted(maps.Keys(endpoints)) {
+		variables = append(variables, "CLOUDSDK_API_ENDPOINT_OVERRIDES_"+strings.ToUpper(name)+"="+endpoints[name])
 	}
 	return append(variables,
 		"CLOUDSDK_PROXY_TYPE=http", "CLOUDSDK_PROXY_ADDRESS="+address.IP.String(), "CLOUDSDK_PROXY_PORT="+strconv.Itoa(address.Port),

@@ -114,3 +114,18 @@ func (c *Call) filter(all []*platform.Object) ([]*platform.Object, error) {
 	}
 	return all, nil
 }
+
+// locations lists the regions, against which gcloud checks what it is given. Any location can be read.
+func (c *Call) locations() (any, error) {
+	location := func(name platform.Name) *platform.Object {
+		return &platform.Object{Name: name, Body: doc.Object{"name": name.Relative(), "locationId": name.ID()}}
+	}
+	if c.Method.Name == "get" {
+		return location(c.Target).Body, nil
+	}
+	var all []*platform.Object
+	for _, region := range platform.Regions() {
+		all = append(all, location(c.Target.Child(region)))
+	}
+	return c.Page(all)
+}

@@ -93,6 +93,9 @@ func (a *API) method(table *discovery.API, m *discovery.Method) Method {
 	if strings.HasSuffix(strings.ToLower(m.Resource), "operations") {
 		return map[string]Method{"get": (*Call).getOperation, "wait": (*Call).getOperation}[m.Name]
 	}
+	if m.Resource == "projects.locations" && (m.Name == "get" || m.Name == "list") {
+		return (*Call).locations
+	}
 	if standard := standardMethods[m.Name]; standard != nil {
 		return standard
 	}

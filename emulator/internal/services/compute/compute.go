@@ -43,11 +43,13 @@ var API = &resource.API{
 		"backendServices": {Write: writeBackendService, Defaults: doc.Object{
 			"timeoutSec": 30, "protocol": "HTTP", "port": 80, "portName": "http", "sessionAffinity": "NONE", "loadBalancingScheme": "EXTERNAL",
 		}},
-		"healthChecks":     {Defaults: doc.Object{"checkIntervalSec": 5, "timeoutSec": 5, "healthyThreshold": 2, "unhealthyThreshold": 2}},
-		"sslCertificates":  {Write: writeCertificate, Defaults: doc.Object{"type": "SELF_MANAGED"}},
-		"securityPolicies": {Write: writeSecurityPolicy, Defaults: doc.Object{"type": "CLOUD_ARMOR"}},
-		"disks":            {Write: writeDisk},
-		"instances":        {Write: writeInstance, Delete: deleteDisks, Defaults: instanceDefaults},
+		"healthChecks":          {Defaults: doc.Object{"checkIntervalSec": 5, "timeoutSec": 5, "healthyThreshold": 2, "unhealthyThreshold": 2}},
+		"sslCertificates":       {Write: writeCertificate, Defaults: doc.Object{"type": "SELF_MANAGED"}},
+		"securityPolicies":      {Write: writeSecurityPolicy, Defaults: doc.Object{"type": "CLOUD_ARMOR"}},
+		"disks":                 {Write: writeDisk},
+		"instances":             {Write: writeInstance, Delete: deleteDisks, Defaults: instanceDefaults},
+		"instanceGroupManagers": {Write: writeManager, Defaults: doc.Object{"listManagedInstancesResults": "PAGELESS"}},
+		"instanceGroups":        {Implicit: managedGroup},
 		"instanceTemplates": {Write: func(c *resource.Call, o *platform.Object, _ doc.Object) error {
 			fillInstance(c, o.Name, o.Body.Ensure("properties"))
 			return nil

@@ -8,6 +8,21 @@ import (
 	"steady.local/steady/emulator/internal/platform/resource"
 )
 
+// writeManager names the group that a manager has, which users give to a backend service. It starts no instances.
+func writeManager(_ *resource.Call, o *platform.Object, _ doc.Object) error {
+	o.Body["instanceGroup"] = link(o.Name.Parent().Child("instanceGroups", o.Name.ID()))
+	o.Body["status"] = doc.Object{"isStable": true, "versionTarget": doc.Object{"isReached": true}}
+	return nil
+}
+
+// managedGroup is the group of the manager with the same name.
+func managedGroup(w *platform.World, name platform.Name) *platform.Object {
+	if w.Stored(name.Parent().Child("instanceGroupManagers", name.ID())) == nil {
+		return nil
+	}
+	return &platform.Object{Body: identity(name)}
+}
+
 // withGroups adds the methods on the members of network endpoint groups and instance groups.
 func withGroups(methods map[string]resource.Method) map[string]resource.Method {
 	for _, groups := range []string{"networkEndpointGroups", "regionNetworkEndpointGroups", "globalNetworkEndpointGroups"} {

@@ -54,6 +54,8 @@ var API = &resource.API{
 // uniqueIDs is the collection that leads from an account's unique id to its name.
 const uniqueIDs platform.Name = "iam.googleapis.com/uniqueIds"
 
+const appEngineDomain = "@appspot.gserviceaccount.com"
+
 // resolve lets a name have "-" for the project, and the unique id for the address.
 func resolve(w *platform.World, name platform.Name) platform.Name {
 	id := name.In("serviceAccounts")
@@ -62,6 +64,8 @@ func resolve(w *platform.World, name platform.Name) platform.Name {
 		account = platform.Name(link.Text("name"))
 	} else if number, isDefault := strings.CutSuffix(id, platform.Project{}.DefaultAccount()); isDefault {
 		account = w.Name("iam", "projects/"+number).Child("serviceAccounts", id)
+	} else if project, isDefault := strings.CutSuffix(id, appEngineDomain); isDefault {
+		account = w.Name("iam", "projects/"+project).Child("serviceAccounts", id)
 	}
 	if account == "" {
 		return name
@@ -79,7 +83,7 @@ func identity(name platform.Name, uniqueID string) doc.Object {
 
 // defaultAccount is Compute Engine's, or App Engine's (cloud.google.com/iam/docs/service-account-types).
 func defaultAccount(w *platform.World, name platform.Name) *platform.Object {
-	if project := w.Project(name.In("projects")); name.ID() != project.DefaultAccount() && name.ID() != project.ID+"@appspot.gserviceaccount.com" {
+	if project := w.Project(name.In("projects")); name.ID() != project.DefaultAccount() && name.ID() != project.ID+appEngineDomain {
 		return nil
 	}
 	return &platform.Object{Body: identity(name, fmt.Sprintf("1%020d", platform.Hash(name.ID())))}
