@@ -57,9 +57,11 @@ func TestNewerFieldsAreKept(t *testing.T) {
 	c.Get(c.V1("services/app")).Expect(`spec.template.spec.containers.0.sandboxLauncher = true`)
 	c.Finish(c.Call("POST", c.V2("jobs?jobId=work"), `{"template":{"delayExecution":true,"template":{`+launcher+`}}}`)).
 		Expect(`response.template.delayExecution = true`, `response.template.template.containers.0.sandboxLauncher = true`)
-	c.Finish(c.Call("POST", c.V2("workerPools?workerPoolId=pool"), `{"template":{"client":"c","clientVersion":"1",
+	c.Finish(c.Call("POST", c.V2("workerPools?workerPoolId=pool"), `{"customAudiences":["a"],"template":{"client":"c","clientVersion":"1",
 		"containers":[{"image":"app","sandboxLauncher":true,"startupProbe":{"httpGet":{"httpHeaders":`+headers+`}}}]}}`)).
-		Expect(`response.template.containers.0.startupProbe.httpGet.httpHeaders = `+headers, `response.template.clientVersion = "1"`)
+		Expect(`response.template.containers.0.startupProbe.httpGet.httpHeaders = `+headers, `response.template.clientVersion = "1"`, `response.customAudiences = null`)
+	c.Call("POST", c.V1("services"), `{"metadata":{"name":"old"},"spec":{"template":{"spec":{`+launcher+`}}}}`).OK()
+	c.Get(c.V2("services/old")).Expect(`template.containers.0.sandboxLauncher = true`)
 	c.makeBucket(`,"lifecycle":{"rule":[{"action":{"type":"Delete"},"condition":{"sizeAboveBytes":1,"sizeBelowBytes":"9"}}]}`).
 		Expect(`lifecycle.rule.0.condition = {"sizeAboveBytes":"1","sizeBelowBytes":"9"}`)
 }

@@ -1,7 +1,9 @@
 package emulator_test
 
 import (
+	"net/http/httptest"
 	"path"
+	"strings"
 	"testing"
 	"time"
 
@@ -106,7 +108,7 @@ func TestWhatUsersWireTogether(t *testing.T) {
 		{"file", "v1/" + inRegion + "instances?instanceId=it", `{"networks":[{"network":"default"}]}`, "instances/it", []string{`networks.0.ipAddresses.0 has "10.`}},
 		{"redis", "v1/" + inRegion + "clusters?clusterId=it", `{}`, "clusters/it", []string{`discoveryEndpoints.0.port = 6379`}},
 		{"redis", "v1/" + inRegion + "instances?instanceId=tls", `{"transitEncryptionMode":"SERVER_AUTHENTICATION"}`, "instances/tls", []string{`serverCaCerts.0.cert has BEGIN CERT`}},
-		{"alloydb", "v1/" + inRegion + "clusters?clusterId=it", `{"initialUser":{"password":"hush"}}`, "clusters/it", []string{`initialUser = null`}},
+		{"alloydb", "v1/" + inRegion + "clusters?clusterId=it", `{"initialUser":{"password":"hush"}}`, "clusters/it", []string{`initialUser = null`, `etag = null`}},
 		{"alloydb", "v1/" + inRegion + "clusters/it/instances?instanceId=it", `{}`, "instances/it", []string{`ipAddress has "10.`}},
 		{"apikeys", "v2/" + global + "keys?keyId=it", `{}`, "keys/it/keyString", []string{`keyString has -`}},
 		{"appengine", "v1/apps", `{"id":"demo"}`, "apps/demo", []string{`defaultHostname = "demo.appspot.com"`}},
@@ -128,7 +130,10 @@ func TestAnIndexIsDeployedOnce(t *testing.T) {
 	endpoint := base + c.Call("POST", base+inRegion+"indexEndpoints", `{"publicEndpointEnabled":true}`).OK().Body.Text("response.name")
 	c.Call("POST", endpoint+":deployIndex", `{"deployedIndex":{"id":"one"}}`).OK()
 	c.Call("POST", endpoint+":deployIndex", `{"deployedIndex":{"id":"one"}}`).Refused(409, "already exists")
-	c.Get(endpoint).Expect(`publicEndpointDomainName has .vdb.`, `deployedIndexes.0.id = "one"`)
+	deployed := c.Get(endpoint).Expect(`publicEndpointDomainName has .vdb.`, `deployedIndexes.0.id = "one"`).Body.Objects("deployedIndexes")
+	if !c.cloud.Held(deployed[0].Text("createTime")) {
+		t.Error("the guard would not know the deployed index")
+	}
 	c.Call("POST", endpoint+":undeployIndex", `{"deployedIndexId":"one"}`).OK()
 	c.Get(endpoint).Expect(`deployedIndexes = null`)
 }
@@ -184,4 +189,14 @@ func TestAPIsWhosePathsCollideStayApart(t *testing.T) {
 	c.Get(c.cloud.URL() + "/redis.googleapis.com/" + instances + "/it")
 	c.Call("GET", c.cloud.URL()+"/memcache.googleapis.com/"+instances+"/it", nil).Refused(404, "")
 	c.Call("GET", api("memorystore", instances), nil).Refused(501, "of memorystore.googleapis.com is not emulated")
+}
+
+func TestGoogleBetaGetsItsOwnVersionAtTheStableEndpoint(t *testing.T) {
+	c, url := open(t), apis+"/pubsub.googleapis.com:generateServiceIdentity" // Only v1beta1 has this method.
+	c.Call("POST", url, nil).Refused(501, "not emulated")
+	request, reply := httptest.NewRequest("POST", url, nil), httptest.NewRecorder()
+	request.Header.Set("User-Agent", "Terraform/1.11.4 terraform-provider-google-beta/7.45.0")
+	if c.cloud.ServeHTTP(reply, request); !strings.Contains(reply.Body.String(), "@gcp-sa-pubsub") {
+		t.Errorf("got %d %s", reply.Code, reply.Body)
+	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"steady.local/steady/emulator"
 	"steady.local/steady/emulator/journal"
+	"steady.local/steady/internal/command/stateguard"
 	"steady.local/steady/internal/testing/enginetest"
 )
 
@@ -23,6 +24,11 @@ func TestTheIncumbentAppliesAProjectAndAsksForNoOtherHost(t *testing.T) {
 	w.Must(w.Write("main.tf", string(must(os.ReadFile("testdata/project.tf")))))
 	w.MustRun("apply", "-auto-approve", "-parallelism=30")
 	w.MustRun("plan", "-detailed-exitcode")
+	guarded := stateguard.Command{Words: []string{"terraform", "plan"}, Directory: w.Dir, Getenv: func(string) string { return "" }, Held: cloud.Held}
+	w.Must(guarded.Check())
+	if guarded.Held = open(t).cloud.Held; guarded.Check() == nil {
+		t.Error("the guard lets another emulator have the state")
+	}
 	w.MustRun("destroy", "-auto-approve", "-refresh=false", "-parallelism=30")
 	for _, entry := range cloud.Journal() {
 		// The provider asks who it is, for its log, at an address that no variable moves. It ignores the refusal.

@@ -46,6 +46,9 @@ func Identities(resourceType string, attributes map[string]string) []string {
 	return names
 }
 
+// places are the collections in an id that say where a resource is, and not which it is.
+var places = []string{"projects", "locations", "regions", "zones"}
+
 // shortNames returns the segments of a resource's id and name that may name it, or an object that it is part of.
 // Ids have no common form. The project counts only for what has no other name, since it is in most of them.
 func shortNames(resourceType string, a map[string]string) []string {
@@ -62,8 +65,8 @@ func shortNames(resourceType string, a map[string]string) []string {
 	segments := strings.FieldsFunc(id+"/"+a["name"], func(c rune) bool { return c == '/' || c == ':' || c == ' ' })
 	var names []string
 	for i, segment := range segments {
-		isPlace := i > 0 && slices.Contains([]string{"projects", "locations", "regions", "zones"}, segments[i-1])
-		if !isPlace && !slices.Contains([]string{"projects", a["project"], a["region"], a["zone"], a["location"]}, segment) && !slices.Contains(names, segment) {
+		isPlace := slices.Contains(places, segment) || (i > 0 && slices.Contains(places, segments[i-1]))
+		if !isPlace && !slices.Contains([]string{a["project"], a["region"], a["zone"], a["location"]}, segment) && !slices.Contains(names, segment) {
 			names = append(names, segment)
 		}
 	}

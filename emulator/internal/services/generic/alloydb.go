@@ -13,6 +13,7 @@ var alloyDB = &resource.API{
 			Defaults: doc.Object{"databaseVersion": "POSTGRES_16", "clusterType": "PRIMARY"},
 			Write: func(_ *resource.Call, o *platform.Object, _ doc.Object) error {
 				delete(o.Body, "initialUser") // It holds a password.
+				delete(o.Body, "etag")        // hashicorp/google's examples settle only if Google returns none.
 				return nil
 			},
 		},

@@ -42,6 +42,7 @@ func changeDeployment(c *resource.Call) (any, error) {
 	case c.Method.Name == "deployIndex":
 		sent.Fill(doc.Object{"createTime": platform.Timestamp(c.Now()), "deploymentGroup": "default"})
 		all = append(all, sent)
+		c.Remember(sent.Text("createTime")) // A client's state has it as a resource of its own.
 	case at < 0:
 		return nil, platform.NotFound.Errorf("The DeployedIndex %q was not found.", id)
 	case c.Method.Name == "undeployIndex":
