@@ -1,6 +1,7 @@
 package emulator_test
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"path"
 	"strings"
@@ -194,7 +195,7 @@ func TestAPIsWhosePathsCollideStayApart(t *testing.T) {
 func TestGoogleBetaGetsItsOwnVersionAtTheStableEndpoint(t *testing.T) {
 	c, url := open(t), apis+"/pubsub.googleapis.com:generateServiceIdentity" // Only v1beta1 has this method.
 	c.Call("POST", url, nil).Refused(501, "not emulated")
-	request, reply := httptest.NewRequest("POST", url, nil), httptest.NewRecorder()
+	request, reply := httptest.NewRequest(http.MethodPost, url, nil), httptest.NewRecorder()
 	request.Header.Set("User-Agent", "Terraform/1.11.4 terraform-provider-google-beta/7.45.0")
 	if c.cloud.ServeHTTP(reply, request); !strings.Contains(reply.Body.String(), "@gcp-sa-pubsub") {
 		t.Errorf("got %d %s", reply.Code, reply.Body)

@@ -1,6 +1,10 @@
 package emulator_test
 
-import "testing"
+import (
+	"testing"
+
+	"steady.local/steady/emulator"
+)
 
 var (
 	scheduledJobs = api("cloudscheduler", "v1/"+inRegion+"jobs")
@@ -21,7 +25,7 @@ func TestAScheduledJob(t *testing.T) {
 	} {
 		c.Call("POST", scheduledJobs, nightly(members)).Refused(400, text)
 	}
-	c.Call("POST", scheduledJobs, nightly(target)).Expect(`state = "ENABLED"`, `timeZone = "UTC"`, `retryConfig = null`, `httpTarget.uri = "https://example.com/"`,
+	c.Call("POST", scheduledJobs, nightly(target)).Expect(`state = "ENABLED"`, `timeZone = "UTC"`, `retryConfig = null`, `httpTarget.httpMethod = null`, `httpTarget.uri = "https://example.com/"`,
 		`httpTarget.oidcToken.audience has https://example.com`, `httpTarget.headers = {"User-Agent":"Google-Cloud-Scheduler","Content-Type":"application/octet-stream"}`)
 	c.Call("POST", scheduledJobs, nightly(target)).Refused(409, "already exists")
 	c.Call("POST", job+":resume", nil).Expect(`state = "ENABLED"`)
@@ -30,6 +34,7 @@ func TestAScheduledJob(t *testing.T) {
 		Expect(`httpTarget = null`, `state = "PAUSED"`, `retryConfig.maxRetryDuration = "0s"`, `retryConfig.maxDoublings = 5`)
 	c.Call("DELETE", job, nil).OK()
 	c.Call("GET", job, nil).Refused(404, "Job not found.")
+	open(t, emulator.Options{Behavior: emulator.Behavior{FillHTTPMethod: true}}).Call("POST", scheduledJobs, nightly(target)).Expect(`httpTarget.httpMethod = "POST"`)
 }
 
 func TestAQueuesNameIsBlockedAfterItsDeletion(t *testing.T) {

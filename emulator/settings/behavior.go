@@ -59,6 +59,9 @@ type Behavior struct {
 	EmptyLabelsClear bool `json:"empty-labels-clear"`
 	// NullDisablesSoftDelete makes softDeletePolicy:null switch soft delete off, where it would restore seven days.
 	NullDisablesSoftDelete bool `json:"null-disables-soft-delete"`
+
+	// FillHTTPMethod makes a scheduled job that names no HTTP method read POST.
+	FillHTTPMethod bool `json:"fill-http-method"`
 }
 
 // Behaviors returns named clouds, "default" among them, that together use every setting.
@@ -68,7 +71,7 @@ func Behaviors() map[string]Behavior {
 		"sticky":  {KeepOmitted: true, UnchangedWriteCounts: true, ObservedGenerationLags: true, MaskSkipsEtag: true},
 		"rewriting": {
 			RewriteQuantities: true, DropEmptyEnvValues: true, RetryFailedSpec: true, LatestNamesRevision: true,
-			HideNonce: true, EmptyLabelsClear: true, NullDisablesSoftDelete: true, DefaultMaximum: 20,
+			HideNonce: true, EmptyLabelsClear: true, NullDisablesSoftDelete: true, DefaultMaximum: 20, FillHTTPMethod: true,
 		},
 		"echoing": {
 			NoMemoryFill: true, EchoCloudSQL: true, NoDerivedNetwork: true, KeepMemberCase: true,

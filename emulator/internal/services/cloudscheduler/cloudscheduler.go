@@ -79,7 +79,11 @@ func writeHTTP(c *resource.Call, target doc.Object) error {
 	if target.Has("oauthToken") {
 		target.Default("oauthToken.scope", "https://www.googleapis.com/auth/cloud-platform")
 	}
-	target.Default("httpMethod", "POST")
+	// v1beta1 filled it in, in 2018 (Cloud Custodian's mu-perodic-update-schedule). No recording of v1 leaves it out, and
+	// hashicorp/google expects each of the other defaults here and not this one.
+	if c.Behavior.FillHTTPMethod {
+		target.Default("httpMethod", "POST")
+	}
 	target.Default("headers.User-Agent", "Google-Cloud-Scheduler")
 	if target.Has("body") {
 		target.Default("headers.Content-Type", "application/octet-stream")
