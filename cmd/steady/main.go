@@ -43,7 +43,8 @@ func say(note string) { fmt.Fprintln(os.Stderr, "steady:", note) }
 func main() {
 	// Under the provider's name this program is the overlay's plugin, which has no command line.
 	if proxy.IsPlugin() {
-		if err := proxy.Serve(lifecycle.Host{Getenv: os.Getenv, OnPlan: compare.Observer(os.Getenv)}); err != nil {
+		onPlan, onWarnings := compare.Observers(os.Getenv)
+		if err := proxy.Serve(lifecycle.Host{Getenv: os.Getenv, OnPlan: onPlan}, onWarnings); err != nil {
 			say(err.Error())
 			os.Exit(exitFailed)
 		}
@@ -89,7 +90,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(emulatorCommand(), overlayCommand("terraform", "Terraform"), overlayCommand("tofu", "OpenTofu"), compareCommand(),
-		adoptCommand(), recordCommand(), installCommand(), uninstallCommand(), versionCommand())
+		adoptCommand(), recordCommand(), acceptCommand(), installCommand(), uninstallCommand(), versionCommand())
 	// Cobra's own two commands have no example, and exit with 0 when given a name that they do not know.
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()

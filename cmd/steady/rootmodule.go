@@ -23,6 +23,8 @@ import (
 type rootModule struct {
 	engine, dir   string
 	planArguments []string
+	// operands is the number of arguments that come before DIR.
+	operands int
 }
 
 func (m *rootModule) addTo(command *cobra.Command) {
@@ -30,7 +32,7 @@ func (m *rootModule) addTo(command *cobra.Command) {
 		if dash := command.ArgsLenAtDash(); dash >= 0 {
 			arguments, m.planArguments = arguments[:dash], arguments[dash:]
 		}
-		if len(arguments) > 1 {
+		if arguments = arguments[m.operands:]; len(arguments) > 1 {
 			return fmt.Errorf("%s takes one directory; put the plan's arguments after --", command.Name())
 		}
 		m.dir = append(slices.Clip(arguments), ".")[0]

@@ -15,7 +15,8 @@ import (
 
 func main() {
 	terraform.TraceOnlyIfAsked()
-	server := terraform.NewServer(lifecycle.Host{Getenv: os.Getenv, OnPlan: compare.Observer(os.Getenv)})
+	onPlan, _ := compare.Observers(os.Getenv)
+	server := terraform.NewServer(lifecycle.Host{Getenv: os.Getenv, OnPlan: onPlan})
 	server.Catalog, server.IsTried = catalogFor("."), tfmodule.TriedIn(".", os.Getenv)
 	if err := tf5server.Serve(terraform.Address, server.Standalone); err != nil {
 		log.Fatal(err)

@@ -3,8 +3,9 @@
 //
 // Package launch starts the engine with a dev_overrides entry that points at this very program.
 // When the engine starts it under the provider's name, package proxy serves the plugin protocol and
-// runs the incumbent. Package route decides which of the two serves each call, and package guard
-// keeps the incumbent from dropping real resources on an emulator. This package holds what they share.
+// runs the incumbent. Package route decides which of the two serves each call. Around the incumbent,
+// package settle ends its endless diffs, and package guard keeps it from dropping real resources on an
+// emulator: route(steady, settle(guard(incumbent))). This package holds what they share.
 package overlay
 
 import (
@@ -41,6 +42,8 @@ type Incumbent struct {
 	// ChecksAll is set for a command that only validates. The incumbent then judges every configuration,
 	// and not just those that are about to be applied.
 	ChecksAll bool
+	// ServesAll is set for a release that is too old for Steady to serve any of its types.
+	ServesAll bool
 }
 
 func (i Incumbent) String() string { return i.Source() + " " + i.Version.Original() }

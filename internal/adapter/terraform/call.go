@@ -56,7 +56,7 @@ func (c *call) say(diagnostics lifecycle.Diagnostics) {
 }
 
 func (c *call) value(dynamic *tfprotov5.DynamicValue) value.Value {
-	decoded, err := decode(dynamic)
+	decoded, err := Decode(dynamic)
 	c.fail("Cannot decode the engine's request", err)
 	return fromEngine(c.fields, decoded, nil, &c.diagnostics)
 }
@@ -76,7 +76,7 @@ func (c *call) identity(state value.Value) *tfprotov5.ResourceIdentityData {
 
 // inModule names, in the User-Agent of a call's requests, the module that provider_meta gives.
 func inModule(ctx context.Context, meta *tfprotov5.DynamicValue) context.Context {
-	decoded, _ := decode(meta) // An engine sends an empty one for a module that has no such block.
+	decoded, _ := Decode(meta) // An engine sends an empty one for a module that has no such block.
 	if name := decoded.Get("module_name").Text(); name != "" {
 		return lifecycle.WithModuleName(ctx, name)
 	}

@@ -189,7 +189,7 @@ func (e *engine) Apply() error {
 	if e.value(e.state).HasUnknown() {
 		return fmt.Errorf("unknown after the apply: %s", e.value(e.state))
 	}
-	if e.ctx.Err() != nil {
+	if interrupted := e.ctx.Err() != nil; interrupted {
 		return nil // An interrupted create succeeds with less than was planned.
 	}
 	return e.keptPlan(e.value(planned.PlannedState), e.value(e.state))

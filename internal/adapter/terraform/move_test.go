@@ -13,7 +13,7 @@ import (
 
 // movedTo does what a moved block does, on a provider that is not configured.
 func (e *engine) movedTo(typeName string) (*engine, error) {
-	stored, _ := decode(e.state)
+	stored, _ := Decode(e.state)
 	response, _ := NewServer(lifecycle.Host{}).MoveResourceState(e.ctx, &tfprotov5.MoveResourceStateRequest{
 		SourceTypeName: e.Name, SourceSchemaVersion: e.Version, SourceState: &tfprotov5.RawState{JSON: []byte(stored.String())}, SourcePrivate: e.private,
 		TargetTypeName: typeName,

@@ -256,7 +256,7 @@ func TestImportByIdentity(t *testing.T) {
 			if err := e.check(response.Diagnostics); err != nil {
 				t.Fatal(err)
 			}
-			got, _ := decode(response.ImportedResources[0].Identity.IdentityData)
+			got, _ := Decode(response.ImportedResources[0].Identity.IdentityData)
 			r.equal(got, `{"name": "app", "location": "us-central1", "project": "demo"}`)
 		}
 	}

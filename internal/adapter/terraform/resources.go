@@ -115,7 +115,7 @@ func (s *Server) ImportResourceState(ctx context.Context, r *tfprotov5.ImportRes
 	defer c.report(&response.Diagnostics)
 	provider, id := s.configured(c), r.ID
 	if r.Identity != nil && id == "" && c.ok() {
-		identity, err := decode(r.Identity.IdentityData)
+		identity, err := Decode(r.Identity.IdentityData)
 		c.fail("Cannot decode the identity", err)
 		id = lifecycle.IdentityID(c.Type, identity)
 	}

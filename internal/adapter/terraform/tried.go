@@ -74,8 +74,8 @@ func withTruePlan(request *tfprotov5.ApplyResourceChangeRequest) *tfprotov5.Appl
 	}
 	restored := *request
 	restored.PlannedPrivate = []byte(private.Set(value.Null, truePlanMember).String())
-	prior, _ := decode(request.PriorState) // The apply reports what cannot be decoded.
-	if planned, _ := decode(request.PlannedState); prior.Exists() && planned.Exists() {
+	prior, _ := Decode(request.PriorState) // The apply reports what cannot be decoded.
+	if planned, _ := Decode(request.PlannedState); prior.Exists() && planned.Exists() {
 		restored.PlannedState = &tfprotov5.DynamicValue{MsgPack: encoded}
 	}
 	return &restored

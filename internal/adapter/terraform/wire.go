@@ -24,8 +24,8 @@ import (
 // unknownOnWire is the extension value that stands for an unknown.
 var unknownOnWire = msgpack.RawMessage{0xd4, 0, 0}
 
-// decode reads an object as the engine sent it, with each block in a list.
-func decode(dynamic *tfprotov5.DynamicValue) (value.Value, error) {
+// Decode reads an object as the engine sent it, with each block in a list.
+func Decode(dynamic *tfprotov5.DynamicValue) (value.Value, error) {
 	switch {
 	case dynamic == nil:
 		return value.Null, nil

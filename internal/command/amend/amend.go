@@ -26,6 +26,8 @@ type Options struct {
 	Engine, Dir string
 	// PlanArguments go to both plans.
 	PlanArguments []string
+	// KeepsPlan saves the first plan, for ShowPlan.
+	KeepsPlan bool
 	// Say gets the overlay's notes, once each, and what else a refresh saves.
 	Say func(note string)
 }
@@ -80,7 +82,11 @@ func Collect(ctx context.Context, options Options, task string) (*Run, error) {
 func (r *Run) Close() { _ = os.RemoveAll(r.session.Folder) }
 
 func (r *Run) collect(ctx context.Context) (err error) {
-	if r.plan, err = r.step(ctx, "plan", r.PlanArguments...); err != nil {
+	arguments := r.PlanArguments
+	if r.KeepsPlan {
+		arguments = append([]string{"-out=" + r.firstPlan()}, arguments...)
+	}
+	if r.plan, err = r.step(ctx, "plan", arguments...); err != nil {
 		return err
 	}
 	if len(r.plan.Arrivals) > 0 {
@@ -95,6 +101,20 @@ func (r *Run) collect(ctx context.Context) (err error) {
 		r.Resources = append(r.Resources, resource)
 	}
 	return nil
+}
+
+func (r *Run) firstPlan() string { return filepath.Join(r.session.Folder, "first-plan") }
+
+// ShowPlan returns the plan that the offers are for, as the engine shows it, so with sensitive values hidden.
+func (r *Run) ShowPlan() ([]byte, error) {
+	return engine.Output(r.runner(), engine.Command(r.Engine, "-chdir="+r.Dir, "show", "-no-color", r.firstPlan()))
+}
+
+func (r *Run) runner() engine.Runner {
+	if !r.Overlaid {
+		return child.Run
+	}
+	return func(command *exec.Cmd) (int, error) { return launch.Run(command, r.say) }
 }
 
 // Store saves the offers of those resources, each of which must have one. It saves all or none.
@@ -147,14 +167,10 @@ func (r *Run) step(ctx context.Context, name string, arguments ...string) (engin
 	if ctx.Err() != nil {
 		return engine.Events{}, errors.New("interrupted")
 	}
-	run := engine.Runner(child.Run)
-	if r.Overlaid {
-		run = func(command *exec.Cmd) (int, error) { return launch.Run(command, r.say) }
-	}
 	command := engine.Command(r.Engine, append([]string{"-chdir=" + r.Dir, name, "-json", "-no-color", "-input=false"}, arguments...)...)
 	// What a user adds to an apply, such as variables, does not go with a saved plan. A request for a reset must not be stored.
 	command.Env = append(command.Environ(), r.session.Variable(), "TF_CLI_ARGS_apply=", "STEADY_UNCONFIGURED=")
-	output, err := engine.Output(run, command)
+	output, err := engine.Output(r.runner(), command)
 	events := engine.ReadEvents(output)
 	if failure, failed := errors.AsType[engine.Failure](err); failed {
 		err = fmt.Errorf("the %s failed: %s: run `%s plan` in the root module for the whole error", name, events.Cause(failure), r.Command())

@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"slices"
 
+	"steady.local/steady/internal/adapter/terraform/handover"
 	"steady.local/steady/internal/core/plan"
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/overlay/settle"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -39,16 +41,25 @@ type keptSetting struct {
 	Owner plan.Owner
 }
 
-// Observer returns the lifecycle.Host.OnPlan that answers a running comparison, or nil if there is none.
-func Observer(getenv func(string) string) func(lifecycle.Report) {
+// Observers return what the plugin tells of Steady's plans and of the incumbent's. They are nil unless a comparison is running.
+func Observers(getenv func(string) string) (func(lifecycle.Report), func(handover.Key, []settle.Warning)) {
 	var asked inquiry
 	if json.Unmarshal([]byte(getenv(inquiryVariable)), &asked) != nil {
-		return nil
+		return nil, nil
 	}
-	return func(report lifecycle.Report) {
-		line, _ := json.Marshal(asked.answer(report))    // It holds only text.
-		_ = overlay.AppendLine(asked.File, string(line)) // The plan is saved in the same folder, so a full disk fails the run.
+	onPlan := func(report lifecycle.Report) { asked.send(asked.answer(report)) }
+	return onPlan, func(resource handover.Key, warnings []settle.Warning) {
+		found := observation{Type: resource.Type, ID: resource.ID}
+		for _, w := range warnings {
+			found.Findings = append(found.Findings, Finding{Kind: Kind(w.Summary), Change: Change{Path: w.Attribute}, Note: w.Gist})
+		}
+		asked.send(found)
 	}
+}
+
+func (i inquiry) send(found observation) {
+	line, _ := json.Marshal(found)               // It holds only text.
+	_ = overlay.AppendLine(i.File, string(line)) // The plan is saved in the same folder, so a full disk fails the run.
 }
 
 func (i inquiry) answer(report lifecycle.Report) observation {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"steady.local/steady/internal/core/plan"
+	"steady.local/steady/internal/overlay/settle"
 )
 
 // Report is the outcome. Its JSON form is what `steady compare --json` prints.
@@ -24,7 +25,7 @@ type Report struct {
 
 // NeedsAttention reports whether there is more than noise: a change by Steady, a finding, or a setting left alone.
 func (r Report) NeedsAttention() bool {
-	return slices.ContainsFunc(r.Summary, func(g Group) bool { return g.Kind != noise })
+	return slices.ContainsFunc(r.Summary, func(g Group) bool { return g.Kind != noise && g.Kind != unsettled })
 }
 
 // Loosens reports whether the plan weakens a protection.
@@ -102,6 +103,8 @@ const (
 	change      Kind = "change"
 	handEdit    Kind = "hand edit"
 	leftAlone   Kind = "left alone"
+	inForce     Kind = settle.StaysInForce
+	unsettled   Kind = settle.DoesNotSettle
 	noise       Kind = "noise"
 )
 
@@ -119,6 +122,8 @@ var kinds = []struct {
 	{change, "changes with no second plan to compare with"},
 	{handEdit, "settings that someone else changed, and that plans leave alone"},
 	{leftAlone, "settings that are off their default, with no known owner"},
+	{inForce, "settings of other types that left the configuration and kept their value"},
+	{unsettled, "differences in other types that no apply ends"},
 	{noise, "changes that only hashicorp/google would make"},
 }
 

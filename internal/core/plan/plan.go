@@ -124,7 +124,7 @@ func (p *planner) changes(f *schema.Field, at *cursor, next value.Value) {
 	p.Writes = true
 	switch {
 	case p.Prior.IsNull():
-	case f.Immutable && !(f.WaitsIfUnknown && next.HasUnknown()):
+	case f.Immutable && (!f.WaitsIfUnknown || !next.HasUnknown()):
 		p.note(Replace, at, next)
 	case f.Immutable || next.IsUnknown() && f.Fields.AnyImmutable():
 		p.note(MayReplace, at, next)

@@ -89,7 +89,7 @@ func (a Applied) filledValue(f *schema.Field, at *cursor, descend func() value.V
 	switch {
 	case at.isItemName():
 		return at.values[result]
-	case isDefaulted && at.values[planned].IsUnknown() && a.wasLeftOut(f, at) && !(a.Failed && a.isUnreverted(f, at)):
+	case isDefaulted && at.values[planned].IsUnknown() && a.wasLeftOut(f, at) && (!a.Failed || !a.isUnreverted(f, at)):
 		return at.values[result]
 	case isDefaulted && f.HasMembers() && isConfigured:
 		return descend()

@@ -46,16 +46,16 @@ func incumbentsToOverlay(engine, dir string, settings *cliconfig.Config, say fun
 	}
 	var incumbents []overlay.Incumbent
 	for _, release := range locked {
-		switch incumbent := (overlay.Incumbent{Locked: release}); {
-		case release.Major() < oldestMajor:
-			say(incumbent.Serves("every resource", fmt.Sprintf("Steady stands in for %d.x and later only", oldestMajor)))
+		switch incumbent := (overlay.Incumbent{Locked: release, ServesAll: release.Major() < oldestMajor}); {
 		case settings.Overrides(release.Source()):
 			say("the CLI configuration has its own dev_overrides entry for " + release.Source() + ", which serves every resource")
 		default:
 			if incumbent.Program, incumbent.Checksum, err = verifiedProgram(dir, release); err != nil {
 				return nil, fmt.Errorf("%s %w: run `%s init` again", incumbent, err, filepath.Base(engine))
 			}
-			incumbents = append(incumbents, incumbent)
+			if incumbents = append(incumbents, incumbent); incumbent.ServesAll {
+				say(incumbent.Serves("every resource", fmt.Sprintf("Steady stands in for %d.x and later only", oldestMajor)))
+			}
 		}
 	}
 	return incumbents, err

@@ -20,6 +20,8 @@ import (
 	"steady.local/steady/internal/engine/cliconfig"
 	"steady.local/steady/internal/engine/tfmodule"
 	"steady.local/steady/internal/overlay"
+	"steady.local/steady/internal/overlay/route"
+	"steady.local/steady/internal/overlay/settle"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -90,7 +92,9 @@ func checkVariables() error {
 	if diagnostics.Failed() {
 		return fmt.Errorf("%s: %s", diagnostics[0].Summary, diagnostics[0].Detail)
 	}
-	return nil
+	_, skipErr := route.SkippedTypes(os.Getenv)
+	_, err := settle.IsOn(os.Getenv)
+	return cmp.Or(skipErr, err)
 }
 
 // prepare gives each incumbent a subfolder with this program under the provider's name, and returns

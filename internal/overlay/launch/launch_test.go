@@ -72,17 +72,20 @@ func TestADirectoryWithNoProvidersNeedsNoInit(t *testing.T) {
 	}
 }
 
-func TestReleasesBeforeEffectiveLabelsAreLeftToThemselves(t *testing.T) {
+func TestReleasesBeforeEffectiveLabelsServeEverything(t *testing.T) {
 	dir := t.TempDir()
 	writeFiles(t, dir, map[string]string{tfmodule.LockFile: "\ufeffprovider \"h/hashicorp/google\" {\r\n\tversion = \"4.84.0\"\r\n}\r\n" +
 		"provider \"h/hashicorp/google-beta\" {\nversion = \"3.90.0\"\n}\nprovider \"h/hashicorp/random\" {\nversion = \"5.0.0\"\n}\n"})
+	for name, version := range map[string]string{"google": "4.84.0", "google-beta": "3.90.0"} {
+		writeFiles(t, dir, map[string]string{filepath.Join(".terraform/providers/h/hashicorp", name, version, runtime.GOOS+"_"+runtime.GOARCH, "terraform-provider-"+name+"_v"+version): ""})
+	}
 	var notes []string
 	incumbents, err := incumbentsToOverlay("terraform", dir, &cliconfig.Config{}, func(note string) { notes = append(notes, note) })
 	want := []string{
 		"hashicorp/google 4.84.0 serves every resource: Steady stands in for 5.x and later only",
 		"hashicorp/google-beta 3.90.0 serves every resource: Steady stands in for 5.x and later only",
 	}
-	if diff := cmp.Diff(want, notes); diff != "" || err != nil || len(incumbents) > 0 {
+	if diff := cmp.Diff(want, notes); diff != "" || err != nil || !incumbents[0].ServesAll || !incumbents[1].ServesAll {
 		t.Error(incumbents, err, diff)
 	}
 }

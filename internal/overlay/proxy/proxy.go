@@ -27,6 +27,7 @@ import (
 	"steady.local/steady/internal/overlay"
 	"steady.local/steady/internal/overlay/guard"
 	"steady.local/steady/internal/overlay/route"
+	"steady.local/steady/internal/overlay/settle"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
@@ -67,8 +68,9 @@ func (s server) ReadResource(ctx context.Context, r *tfprotov5.ReadResourceReque
 	return s.session.ReadResource(ctx, r, s.Provider.ReadResource)
 }
 
-// Serve serves the engine until it has no more use for this process. The host is Steady's.
-func Serve(host lifecycle.Host) error {
+// Serve serves the engine until it has no more use for this process. The host is Steady's, and
+// onWarnings is that of settle.Options.
+func Serve(host lifecycle.Host, onWarnings func(handover.Key, []settle.Warning)) error {
 	home := filepath.Dir(os.Args[0])
 	var release overlay.Incumbent
 	described, err := os.ReadFile(filepath.Join(home, overlay.IncumbentFile))
@@ -86,13 +88,19 @@ func Serve(host lifecycle.Host) error {
 		p.incumbent.close()
 		os.Exit(1) // The engine was killed, so it will never tell this process to end.
 	}()
-	router := route.New(host, guard.New(p.incumbent, os.Environ()),
-		route.Options{Release: release, Schema: p.savedSchema, Say: say})
+	session := handover.Current(host.Getenv)
+	provider := guard.New(p.incumbent, os.Environ())
+	if on, _ := settle.IsOn(host.Getenv); on { // The launcher has checked the variable.
+		provider = settle.New(provider, settle.Options{Release: release.String(), Schema: p.typeSchemas(), Session: session, OnWarnings: onWarnings})
+	}
+	if !release.ServesAll {
+		provider = route.New(host, provider, route.Options{Release: release, Schema: p.savedSchema, Say: say})
+	}
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: handshake,
 		Plugins: plugin.PluginSet{"provider": &tf5server.GRPCProviderPlugin{
 			Name: release.Address.String(), GRPCProvider: func() tfprotov5.ProviderServer {
-				return server{Provider: router, session: handover.Current(host.Getenv)}
+				return server{Provider: provider, session: session}
 			},
 		}},
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {

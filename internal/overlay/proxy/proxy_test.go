@@ -100,7 +100,7 @@ func TestRelease733IsServedInFull(t *testing.T) {
 	}
 	schema, err := p.savedSchema()
 	// With no incumbent behind it, the router panics if it hands a state over, as it does for any argument that Steady lacks.
-	router := route.New(lifecycle.Host{}, nil, route.Options{Release: installed, Schema: p.savedSchema})
+	router := route.New(lifecycle.Host{Getenv: func(string) string { return "" }}, nil, route.Options{Release: installed, Schema: p.savedSchema})
 	for _, each := range release.Types() {
 		theirs := schema.Types[each.Name]
 		if err != nil || theirs.Version != each.Version || (theirs.Identity != nil) != (each.Identity != nil && each.Identity.Since == "") {

@@ -3,9 +3,11 @@ package proxy
 import (
 	"cmp"
 	"context"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/google/renameio/v2/maybe"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -15,6 +17,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"steady.local/steady/internal/overlay/route"
+	"steady.local/steady/internal/overlay/settle"
 	"steady.local/steady/internal/provider/catalog/release"
 )
 
@@ -24,23 +27,75 @@ var schemaCalls = []string{"GetSchema", "GetResourceIdentitySchemas", "GetMetada
 // schema returns the encoded reply to one of schemaCalls. An engine asks only the first process of a
 // run, so that one saves Steady's part for the others.
 func (p *proxy) schema(ctx context.Context, method string) ([]byte, error) {
-	encoded, found := p.cache.get(method)
-	if !found {
-		_, reply := messagesOf(method)
-		err := p.incumbent.invoke(ctx, method, &emptypb.Empty{}, reply)
-		if err != nil {
-			return nil, err
-		}
-		dropDescriptions(reply.ProtoReflect())
-		if encoded, err = proto.Marshal(reply); err != nil {
-			return nil, err
-		}
-		if m := reply.ProtoReflect(); !m.Has(m.Descriptor().Fields().ByName("diagnostics")) {
-			p.cache.put(method, encoded)
-		}
+	encoded, err := p.cachedReply(ctx, method)
+	if err != nil {
+		return nil, err
 	}
 	text, err := steadysPart(method, encoded)
 	return encoded, cmp.Or(err, maybe.WriteFile(filepath.Join(p.home, method), text, 0o600))
+}
+
+func (p *proxy) cachedReply(ctx context.Context, method string) ([]byte, error) {
+	if encoded, found := p.cache.get(method); found {
+		return encoded, nil
+	}
+	_, reply := messagesOf(method)
+	if err := p.incumbent.invoke(ctx, method, &emptypb.Empty{}, reply); err != nil {
+		return nil, err
+	}
+	dropDescriptions(reply.ProtoReflect())
+	encoded, err := proto.Marshal(reply)
+	if m := reply.ProtoReflect(); err == nil && !m.Has(m.Descriptor().Fields().ByName("diagnostics")) {
+		p.cache.put(method, encoded)
+	}
+	return encoded, err
+}
+
+// typeSchemas returns a look-up of any resource type's schema, which is nil if it cannot be had. A
+// run needs few of the thousand, so each is decoded at its first use.
+func (p *proxy) typeSchemas() func(typeName string) *settle.Node {
+	index := sync.OnceValue(func() map[string]func() *settle.Node {
+		types := map[string]func() *settle.Node{}
+		encoded, _ := p.cachedReply(context.Background(), schemaCalls[0])
+		for field, entry := range fieldsOf(schemaCalls[0], encoded) {
+			if field.Name() == "resource_schemas" {
+				types[keyOf(entry)] = sync.OnceValue(func() *settle.Node { return parseTypeSchema(field, entry) })
+			}
+		}
+		return types
+	})
+	return func(typeName string) *settle.Node {
+		if parse := index()[typeName]; parse != nil {
+			return parse()
+		}
+		return nil
+	}
+}
+
+func parseTypeSchema(field protoreflect.FieldDescriptor, entry []byte) *settle.Node {
+	_, reply := messagesOf(schemaCalls[0])
+	if proto.Unmarshal(entry, reply) != nil {
+		return nil
+	}
+	text, err := protojson.Marshal(reply.ProtoReflect().Get(field).Map().Get(protoreflect.ValueOfString(keyOf(entry)).MapKey()).Message().Interface())
+	schema, parseErr := settle.ParseSchema(text)
+	if err != nil || parseErr != nil {
+		return nil
+	}
+	return schema
+}
+
+// fieldsOf yields each field of an encoded reply, undecoded. A map has one field for each entry.
+func fieldsOf(method string, encoded []byte) iter.Seq2[protoreflect.FieldDescriptor, []byte] {
+	_, reply := messagesOf(method)
+	return func(yield func(protoreflect.FieldDescriptor, []byte) bool) {
+		for number, _, size := protowire.ConsumeField(encoded); size > 0; number, _, size = protowire.ConsumeField(encoded) {
+			if field := reply.ProtoReflect().Descriptor().Fields().ByNumber(number); field != nil && !yield(field, encoded[:size]) {
+				return
+			}
+			encoded = encoded[size:]
+		}
+	}
 }
 
 func (p *proxy) savedSchema() (route.Schema, error) {
@@ -74,16 +129,10 @@ func dropDescriptions(message protoreflect.Message) {
 func steadysPart(method string, encoded []byte) ([]byte, error) {
 	_, reply := messagesOf(method)
 	var kept []byte
-	for len(encoded) > 0 {
-		number, _, size := protowire.ConsumeField(encoded)
-		if size < 0 {
-			return nil, protowire.ParseError(size)
+	for field, part := range fieldsOf(method, encoded) {
+		if field.Name() != "data_source_schemas" && (!field.IsMap() || release.Named(keyOf(part)) != nil) {
+			kept = append(kept, part...)
 		}
-		field := reply.ProtoReflect().Descriptor().Fields().ByNumber(number)
-		if field != nil && field.Name() != "data_source_schemas" && (!field.IsMap() || release.Named(keyOf(encoded)) != nil) {
-			kept = append(kept, encoded[:size]...)
-		}
-		encoded = encoded[size:]
 	}
 	err := proto.Unmarshal(kept, reply)
 	text, jsonErr := protojson.Marshal(reply)

@@ -27,7 +27,9 @@ type servedType struct {
 func (r *router) newServedType(t *catalog.Type) (servedType, error) {
 	schema, err := r.Schema()
 	installed := schema.Types[t.Name]
-	switch {
+	switch skipped, _ := SkippedTypes(r.getenv); { // The launcher has checked the variable.
+	case skipped[t.Name]:
+		return servedType{}, errors.New(skipVariable + " says so")
 	case err != nil:
 		return servedType{}, err
 	case installed.Version > t.Version:

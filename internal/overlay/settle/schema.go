@@ -1,0 +1,168 @@
+package settle
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"steady.local/steady/internal/core/value"
+)
+
+// Kind is the shape of an attribute or a block.
+type Kind uint8
+
+// The kinds. A repeated block is a List or a Set of Objects.
+const (
+	Text Kind = iota
+	Number
+	Flag
+	List
+	Set
+	Map
+	Object
+)
+
+// Node is a resource type's schema, or a part of one.
+type Node struct {
+	Kind Kind
+	// Item describes the items of a List, Set or Map, and Members those of an Object.
+	Item    *Node
+	Members map[string]*Node
+	// Computed is set where the provider may choose the value, and Output where only the provider may.
+	Block, Computed, Output, Sensitive bool
+}
+
+// wireBlock is the protocol's Schema.Block.
+type wireBlock struct {
+	Attributes []struct {
+		Name                                     string
+		Type                                     []byte
+		Optional, Computed, Sensitive, WriteOnly bool
+	}
+	BlockTypes []struct {
+		TypeName, Nesting string
+		Block             wireBlock
+	}
+}
+
+// ParseSchema reads the protocol's Schema message, in protobuf's JSON form.
+func ParseSchema(text []byte) (*Node, error) {
+	var schema struct{ Block wireBlock }
+	err := json.Unmarshal(text, &schema)
+	return schema.Block.node(), err
+}
+
+func (b wireBlock) node() *Node {
+	object := &Node{Kind: Object, Members: map[string]*Node{}}
+	for _, attribute := range b.Attributes {
+		t, _ := ctyjson.UnmarshalType(attribute.Type) // The engine has read the same bytes.
+		n := nodeOf(t)
+		n.Computed, n.Output, n.Sensitive = attribute.Computed, attribute.Computed && !attribute.Optional, attribute.Sensitive || attribute.WriteOnly
+		object.Members[attribute.Name] = n
+	}
+	for _, nested := range b.BlockTypes {
+		n := nested.Block.node()
+		if kind, repeats := map[string]Kind{"LIST": List, "SET": Set, "MAP": Map}[nested.Nesting]; repeats {
+			n = &Node{Kind: kind, Item: n}
+		}
+		n.Block, object.Members[nested.TypeName] = true, n
+	}
+	return object
+}
+
+func nodeOf(t cty.Type) *Node {
+	switch {
+	case t == cty.Number:
+		return &Node{Kind: Number}
+	case t == cty.Bool:
+		return &Node{Kind: Flag}
+	case t.IsListType():
+		return &Node{Kind: List, Item: nodeOf(t.ElementType())}
+	case t.IsSetType():
+		return &Node{Kind: Set, Item: nodeOf(t.ElementType())}
+	case t.IsMapType():
+		return &Node{Kind: Map, Item: nodeOf(t.ElementType())}
+	case t.IsObjectType():
+		object := &Node{Kind: Object, Members: map[string]*Node{}}
+		for name, member := range t.AttributeTypes() {
+			object.Members[name] = nodeOf(member)
+		}
+		return object
+	}
+	return &Node{}
+}
+
+// below returns the node of a member, an item or an entry. What the schema lacks counts as sensitive text.
+func (n *Node) below(step string) *Node {
+	if member := n.Members[step]; member != nil {
+		return member
+	}
+	if n.Item != nil {
+		return n.Item
+	}
+	return &Node{Sensitive: true}
+}
+
+// holdsSecret reports whether a value has anything in a sensitive attribute.
+func (n *Node) holdsSecret(v value.Value) bool {
+	if n.Sensitive {
+		return !v.IsZero()
+	}
+	return slices.ContainsFunc(v.Items(), n.below("").holdsSecret) ||
+		slices.ContainsFunc(v.Names(), func(name string) bool { return n.below(name).holdsSecret(v.Get(name)) })
+}
+
+// Path leads to a place in a resource by names, keys and list indexes.
+type Path []string
+
+func (p Path) to(step string) Path { return append(slices.Clip(p), step) }
+
+func (p Path) key() string { return strings.Join(p, "\x00") }
+
+// in returns what a value holds at the path.
+func (p Path) in(v value.Value) value.Value {
+	for _, step := range p {
+		if index, err := strconv.Atoi(step); err == nil && v.Kind() == value.ListKind {
+			v = v.At(index)
+		} else {
+			v = v.Get(step)
+		}
+	}
+	return v
+}
+
+func (p Path) node(n *Node) *Node {
+	for _, step := range p {
+		n = n.below(step)
+	}
+	return n
+}
+
+// attribute returns the path without the key of a map at its end, and that key.
+func (p Path) attribute(root *Node) (_ Path, key string) {
+	if last := len(p) - 1; p[:last].node(root).Kind == Map {
+		return p[:last], p[last]
+	}
+	return p, ""
+}
+
+// format spells the path as a configuration would.
+func (p Path) format(n *Node) string {
+	var text strings.Builder
+	for _, step := range p {
+		switch n.Kind {
+		case List:
+			text.WriteString("[" + step + "]")
+		case Map:
+			text.WriteString("[" + strconv.Quote(step) + "]")
+		default:
+			text.WriteString("." + step)
+		}
+		n = n.below(step)
+	}
+	return strings.TrimPrefix(text.String(), ".")
+}
