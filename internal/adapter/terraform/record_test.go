@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"testing"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
+	"steady.local/steady/emulator"
 	"steady.local/steady/internal/adapter/terraform/handover"
 	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog/release"
+	"steady.local/steady/internal/testing/providertest"
 )
 
 // Record also requires that a second time finds nothing to do.
@@ -68,4 +72,33 @@ func (r runs) recordOnce(config value.Value) (bool, error) {
 		r.state, r.private = read.NewState, read.Private
 	}
 	return session.WasStored(key), err
+}
+
+func TestRecordingBesideAPendingChange(t *testing.T) {
+	config := func(image, labels, timeout string) value.Value {
+		return value.MustParse(fmt.Sprintf(`{"name": "app", "location": "us-central1", "labels": %s, "template": {"timeout": %s, "containers": [{"image": %q}]}}`,
+			labels, timeout, image))
+	}
+	for pending, want := range map[[3]string]bool{
+		{"example/app:2", `{"a": "1"}`, `"60s"`}: true,
+		{"example/app:1", `{"a": "1"}`, `"90s"`}: false,
+		{"example/app:1", `{}`, `"60s"`}:         false, // A record would forget that the label has to go.
+	} {
+		cloud, err := emulator.New(emulator.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := runs{newEngine(release.Named("google_cloud_run_v2_service"), value.MustParse(`{}`), providertest.Host(cloud))}
+		_, err = r.Plan(config("example/app:1", `{"a": "1"}`, `"60s"`), true)
+		err = errors.Join(err, r.Apply())
+		r.Load(r.State())
+		recorded, recordErr := r.Record(config(pending[0], pending[1], pending[2]))
+		_, planErr := r.Plan(config("example/app:1", `{}`, "null"), true)
+		if err := errors.Join(err, recordErr, planErr); err != nil {
+			t.Fatal(err)
+		}
+		if reset := r.Planned().Get("template", "timeout").Text() == "300s"; recorded != want || reset != want || r.Planned().Get("labels").Len() > 0 {
+			t.Errorf("%s: recorded=%t, and then the plan is %s", pending, recorded, r.Planned())
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -85,6 +86,14 @@ func inHistories(s setting) bool {
 	return f.Kind != schema.Retained && !needsRevisionName(s) && !slices.Contains([]string{"deletion_protection", "deletion_policy", "force_destroy"}, f.Name)
 }
 
+// isInPreview reports whether this cloud wants a launch stage for a row. Google moves fields out of
+// preview without notice, so no plan refuses one.
+func (s *story) isInPreview(row setting) bool {
+	return row.has(func(f *schema.Field) bool {
+		return strings.HasSuffix(s.behavior.PreviewField, "."+strings.Join(f.API, "."))
+	})
+}
+
 // changeRows returns the chosen rows with a few set, changed or removed.
 func (s *story) changeRows() map[string]value.Value {
 	chosen := map[string]value.Value{}
@@ -95,7 +104,7 @@ func (s *story) changeRows() map[string]value.Value {
 			continue
 		}
 		// Rapid favours small numbers, and a table's first rows are no more important than its last.
-		if row := s.settings[rapid.Uint32().Draw(s.random, "row")*2654435761>>8%uint32(len(s.settings))]; inHistories(row) {
+		if row := s.settings[rapid.Uint32().Draw(s.random, "row")*2654435761>>8%uint32(len(s.settings))]; inHistories(row) && !s.isInPreview(row) {
 			chosen[row.name] = rapid.SampledFrom(row.values).Draw(s.random, row.name)
 		}
 	}
