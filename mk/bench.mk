@@ -1,6 +1,9 @@
-.PHONY: bench
-SERVICES ?= 1,100
+.PHONY: bench bench-growth
 
+# ROWS is a regular expression for the names of the rows to measure, and RUNS says how often each side runs.
 bench: build
+	go build -o bin/bench/ ./tools/bench/replay
+	go run ./tools/bench -rows '$(or $(ROWS),.*)' -runs $(or $(RUNS),0) -engine "$$(scripts/tool engine)" -google "$$(scripts/tool google 7.33.0)"
+
+bench-growth:
 	go test -run '^$$' -bench PlanGrowth ./internal/adapter/terraform
-	go run ./tools/bench -services $(SERVICES) -engine "$$(scripts/tool engine)" -google "$$(scripts/tool google 7.33.0)"

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"steady.local/steady/internal/engine"
+)
+
+// The roles in a row. The limit is the least that any program in Steady's place could take.
+const (
+	baseline = iota
+	subject
+	limit
+	roles
+)
+
+// sides has a function for each role, which makes one timed run. The limit's may be nil.
+type sides [roles]func() (sample, error)
+
+type sample struct {
+	// cpu is that of the engine and of all that it starts. megabytes is the peak of its largest provider.
+	seconds, cpu, megabytes float64
+	requests                int64
+}
+
+// measure returns the least time of each role, and its most memory.
+func (r row) measure() (best [roles]sample, err error) {
+	s, err := newStage()
+	if err != nil {
+		return best, err
+	}
+	defer func() { err = errors.Join(err, s.close()) }()
+	all, err := r.prepare(s)
+	if err != nil {
+		return best, err
+	}
+	for range cmp.Or(*runs, r.runs) {
+		for role, run := range all {
+			if run == nil {
+				continue
+			}
+			next, err := run()
+			if err != nil {
+				return best, err
+			}
+			last := cmp.Or(best[role], next)
+			best[role] = sample{min(last.seconds, next.seconds), min(last.cpu, next.cpu), max(last.megabytes, next.megabytes), max(last.requests, next.requests)}
+		}
+	}
+	return best, nil
+}
+
+// timed runs a command that must succeed, and counts what it asks of the cloud.
+func (c *cloud) timed(command *exec.Cmd) (s sample, err error) {
+	c.requests.Store(0)
+	start := time.Now()
+	_, err = engine.Output(func(command *exec.Cmd) (int, error) {
+		if err := command.Start(); err != nil {
+			return 0, err
+		}
+		ended := make(chan error)
+		go func() { ended <- command.Wait() }()
+		for ticks := time.Tick(100 * time.Millisecond); ; {
+			select {
+			case <-ticks:
+				s.megabytes = max(s.megabytes, childrensPeak(command.Process.Pid))
+			case <-ended:
+				s.cpu = (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
+				return command.ProcessState.ExitCode(), nil
+			}
+		}
+	}, command)
+	s.seconds, s.requests = time.Since(start).Seconds(), c.requests.Load()
+	return s, err
+}
+
+// childrensPeak returns the most megabytes that a running provider of a process has held. It is 0 but on Linux.
+func childrensPeak(pid int) (megabytes float64) {
+	listings, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, listing := range listings {
+		children, _ := os.ReadFile(listing) // A thread or a process may end at any time.
+		for child := range strings.FieldsSeq(string(children)) {
+			status, _ := os.ReadFile("/proc/" + child + "/status")
+			_, peak, _ := strings.Cut(string(status), "VmHWM:")
+			var kilobytes float64
+			// A child has the engine's name, and its memory, until it has started its own program.
+			if _, err := fmt.Sscan(peak, &kilobytes); err == nil && strings.HasPrefix(string(status), "Name:\tterraform-provi") {
+				megabytes = max(megabytes, kilobytes/1024)
+			}
+		}
+	}
+	return megabytes
+}

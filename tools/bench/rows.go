@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"steady.local/steady/emulator"
+)
+
+// row is one line of the table. To add one, add it to rows.
+type row struct {
+	name, title, target string
+	runs                int
+	showsMemory         bool
+	prepare             func(*stage) (sides, error)
+}
+
+func (r row) String() string { return r.name }
+
+var rows = []row{
+	{name: "overlay-1", title: "plan through the overlay, 1 service", target: "1.4x", runs: 7, prepare: overlaidPlan(services(1))},
+	{name: "overlay-100", title: "plan through the overlay, 100 services", target: "1.8x", runs: 5, prepare: overlaidPlan(services(100))},
+	{name: "overlay-other", title: "plan through the overlay, other types only", target: "1.0x", runs: 7, prepare: overlaidPlan(topics)},
+	{name: "overlay-cold", title: "plan through the overlay, 1 service, with an empty cache", runs: 3, prepare: coldPlan(services(1))},
+	{name: "alone-1", title: "plan by Steady alone, 1 service", runs: 5, prepare: ownPlan(services(1))},
+	{name: "alone-100", title: "plan by Steady alone, 100 services", runs: 3, prepare: ownPlan(services(100))},
+	{name: "alone-1000", title: "plan by Steady alone, 1,000 services", target: "under 60 MB", runs: 1, showsMemory: true, prepare: ownPlan(services(1000))},
+	{
+		name: "apply", title: "apply by Steady alone, 100 services with a grant each, rollouts of 3 s", target: "3.5x, in at most 1,000 requests", runs: 1,
+		prepare: firstApply(services(100)+grants, emulator.Weather{Latency: latency, OperationTime: 3 * time.Second}),
+	},
+}
+
+// latency is added to each request that is timed.
+const latency = 100 * time.Millisecond
+
+func services(count int) string {
+	return fmt.Sprintf(`
+resource "google_cloud_run_v2_service" "it" {
+  count               = %d
+  name                = "app-${count.index}"
+  location            = "us-central1"
+  deletion_protection = false
+  labels              = { team = "web" }
+  template {
+    containers {
+      image = "example/app:1"
+      resources {
+        limits = { cpu = "1000m", memory = "1Gi" }
+      }
+      dynamic "env" {
+        for_each = range(5)
+        content {
+          name  = "SETTING_${env.value}"
+          value = env.value
+        }
+      }
+    }
+  }
+}
+`, count)
+}
+
+const grants = `
+resource "google_cloud_run_v2_service_iam_member" "it" {
+  count    = 100
+  name     = google_cloud_run_v2_service.it[count.index].name
+  location = "us-central1"
+  role     = "roles/run.invoker"
+  member   = "allUsers"
+}
+`
+
+const topics = `
+resource "google_pubsub_topic" "it" {
+  count = 20
+  name  = "topic-${count.index}"
+}
+`

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"steady.local/steady/emulator"
+	"steady.local/steady/internal/engine"
+	"steady.local/steady/internal/engine/sandbox"
+)
+
+// emptyPlan times a plan, with its refresh, that must find nothing to do.
+func (c *cloud) emptyPlan(w *sandbox.Workspace) func() (sample, error) {
+	return func() (sample, error) { return c.timed(w.Command("plan", "-detailed-exitcode")) }
+}
+
+// overlaidPlan has one root module, which hashicorp/google has applied, for all sides.
+func overlaidPlan(config string) func(*stage) (sides, error) {
+	return func(s *stage) (sides, error) {
+		c, w, err := s.applied(config, s.incumbent())
+		if err != nil {
+			return sides{}, err
+		}
+		if _, err := s.overlaid(w).Run("plan"); err != nil { // It fills the cache.
+			return sides{}, err
+		}
+		replayed, err := s.replayed(w)
+		return sides{baseline: c.emptyPlan(w), subject: c.emptyPlan(s.overlaid(w)), limit: c.emptyPlan(replayed)}, err
+	}
+}
+
+// replayed returns the same root module with the program of tools/bench/replay as its provider.
+func (s *stage) replayed(w *sandbox.Workspace) (*sandbox.Workspace, error) {
+	schemas, _ := filepath.Glob(filepath.Join(s.cache(), "steady", "schemas-*", "*"))
+	if len(schemas) != 1 {
+		return nil, fmt.Errorf("the overlay cached %d schemas in %s", len(schemas), s.cache())
+	}
+	home, settings := filepath.Join(s.dir, "replay"), filepath.Join(s.dir, "replay.tfrc")
+	replayed := &sandbox.Workspace{Dir: w.Dir, Engine: w.Engine, Env: append(slices.Clone(w.Env), "TF_CLI_CONFIG_FILE="+settings, "REPLAY_SCHEMA="+schemas[0], "TF_LOG_SDK=off")}
+	return replayed, cmp.Or(os.Mkdir(home, 0o700),
+		engine.PlaceProgram(filepath.Join(s.programs, "bench", "replay"), filepath.Join(home, "terraform-provider-google")),
+		os.WriteFile(settings, fmt.Appendf(nil, "provider_installation {\n  dev_overrides { \"hashicorp/google\" = %q }\n}\n", home), 0o600))
+}
+
+func coldPlan(config string) func(*stage) (sides, error) {
+	return func(s *stage) (sides, error) {
+		c, w, err := s.applied(config, s.incumbent())
+		return sides{baseline: c.emptyPlan(w), subject: func() (sample, error) {
+			if err := os.RemoveAll(s.cache()); err != nil {
+				return sample{}, err
+			}
+			return c.emptyPlan(s.overlaid(w))()
+		}}, err
+	}
+}
+
+// ownPlan lets each provider plan what it has made itself.
+func ownPlan(config string) func(*stage) (sides, error) {
+	return func(s *stage) (all sides, _ error) {
+		for role, provider := range []sandbox.Provider{baseline: s.incumbent(), subject: s.steady()} {
+			c, w, err := s.applied(config, provider)
+			if err != nil {
+				return all, err
+			}
+			all[role] = c.emptyPlan(w)
+		}
+		return all, nil
+	}
+}
+
+// firstApply gives each run an empty cloud.
+func firstApply(config string, weather emulator.Weather) func(*stage) (sides, error) {
+	return func(s *stage) (sides, error) {
+		by := func(provider sandbox.Provider) func() (sample, error) {
+			return func() (sample, error) {
+				c, err := s.newCloud()
+				if err != nil {
+					return sample{}, err
+				}
+				w, err := s.workspace(c, config, provider)
+				if err != nil {
+					return sample{}, err
+				}
+				c.SetWeather(weather)
+				return c.timed(w.Command("apply", "-auto-approve"))
+			}
+		}
+		return sides{baseline: by(s.incumbent()), subject: by(s.steady())}, nil
+	}
+}
