@@ -6,14 +6,13 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
+	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/provider/lifecycle"
 )
 
 // This file serves `terraform query`, and the configuration that it or an import generates.
-
-var _ tfprotov5.ListResourceServer = (*Server)(nil)
 
 // listCall returns a call and its arguments.
 func (s *Server) listCall(typeName string, config *tfprotov5.DynamicValue) (*call, value.Value) {
@@ -76,7 +75,20 @@ func (s *Server) GenerateResourceConfig(_ context.Context, r *tfprotov5.Generate
 	c, response := s.resourceCall(r.TypeName), &tfprotov5.GenerateResourceConfigResponse{}
 	defer c.report(&response.Diagnostics)
 	if provider, state := s.configured(c), c.value(r.State); c.ok() {
-		response.Config = encode(c.fields, provider.Generate(c.Type, state))
+		response.Config = encode(withPlainOutputs(c.fields), provider.Generate(c.Type, state))
 	}
 	return response, nil
+}
+
+// withPlainOutputs returns rows in which an output that is missing is encoded as null. An empty list would be written into the configuration.
+func withPlainOutputs(fields schema.Fields) schema.Fields {
+	var changed schema.Fields
+	for _, f := range fields {
+		row := *f
+		if row.Fields = withPlainOutputs(f.Fields); f.Kind == schema.Output {
+			row.Type = schema.String
+		}
+		changed = append(changed, &row)
+	}
+	return changed
 }

@@ -41,7 +41,7 @@ type recorder struct {
 
 // Recording returns the server itself, or during the plan of `steady record` one that also makes offers.
 // It is called once, before the server is configured.
-func (s *Server) Recording() tfprotov5.ProviderServer {
+func (s *Server) Recording() Provider {
 	r := &recorder{Server: s, session: handover.Current(s.host.Getenv)}
 	if !r.session.Collects(RecordTask) {
 		return s
@@ -61,12 +61,12 @@ func (s *Server) Standalone() tfprotov5.ProviderServer {
 }
 
 type standalone struct {
-	tfprotov5.ProviderServer
+	Provider
 	session handover.Session
 }
 
 func (s standalone) ReadResource(ctx context.Context, r *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
-	return s.session.ReadResource(ctx, r, s.ProviderServer.ReadResource)
+	return s.session.ReadResource(ctx, r, s.Provider.ReadResource)
 }
 
 // writtenKey tells the configurations of one provider block apart.

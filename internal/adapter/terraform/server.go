@@ -30,7 +30,13 @@ type Server struct {
 	provider atomic.Pointer[lifecycle.Provider]
 }
 
-var _ tfprotov5.ProviderServer = (*Server)(nil)
+// Provider is the part of the protocol that a Server serves. The protocol library looks for lists by type.
+type Provider interface {
+	tfprotov5.ProviderServer
+	tfprotov5.ListResourceServer
+}
+
+var _ Provider = (*Server)(nil)
 
 // NewServer returns a provider that is not configured yet.
 func NewServer(host lifecycle.Host) *Server { return &Server{Catalog: release.Named, host: host} }

@@ -219,3 +219,34 @@ func (c *client) ImportResourceState(ctx context.Context, r *tfprotov5.ImportRes
 func (c *client) MoveResourceState(ctx context.Context, r *tfprotov5.MoveResourceStateRequest) (*tfprotov5.MoveResourceStateResponse, error) {
 	return call[tfprotov5.MoveResourceStateResponse](ctx, c, "MoveResourceState", r)
 }
+
+func (c *client) GenerateResourceConfig(ctx context.Context, r *tfprotov5.GenerateResourceConfigRequest) (*tfprotov5.GenerateResourceConfigResponse, error) {
+	return call[tfprotov5.GenerateResourceConfigResponse](ctx, c, "GenerateResourceConfig", r)
+}
+
+func (c *client) ValidateListResourceConfig(ctx context.Context, r *tfprotov5.ValidateListResourceConfigRequest) (*tfprotov5.ValidateListResourceConfigResponse, error) {
+	return call[tfprotov5.ValidateListResourceConfigResponse](ctx, c, "ValidateListResourceConfig", r)
+}
+
+var errEnough = errors.New("the engine wants no more results")
+
+func (c *client) ListResource(ctx context.Context, r *tfprotov5.ListResourceRequest) (*tfprotov5.ListResourceServerStream, error) {
+	sent, event := messagesOf("ListResource")
+	convert(reflect.ValueOf(sent).Elem(), reflect.ValueOf(r).Elem())
+	return &tfprotov5.ListResourceServerStream{Results: func(yield func(tfprotov5.ListResourceResult) bool) {
+		err := c.stream(ctx, "ListResource", sent, func(reply *emptypb.Empty) error {
+			var result tfprotov5.ListResourceResult
+			if err := proto.Unmarshal(reply.ProtoReflect().GetUnknown(), event); err != nil {
+				return err
+			}
+			if convert(reflect.ValueOf(&result).Elem(), reflect.ValueOf(event).Elem()); !yield(result) {
+				return errEnough
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errEnough) {
+			failure := &tfprotov5.Diagnostic{Severity: tfprotov5.DiagnosticSeverityError, Summary: "Cannot list " + r.TypeName, Detail: err.Error()}
+			yield(tfprotov5.ListResourceResult{Diagnostics: []*tfprotov5.Diagnostic{failure}})
+		}
+	}}, nil
+}

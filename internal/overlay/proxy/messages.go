@@ -58,9 +58,14 @@ func convert(to, from reflect.Value) {
 	}
 }
 
-// isSameField matches exported names such as ID and Id. One field has a prefix in tfprotov5 alone.
+// protobufNames has the fields that tfprotov5 names differently.
+var protobufNames = map[string]string{
+	"UnsafeToUseLegacyTypeSystem": "LegacyTypeSystem", "IncludeResource": "IncludeResourceObject", "Resource": "ResourceObject", "Diagnostics": "Diagnostic",
+}
+
+// isSameField matches exported names such as ID and Id.
 func isSameField(a, b string) bool {
-	return token.IsExported(a) && token.IsExported(b) && strings.EqualFold(strings.TrimPrefix(a, "UnsafeToUse"), b)
+	return token.IsExported(a) && token.IsExported(b) && (strings.EqualFold(a, b) || protobufNames[a] == b || protobufNames[b] == a)
 }
 
 func attributePath(steps reflect.Value) *tftypes.AttributePath {

@@ -39,7 +39,10 @@ var (
 		MagicCookieValue: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
 	}
 	// routed are the protocol's names for the methods of overlay.Provider.
-	routed = []string{"PrepareProviderConfig", "Configure", "Stop", "ValidateResourceTypeConfig", "UpgradeResourceState", "ReadResource", "PlanResourceChange", "ApplyResourceChange", "MoveResourceState", "ImportResourceState"}
+	routed = []string{
+		"PrepareProviderConfig", "Configure", "Stop", "ValidateResourceTypeConfig", "UpgradeResourceState", "ReadResource", "PlanResourceChange",
+		"ApplyResourceChange", "MoveResourceState", "ImportResourceState", "GenerateResourceConfig", "ValidateListResourceConfig", "ListResource",
+	}
 )
 
 // IsPlugin reports whether an engine started this program as the overlay's plugin.

@@ -49,7 +49,11 @@ func TestEveryFieldOfARoutedCallHasItsCounterpart(t *testing.T) {
 		}
 		request, reply := messagesOf(name)
 		check(reflect.TypeOf(request), method.Type.In(1))
-		check(method.Type.Out(0), reflect.TypeOf(reply))
+		if name == "ListResource" {
+			check(reflect.TypeFor[*tfprotov5.ListResourceResult](), reflect.TypeOf(reply))
+		} else {
+			check(method.Type.Out(0), reflect.TypeOf(reply))
+		}
 	}
 	if len(routed) != methods.NumMethod() {
 		t.Errorf("%d calls are routed, and Provider has %d", len(routed), methods.NumMethod())

@@ -3,6 +3,7 @@ package proxy
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"iter"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/overlay/route"
 	"steady.local/steady/internal/overlay/settle"
 	"steady.local/steady/internal/provider/catalog/release"
@@ -30,6 +32,9 @@ func (p *proxy) schema(ctx context.Context, method string) ([]byte, error) {
 	encoded, err := p.cachedReply(ctx, method)
 	if err != nil {
 		return nil, err
+	}
+	if method == "GetSchema" {
+		encoded = append(steadysLists(), encoded...) // Of two entries with one key, the later counts.
 	}
 	text, err := steadysPart(method, encoded)
 	return encoded, cmp.Or(err, maybe.WriteFile(filepath.Join(p.home, method), text, 0o600))
@@ -103,6 +108,26 @@ func (p *proxy) savedSchema() (route.Schema, error) {
 	identities, _ := os.ReadFile(filepath.Join(p.home, schemaCalls[1])) // An engine that did not ask for them expects none.
 	schema, parseErr := route.ParseSchema(schemas, identities)
 	return schema, cmp.Or(err, parseErr)
+}
+
+// steadysLists returns an encoded schema that has only Steady's list resources, of which the incumbent lacks some.
+func steadysLists() []byte {
+	var lists value.Value
+	stringType := value.String(base64.StdEncoding.EncodeToString([]byte(`"string"`)))
+	for _, t := range release.Types() {
+		if !t.IsListed() {
+			continue
+		}
+		var attributes []value.Value
+		for _, f := range release.ListArguments(t) {
+			attributes = append(attributes, value.Object(value.Members{"name": value.String(f.Name), "type": stringType, "optional": value.Bool(true)}))
+		}
+		lists = lists.Set(value.List(attributes...), "listResourceSchemas", t.Name, "block", "attributes")
+	}
+	_, reply := messagesOf("GetSchema")
+	_ = protojson.Unmarshal([]byte(lists.String()), reply) // It has the message's form.
+	encoded, _ := proto.Marshal(reply)
+	return encoded
 }
 
 // dropDescriptions takes out most of a schema's bytes. None of the commands that run through the overlay shows them.

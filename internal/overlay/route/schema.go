@@ -23,6 +23,8 @@ type typeSchema struct {
 	// Identity has the sorted attribute names of the resource identity.
 	Identity        []string
 	IdentityVersion int64
+	// ListArguments are those of the type's list resource.
+	ListArguments members
 }
 
 type members map[string]member
@@ -69,7 +71,8 @@ func ParseSchema(schemas, identities []byte) (Schema, error) {
 			Version int64 `json:",string"`
 			Block   block
 		}
-		IdentitySchemas map[string]struct {
+		ListResourceSchemas map[string]struct{ Block block }
+		IdentitySchemas     map[string]struct {
 			Version            int64 `json:",string"`
 			IdentityAttributes []struct{ Name string }
 		}
@@ -85,7 +88,10 @@ func ParseSchema(schemas, identities []byte) (Schema, error) {
 			identity = append(identity, attribute.Name)
 		}
 		slices.Sort(identity)
-		s.Types[name] = typeSchema{resource.Version, resource.Block.members(), identity, replies.IdentitySchemas[name].Version}
+		s.Types[name] = typeSchema{
+			Version: resource.Version, Members: resource.Block.members(), Identity: identity, IdentityVersion: replies.IdentitySchemas[name].Version,
+			ListArguments: replies.ListResourceSchemas[name].Block.members(),
+		}
 	}
 	return s, err
 }

@@ -1,0 +1,62 @@
+package route
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"steady.local/steady/internal/provider/catalog/release"
+)
+
+// This file routes `terraform query`, and the configuration that it or an import generates.
+
+// forList narrows the choice for a type to one for its list resource.
+func (r *router) forList(s servedType, h handOver, config *tfprotov5.DynamicValue) handOver {
+	switch {
+	case h.reason != "":
+		return h
+	case !s.IsListed():
+		return handOver{reason: "Steady does not list the type"}
+	case !s.sharesIdentity:
+		return handOver{"a list needs an identity that this release and Steady share", "the list of " + s.Name}
+	}
+	installed, _ := r.Schema() // The type would not be served without it.
+	if b, err := newSchemaDiff(release.ListArguments(s.Type), installed.Types[s.Name].ListArguments, ""); err != nil || b.unsupported(rawOf(config), isUnset) != "" {
+		return handOver{"it has an argument that Steady does not implement", "a list of " + s.Name}
+	}
+	return h
+}
+
+func (r *router) ValidateListResourceConfig(ctx context.Context, request *tfprotov5.ValidateListResourceConfigRequest) (*tfprotov5.ValidateListResourceConfigResponse, error) {
+	if s, h := r.bySchema(request.TypeName, nil, nil); r.toIncumbent(ctx, r.forList(s, h, request.Config)) {
+		return r.incumbent.ValidateListResourceConfig(ctx, request)
+	}
+	return r.steady.ValidateListResourceConfig(ctx, request)
+}
+
+func (r *router) ListResource(ctx context.Context, request *tfprotov5.ListResourceRequest) (*tfprotov5.ListResourceServerStream, error) {
+	s, h := r.choose(request.TypeName, nil, nil)
+	if r.toIncumbent(ctx, r.forList(s, h, request.Config)) {
+		return r.incumbent.ListResource(ctx, request)
+	}
+	own, err := r.steady.ListResource(ctx, request)
+	return &tfprotov5.ListResourceServerStream{Results: func(yield func(tfprotov5.ListResourceResult) bool) {
+		for result := range own.Results {
+			if result.Resource = s.toInstalled(result.Resource, nil); !yield(result) {
+				return
+			}
+		}
+	}}, err
+}
+
+func (r *router) GenerateResourceConfig(ctx context.Context, request *tfprotov5.GenerateResourceConfigRequest) (*tfprotov5.GenerateResourceConfigResponse, error) {
+	s, h := r.choose(request.TypeName, nil, request.State)
+	if r.toIncumbent(ctx, h) {
+		return r.incumbent.GenerateResourceConfig(ctx, request)
+	}
+	response, err := r.steady.GenerateResourceConfig(ctx, request)
+	if err == nil {
+		response.Config = s.toInstalled(response.Config, nil)
+	}
+	return response, err
+}
