@@ -76,8 +76,8 @@ func (p *planner) ownKeys(f *schema.Field, at *cursor, cloud value.Value) value.
 		case wanted.IsNull() && owner == Configuration:
 		case wanted.IsNull() || held.Exists() && entry.Same(wanted, held, p.Facts):
 			keys.Put(key, held)
-		case held.IsNull() && !p.addsKeys && owner == Unattributed && f.IsForeign(key, wanted) && cloud.Get(key).Equal(wanted):
-			p.skippedKeys = true // A state upgrade took it for one of the server's keys, and dropped it.
+		case held.IsNull() && !p.addsKeys && cloud.Get(key).Equal(wanted) && (owner == Configuration || owner == Unattributed && (p.imported || f.IsForeign(key, wanted))):
+			p.skippedKeys = true // An import left it out, or a state upgrade took it for one of the server's keys.
 		default:
 			keys[key] = wanted
 		}

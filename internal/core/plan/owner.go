@@ -122,8 +122,9 @@ func hasOwner(f *schema.Field) bool {
 	return f.Kind == schema.Defaulted || f.Kind == schema.Keyed || f.Implied != nil || slices.ContainsFunc(f.Fields, hasOwner)
 }
 
-// WithoutOthersKeys returns the state without the keys that belong to someone else.
-func (r *Record) WithoutOthersKeys(fields schema.Fields, state value.Value) value.Value {
+// WithOwnKeys returns the state without the keys that belong to someone else, and with those that the
+// configuration has claimed since an import left them out.
+func (r *Record) WithOwnKeys(fields schema.Fields, state value.Value) value.Value {
 	if r == nil {
 		return state
 	}
@@ -144,6 +145,9 @@ func (r *Record) WithoutOthersKeys(fields schema.Fields, state value.Value) valu
 				if keyed.member(nil, at.fields[i].Entry(key)).owner() == Others {
 					held = held.Set(value.Null, key)
 				}
+			}
+			for key := range keyed.values[owned].Members() {
+				held = held.Set(held.Get(key).Or(cloudKeys(at.fields[i], keyed, prior).Get(key)), key)
 			}
 		}
 		return held

@@ -49,13 +49,16 @@ type planner struct {
 	// A configured key can be in the cloud and missing from state. That alone is worth no update, so the
 	// first pass only sets skippedKeys. If there is an update anyway, a second pass has addsKeys.
 	skippedKeys, addsKeys bool
+	// imported is set from an import until the first update.
+	imported bool
 }
 
 // Plan works out the state that the configuration asks for. Planning again with some unknowns
 // resolved changes no value that was known, as engines require.
 func Plan(request Request) Result {
+	imported := request.Record != nil && !request.Record.HasSeenApply()
 	request.Record = request.Record.orInferred(request.Fields, request.Config, request.Prior)
-	p := &planner{Request: request}
+	p := &planner{Request: request, imported: imported}
 	if p.run(); p.skippedKeys && !p.Planned.Equal(p.Prior) {
 		p = &planner{Request: request, addsKeys: true}
 		p.run()

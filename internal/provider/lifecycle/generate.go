@@ -72,7 +72,7 @@ func (g generator) keys(f *schema.Field, all value.Value) value.Value {
 	var own value.Value
 	for key, entry := range all.Members() {
 		isInherited := f.Merged != "" && entry.Equal(g.inherited.Get(key))
-		isForeign := f.Foreign != nil && f.Foreign(key, entry.Text())
+		isForeign := f.IsForeign(key, entry)
 		// The server adds some keys with a usual value. Any other value is somebody's choice.
 		if usual := f.Entry(key).Default; usual.Exists() {
 			isForeign = entry.Equal(usual)

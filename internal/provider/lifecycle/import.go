@@ -43,9 +43,11 @@ func (p *Provider) Import(ctx context.Context, t *catalog.Type, id string) (Inst
 func (s target) imported(found, given value.Value) value.Value {
 	p, t := s.provider, s.Type
 	state := s.observe(found, s.codec.Discover(found, p.withDeletionPolicy(t, given)))
-	// The attribution label is in the cloud already, so a plan should not have to add it to state.
-	if label := p.inheritedLabels(t, state).Get(p.attribution); label.Exists() && t.Grant == "" {
-		state = s.observe(found, state.Set(label, t.BesideLabels("terraform_labels", p.attribution)...))
+	// The provider's own labels that are in the cloud already are no reason for an update.
+	for key, label := range p.inheritedLabels(t, state).Members() {
+		if t.Grant == "" && label.Equal(state.Get(t.BesideLabels("effective_labels", key)...)) {
+			state = state.Set(label, t.BesideLabels("terraform_labels", key)...)
+		}
 	}
 	return state
 }

@@ -66,3 +66,8 @@ type Recorder interface {
 	// Record does what that command does, and reports whether the record is then up to date.
 	Record(config value.Value) (bool, error)
 }
+
+// Generator is an Engine that writes configuration for what it has imported.
+type Generator interface {
+	Generate() (config value.Value, err error)
+}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"steady.local/steady/emulator"
+	"steady.local/steady/internal/core/promise"
 	"steady.local/steady/internal/core/schema"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
@@ -57,7 +58,23 @@ func (w *world) exercise(s setting) {
 	w.step(s, base)
 	if f.Kind != schema.Retained && !s.hiddenFromImport() && !needsRevisionName(s) {
 		w.apply(last)
+		w.generate(last)
 		w.reimport(last)
+	}
+}
+
+// generate requires that the configuration which is written for an import plans nothing.
+func (w *world) generate(config value.Value) {
+	w.t.Helper()
+	generator, can := w.engine.(Generator)
+	if !can {
+		return
+	}
+	w.must(w.engine.Import(w.importID(config)))
+	generated, err := generator.Generate()
+	w.must(err)
+	if action, err := w.engine.Plan(generated, true); action != Nothing || err != nil {
+		w.t.Fatalf("for %s it generates %s, whose plan is to %s: %v %v", config, generated, action, err, promise.CheckReversible(w.engine.State(), w.engine.Planned()))
 	}
 }
 
