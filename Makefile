@@ -13,7 +13,8 @@ check: lint
 # Pulumi's end-to-end tests have a target of their own. Tests beside hashicorp/google are skipped, and say so, where it cannot be fetched.
 test:
 	@engine=$$(scripts/tool engine) && set -x && \
-	STEADY_TEST_ENGINE="$${STEADY_TEST_ENGINE:-$$engine}" STEADY_TEST_GOOGLE="$$(scripts/tool google 7.33.0)" go test -timeout 40m $$(go list ./... | grep -v /pulumi/endtoend)
+	STEADY_TEST_ENGINE="$${STEADY_TEST_ENGINE:-$$engine}" STEADY_TEST_GOOGLE="$$(scripts/tool google 7.33.0)" \
+	STEADY_TEST_TERRAFORM="$$(scripts/tool terraform)" go test -timeout 40m $$(go list ./... | grep -v /pulumi/endtoend)
 
 soak:
 	STEADY_HISTORIES=100000 go test -timeout 0 -v -run TestHistories ./internal/adapter/terraform

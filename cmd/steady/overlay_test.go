@@ -234,3 +234,20 @@ resource "google_storage_bucket_object" "it" {
 	}
 	overlaid.Apply("", map[string]string{object: "delete"})
 }
+
+func TestAnEmptyPlanOfSteadysTypesNeverStartsTheIncumbent(t *testing.T) {
+	t.Parallel()
+	_, overlaid := withIncumbent(t)
+	overlaid.Env = append(overlaid.Env, "XDG_CACHE_HOME="+t.TempDir())
+	overlaid.Must(overlaid.Write("main.tf", strings.Replace(emptyLabel, "provider = google-beta", "", 1)))
+	starts := func(arguments ...string) bool {
+		log, logged := filepath.Join(t.TempDir(), "log"), through(overlaid, overlaid.Engine...)
+		logged.Env = append(logged.Env, "TF_LOG=debug", "TF_LOG_PATH="+log)
+		logged.MustRun(arguments...)
+		text, _ := os.ReadFile(log)
+		return strings.Contains(string(text), "Overlay: starting hashicorp/google")
+	}
+	if !starts("apply", "-auto-approve") || starts("plan", "-detailed-exitcode") {
+		t.Error("it should be asked for its schema and about a change, and for nothing else")
+	}
+}

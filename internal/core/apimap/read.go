@@ -186,7 +186,8 @@ func (c Codec) discover(fields schema.Fields, document, given value.Value) value
 		case raw.IsNull() || len(f.API) == 0 || f.Kind == schema.Output:
 		case f.Kind == schema.Keyed && f.All == "":
 			for key, entry := range raw.Members() {
-				if !f.IsForeign(key, entry) {
+				// The server adds some keys with a usual value. Any other value is somebody's choice.
+				if usual := f.Entry(key).Default; !f.IsForeign(key, entry) || usual.Exists() && !usual.Equal(entry) {
 					given = given.Set(entry, f.Name, key)
 				}
 			}

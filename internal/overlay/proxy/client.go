@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"errors"
+	"log"
 	"io"
 	"os"
 	"os/exec"
@@ -57,6 +58,7 @@ func newClient(release overlay.Incumbent, folder string, say func(string)) *clie
 
 func (c *client) start() (*grpc.ClientConn, error) {
 	c.started.Store(true)
+	log.Println("Overlay: starting", c.release) // The engine keeps it for TF_LOG=debug.
 	var protocol plugin.ClientProtocol
 	started := make(chan error)
 	go func() {

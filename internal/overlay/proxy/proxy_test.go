@@ -1,8 +1,10 @@
 package proxy
 
 import (
+	"bytes"
 	"context"
 	"os"
+	"path/filepath"
 	"reflect"
 	"testing"
 
@@ -113,6 +115,32 @@ func TestRelease733IsServedInFull(t *testing.T) {
 		request := &tfprotov5.UpgradeResourceStateRequest{TypeName: each.Name, Version: each.Version, RawState: &tfprotov5.RawState{JSON: []byte("{}")}}
 		if _, err := router.UpgradeResourceState(t.Context(), request); err != nil {
 			t.Error(each.Name, err)
+		}
+	}
+}
+
+func TestADamagedCacheIsOnlyAMiss(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	c, other := cacheOf(overlay.Incumbent{Checksum: "h1:a"}), cacheOf(overlay.Incumbent{Checksum: "h1:b"})
+	other.put("GetSchema", []byte("theirs"))
+	theirs, _ := os.ReadFile(filepath.Join(string(other), "GetSchema"))
+	for name, damage := range map[string]func(stored []byte) []byte{
+		"emptied": func([]byte) []byte { return nil },
+		"cut":     func(stored []byte) []byte { return stored[:len(stored)-1] },
+		"changed": func(stored []byte) []byte { return bytes.Replace(stored, []byte("schema"), []byte("scheme"), 1) },
+		"swapped": func([]byte) []byte { return theirs },
+	} {
+		c.put("GetSchema", []byte("schema"))
+		if content, found := c.get("GetSchema"); !found || string(content) != "schema" {
+			t.Fatalf("it holds %q", content)
+		}
+		file := filepath.Join(string(c), "GetSchema")
+		stored, _ := os.ReadFile(file)
+		if err := os.WriteFile(file, damage(stored), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if content, found := c.get("GetSchema"); found {
+			t.Errorf("%s, it still gives %q", name, content)
 		}
 	}
 }

@@ -26,9 +26,9 @@ func (g generator) object(fields schema.Fields, state value.Value, scope schema.
 		switch held := state.Get(f.Name); {
 		case f.Kind == schema.Keyed:
 			members.Put(f.Name, g.keys(f, state.Get(f.All).Or(held)))
-		case held.IsNull(), f.Kind == schema.Output, f.Kind == schema.Local, f.Kind == schema.Retained && !f.HasMembers():
 		case f.Presence == schema.Required:
 			members.Put(f.Name, g.spelledOut(f, held, scope))
+		case held.IsNull(), f.Kind == schema.Output, f.Kind == schema.Local, f.Kind == schema.Retained && !f.HasMembers():
 		default:
 			members.Put(f.Name, g.unlessDefault(f, held, scope))
 		}

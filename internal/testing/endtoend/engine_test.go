@@ -88,7 +88,11 @@ func TestSwitchingInAndOutPlansNothing(t *testing.T) {
 func TestWhatSteadyMadeOpensInHashicorpGoogle(t *testing.T) {
 	t.Parallel()
 	google := enginetest.Google(t)
-	w := enginetest.New(t, emulatortest.Start(t).Environment(), enginetest.Steady(t))
+	w := enginetest.NewOn(t, enginetest.Terraform(t), emulatortest.Start(t).Environment(), google)
+	// Beside 7.33.0, Steady declares no identity that it lacks.
+	w.Must(w.Write("beside/main.tf", read(t, w.Dir, "versions.tf")))
+	w.Must(w.Write("beside.tf", `module "beside" { source = "./beside" }`))
+	w.Must(w.Use(enginetest.Steady(t)))
 	w.Apply(estate(t, `"1"`), all("create", everything...))
 	w.Must(w.Use(google))
 	w.MustRun("plan", "-detailed-exitcode", "-no-color")

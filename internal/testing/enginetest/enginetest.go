@@ -89,6 +89,17 @@ func Engine(t testing.TB) string {
 	return command.Path
 }
 
+// Terraform returns a Terraform that knows identities and lists, and skips the test if STEADY_TEST_TERRAFORM names none.
+func Terraform(t testing.TB) string {
+	t.Helper()
+	skipIfShort(t)
+	program := os.Getenv("STEADY_TEST_TERRAFORM")
+	if program == "" {
+		Skip(t, "STEADY_TEST_TERRAFORM does not name Terraform 1.15; make test sets it")
+	}
+	return program
+}
+
 // Steady returns this module's provider.
 func Steady(t testing.TB) sandbox.Provider {
 	t.Helper()
@@ -115,7 +126,13 @@ type Workspace struct {
 // New returns an initialised workspace in which that provider is google. The environment is an emulator's.
 func New(t testing.TB, environment []string, provider sandbox.Provider) Workspace {
 	t.Helper()
-	inner, err := sandbox.New(t.TempDir(), Engine(t), environment)
+	return NewOn(t, Engine(t), environment, provider)
+}
+
+// NewOn is New for one particular engine.
+func NewOn(t testing.TB, program string, environment []string, provider sandbox.Provider) Workspace {
+	t.Helper()
+	inner, err := sandbox.New(t.TempDir(), program, environment)
 	w := Workspace{inner, t}
 	w.Must(err)
 	w.Must(w.Use(provider))
