@@ -46,7 +46,7 @@ func TestAListFindsEveryPageAndKeepsToItsLimit(t *testing.T) {
 			r.must(err)
 			var names []string
 			for _, result := range results {
-				identity, _ := decode(result.Identity.IdentityData)
+				identity, _ := Decode(result.Identity.IdentityData)
 				if names = append(names, identity.Get("name").Text()); identity.Get("project").Text() != "demo" || e.value(result.Resource).Get("id").IsZero() {
 					t.Errorf("%s: %s is incomplete", typeName, identity)
 				}

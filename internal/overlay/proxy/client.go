@@ -3,8 +3,8 @@ package proxy
 import (
 	"context"
 	"errors"
-	"log"
 	"io"
+	"log"
 	"os"
 	"os/exec"
 	"reflect"
