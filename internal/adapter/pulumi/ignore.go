@@ -78,9 +78,6 @@ func (p *property) ignoreInItems(path pulumiresource.PropertyPath, config, prior
 	}
 	items, partners := slices.Clone(config.Items()), p.Match(config, prior)
 	for i, partner := range partners {
-		if partner == schema.NoMatch && !p.Unordered && p.Floating == "" && i < prior.Len() && !slices.Contains(partners, i) {
-			partner = i // It was renamed, here or in the cloud.
-		}
 		switch {
 		case partner == schema.NoMatch || path[0] != i && path[0] != wildcard:
 		case len(path) == 1:

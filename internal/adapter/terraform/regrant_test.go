@@ -21,8 +21,8 @@ func (r *rig) forceReplacement(e *engine) {
 	r.must(err)
 }
 
-// deleteToReplace is the first half of the apply of a replacement.
-func (e *engine) deleteToReplace() error {
+// deleteAsPlanned applies a planned delete, or the first half of a replacement.
+func (e *engine) deleteAsPlanned() error {
 	gone := encode(e.Fields, value.Null)
 	response, _ := e.server.ApplyResourceChange(e.ctx, &tfprotov5.ApplyResourceChangeRequest{
 		TypeName: e.Name, PriorState: e.state, PlannedState: gone, Config: gone, PlannedPrivate: e.planned.PlannedPrivate,
@@ -77,7 +77,7 @@ func TestGrantsOutliveAReplacementInAnyOrder(t *testing.T) {
 						}
 					}
 					at("before the delete")
-					r.must(parent.deleteToReplace())
+					r.must(parent.deleteAsPlanned())
 					at("between")
 					r.must(parent.replan())
 					at("after the create")
@@ -113,7 +113,7 @@ func TestAReplacementCarriesOnlyTheConfigurationsGrants(t *testing.T) {
 
 	parent.configure()
 	r.must(destroyed.Destroy())
-	r.must(parent.deleteToReplace())
+	r.must(parent.deleteAsPlanned())
 	r.must(parent.replan())
 	r.equal(r.invokers(), `["user:kept@example.com"]`)
 }
@@ -140,7 +140,46 @@ func TestAFailedDeleteKeepsTheRecord(t *testing.T) {
 	r.intercept = func(line string) int {
 		return map[bool]int{true: http.StatusForbidden}[strings.HasPrefix(line, "DELETE")]
 	}
-	if r.fails(e.deleteToReplace(), `403`); string(e.private) != record {
+	if r.fails(e.deleteAsPlanned(), `403`); string(e.private) != record {
 		t.Errorf("private state is %s, and was %s", e.private, record)
+	}
+}
+
+// Two modules often grant the same. Taking one away must not revoke what the other still holds.
+func TestAGrantOutlivesItsTwin(t *testing.T) {
+	const jo = `"member": "user:jo@example.com"`
+	for twinKind, twinConfig := range map[string]string{"_iam_member": jo, "_iam_binding": `"members": ["user:jo@example.com"]`} {
+		for _, when := range []string{"planned first", "before the destroy", "after the destroy"} {
+			t.Run(twinKind+"/"+when, func(t *testing.T) {
+				r := newRig(t)
+				parent := r.engine(service)
+				r.apply(parent, `{}`)
+				stays, twin, unrelated := parent.beside(service+"_iam_member"), parent.beside(service+twinKind), parent.beside(service+"_iam_member")
+				r.apply(stays, grant(jo))
+				r.apply(twin, grant(twinConfig))
+				viewer := strings.Replace(grant(jo), "run.invoker", "viewer", 1)
+				r.apply(unrelated, viewer)
+
+				parent.configure()
+				if when == "planned first" {
+					r.plans(stays, grant(jo), providertest.Nothing)
+				}
+				var err error
+				twin.planned, err = twin.planFrom(twin.state, value.Null)
+				if r.must(err); when != "planned first" {
+					r.plans(stays, grant(jo), providertest.Update)
+				}
+				r.plans(unrelated, viewer, providertest.Nothing)
+
+				parent.configure()
+				if when == "before the destroy" {
+					r.must(stays.replan())
+				}
+				if r.must(twin.deleteAsPlanned()); when == "after the destroy" {
+					r.must(stays.replan())
+				}
+				r.equal(r.invokers(), `["user:jo@example.com"]`)
+			})
+		}
 	}
 }

@@ -51,22 +51,29 @@ func (s *Server) PlanResourceChange(ctx context.Context, r *tfprotov5.PlanResour
 	if !c.ok() {
 		return response, nil
 	}
+	// A delete gets the private state of its plan. In a replacement that is the second half's, which is handed the first's.
+	forDelete := prior.Private
+	handOver := func(grants lifecycle.HandOver) {
+		if forDelete.HandOver = grants; grants != "" {
+			response.PlannedPrivate = forDelete.Bytes()
+		}
+	}
 	if config.IsNull() {
-		c.say(provider.PlanDelete(c.Type, prior.State))
+		grants, diagnostics := provider.PlanDelete(c.Type, prior.State)
+		handOver(grants)
+		c.say(diagnostics)
 		return response, nil
 	}
-	// The second half of a replacement is handed the private state of the first, and its own goes to the delete.
-	replaced := prior.Private
 	if prior.State.IsNull() {
 		prior, response.PlannedIdentity = lifecycle.Instance{}, nil
 	}
 	planned, diagnostics := provider.Plan(inModule(ctx, r.ProviderMeta), c.Type, prior, config)
 	c.say(suggestRecord(prior, diagnostics))
-	if replaced.HandOver = planned.HandOver; planned.HandOver != "" {
-		response.PlannedPrivate = replaced.Bytes()
-	}
+	handOver(planned.HandOver)
 	if response.PlannedState = r.PriorState; !planned.State.Equal(prior.State) {
 		response.PlannedState = encode(c.fields, plan.WithOpenKeys(c.fields, config, planned.State))
+	} else {
+		provider.KeepGrant(c.Type, prior.State)
 	}
 	for _, path := range planned.Replace {
 		response.RequiresReplace = append(response.RequiresReplace, attributePath(path))

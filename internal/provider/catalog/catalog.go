@@ -50,6 +50,12 @@ type Type struct {
 	NoUpdate bool
 	// Routing names the field that says which revisions serve. A change to it alone is a rollback.
 	Routing string
+	// RevisionName is the dotted path of the field that names the next revision.
+	RevisionName string
+	// Force names the flag that lets a delete empty the object first.
+	Force string
+	// ProjectNumber is the member of a document that gives its project, for a type whose address does not.
+	ProjectNumber string
 	// SetLater is the path of a field that takes a call of its own, after the write.
 	SetLater []string
 	// Loss says what a replacement costs.

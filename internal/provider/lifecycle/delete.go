@@ -32,15 +32,16 @@ func (p *Provider) Delete(ctx context.Context, t *catalog.Type, prior Instance) 
 		return refusals
 	}
 	p.protections.Delete(s.key())
-	if t.HasPolicy() {
-		s.takeOver(prior.Private.HandOver)
-		p.ledger.noteDelete(s)
-	}
+	s.takeOver(prior.Private.HandOver)
 	return s.callFailure("delete", s.store().remove(ctx, state))
 }
 
 // PlanDelete refuses a deletion that is sure to be stopped. The engine destroys a resource's dependents
 // first, so a refusal in the apply would come after its grants are gone.
-func (p *Provider) PlanDelete(t *catalog.Type, state value.Value) Diagnostics {
-	return p.target(t, state).refuseDeletion(p.protectionOf(t, state))
+func (p *Provider) PlanDelete(t *catalog.Type, state value.Value) (HandOver, Diagnostics) {
+	s := p.target(t, state)
+	if t.Grant != "" {
+		return s.planRevoke(state), nil
+	}
+	return "", s.refuseDeletion(p.protectionOf(t, state))
 }

@@ -105,8 +105,8 @@ func (s target) nextStep(verb string, err error) string {
 		return "Renew the provider's credentials and run again."
 	case gcp.HasCode(err, http.StatusForbidden):
 		return "Check what the provider's identity may do, and that the API is enabled, and run again."
-	case gcp.HasCode(err, http.StatusConflict) && verb == "delete" && s.Fields.Named("force_destroy") != nil:
-		return "Empty the bucket, or apply force_destroy = true first."
+	case gcp.HasCode(err, http.StatusConflict) && verb == "delete" && s.Force != "":
+		return fmt.Sprintf("Empty the %s, or apply %s = true first.", s.Noun, s.Force)
 	case gcp.IsNotFound(err) && verb == "update":
 		return "It was deleted after the plan was made. Plan again."
 	case gcp.IsNotFound(err):

@@ -61,6 +61,13 @@ func (g grant) key() string {
 	return fmt.Sprint(g.ref.Project, g.Grant, iam.RoleOf(g.state), g.wanted.Fingerprint())
 }
 
+// isRevokedBy reports whether destroying another resource on the same parent takes any of this one's grants.
+func (g grant) isRevokedBy(other grant) bool {
+	_, project := g.asParent()
+	_, othersProject := other.asParent()
+	return mayBeOneProject(project, othersProject) && other.edit(g.wanted, other.state, iam.Policy{}).Fingerprint() != g.wanted.Fingerprint()
+}
+
 func (g grants) write(ctx context.Context, c change) (value.Value, error) {
 	if _, err := iam.Parse(c.planned.Get("policy_data").Text()); err != nil && g.Grant == catalog.Policy {
 		return value.Null, err
@@ -80,30 +87,30 @@ func (g grants) write(ctx context.Context, c change) (value.Value, error) {
 // KeepGrant notes that an unchanged resource stays, so that no delete in this run revokes what it grants.
 func (p *Provider) KeepGrant(t *catalog.Type, state value.Value) {
 	if t.Grant != "" {
-		p.ledger.note(p.grantOf(t, state), granted)
+		p.ledger.note(p.grantOf(t, state), kept)
 	}
 }
 
-// remove revokes a grant, except for what this run has also granted. When a grant moves from one resource to another, the
+// remove revokes a grant, except for what this run keeps or has granted. When a grant moves from one resource to another, the
 // engine may create the new one before it destroys the old one.
 func (g grants) remove(ctx context.Context, state value.Value) error {
 	g.provider.ledger.note(g.provider.grantOf(g.Type, state), revoked)
 	var undecided error
 	_, err := g.collection.EditPolicy(ctx, g.ref, func(policy iam.Policy) iam.Policy {
-		var kept iam.Policy
-		if kept, undecided = g.grantedInThisRun(ctx); undecided != nil {
+		var spared iam.Policy
+		if spared, undecided = g.grantedInThisRun(ctx); undecided != nil {
 			return policy
 		}
-		return g.edit(policy, state, iam.Policy{}).Add(kept.Within(policy))
+		return g.edit(policy, state, iam.Policy{}).Add(spared.Within(policy))
 	})
 	return cmp.Or(gcp.UnlessDeleted(err), undecided)
 }
 
-// grantedInThisRun returns what this run has granted on the parent, under its project's id or its number.
+// grantedInThisRun returns what this run keeps or has granted on the parent, under its project's id or its number.
 func (g grants) grantedInThisRun(ctx context.Context) (all iam.Policy, _ error) {
 	byProject := map[string]iam.Policy{}
 	for _, e := range g.provider.ledger.beside(g.target) {
-		if e.standing == granted {
+		if e.standing >= kept {
 			byProject[e.ref.Project] = byProject[e.ref.Project].Add(e.wanted)
 		}
 	}

@@ -34,11 +34,12 @@ type standing uint8
 
 // A later standing overrides an earlier one, whatever order the engine's calls come in.
 const (
-	// held grants are in the configuration, and need no change.
+	// held grants are in the configuration. That may be the first half of a replacement, so a destroy overrides it.
 	held standing = iota + 1
 	// revoked grants are destroyed in this run.
 	revoked
-	// granted grants are written in this run, so no destroy in it takes them away.
+	// kept grants are sure to stay in the configuration, and granted ones are written in this run. No destroy in it takes either away.
+	kept
 	granted
 )
 
@@ -51,6 +52,8 @@ type entry struct {
 // page is what a run knows about one parent.
 type page struct {
 	entries map[string]entry
+	// destroyed has the grant resources that the run destroys, or plans to.
+	destroyed []grant
 	// createdIn has the projects in which the run plans to make the parent, and deletedIn those in which it deletes it.
 	createdIn, deletedIn []string
 }
@@ -73,12 +76,16 @@ func (l *ledger) with(s target, visit func(on *page, project string)) {
 	visit(l.pages[key], project)
 }
 
-// note records a grant's standing. It reports whether this run makes the parent anew, and has not written the grant.
+// note records a grant's standing. It reports whether this run takes the grant away and has not written
+// it: by making its parent anew, or by destroying another resource that grants the same.
 func (l *ledger) note(g grant, as standing) (isMissing bool) {
 	key := g.key()
 	l.with(g.target, func(on *page, project string) {
 		on.entries[key] = entry{g, max(as, on.entries[key].standing)}
-		isMissing = includesProject(on.createdIn, project) && on.entries[key].standing != granted
+		if as == revoked {
+			on.destroyed = append(on.destroyed, g)
+		}
+		isMissing = as == held && on.entries[key].standing != granted && (includesProject(on.createdIn, project) || slices.ContainsFunc(on.destroyed, g.isRevokedBy))
 	})
 	return isMissing
 }

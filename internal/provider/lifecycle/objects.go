@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"steady.local/steady/internal/core/plan"
 	"steady.local/steady/internal/core/schema"
@@ -64,7 +65,7 @@ func (o objects) update(ctx context.Context, c change) (value.Value, error) {
 		return o.beforeWrite(c, catalog.Write{Live: live, Desired: desired, NewRevision: again && status.Stalled})
 	}
 	found, err := o.collection.Update(ctx, o.ref, gcp.Update{
-		Edit: edit, Retry: c.retry, Seen: c.prior.Get("generation").Int(), KeepRevisionName: !c.config.Get("template", "revision").IsZero(),
+		Edit: edit, Retry: c.retry, Seen: c.prior.Get("generation").Int(), KeepRevisionName: !c.config.Get(strings.Split(o.RevisionName, ".")...).IsZero(),
 	})
 	// An older failure is only a warning, unless the write changes a protection, which must be known to be in force.
 	protects := slices.ContainsFunc(o.Fields, func(f *schema.Field) bool {
@@ -104,7 +105,7 @@ func (o objects) holds(found, planned value.Value) bool {
 }
 
 func (o objects) remove(ctx context.Context, state value.Value) error {
-	if state.Get("force_destroy").True() {
+	if state.Get(o.Force).True() {
 		return o.provider.client.DestroyBucket(ctx, o.ref)
 	}
 	return o.collection.Delete(ctx, o.ref)

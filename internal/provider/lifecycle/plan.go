@@ -33,7 +33,7 @@ type Planned struct {
 	State value.Value
 	// Replace has the fields that force a replacement, for which the engine plans a create next.
 	Replace []schema.Path
-	// HandOver is what a create's plan has to tell the delete before it, if it is half of a replacement.
+	// HandOver is what the plan has to tell the delete, if it is half of a replacement.
 	HandOver HandOver
 }
 
@@ -75,6 +75,8 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 		if t.HasPolicy() {
 			planned.HandOver = s.planCreate()
 		}
+	case len(planned.Replace) > 0 && t.Grant != "":
+		planned.HandOver = s.planRevoke(prior.State)
 	case len(planned.Replace) > 0:
 		diagnostics = append(diagnostics, s.refuseReplacement(p.protectionOf(t, prior.State), config)...)
 	}
@@ -85,7 +87,7 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 }
 
 // needsRewrite reports whether a resource must be written even if nothing differs: its last rollout did
-// not become ready, or it is a grant whose parent is made anew in this run.
+// not become ready, or it is a grant that something else in this run takes away.
 func (s target) needsRewrite(prior Instance, config value.Value, result plan.Result) bool {
 	if s.Grant != "" {
 		return prior.State.Exists() && !result.Writes && s.provider.ledger.note(s.provider.grantOf(s.Type, prior.State), held)
@@ -118,7 +120,7 @@ func (s target) logPlan(ctx context.Context, request plan.Request, result plan.R
 	case request.Prior.IsNull():
 		log("", plan.Configuration, "it is not in state, so it is created")
 	case request.Retry && s.Grant != "":
-		log("", plan.Configuration, "its parent is made anew in this run, so it is granted again")
+		log("", plan.Configuration, "this run replaces its parent or destroys the same grant, so it is granted again")
 	case request.Retry:
 		log("", plan.Configuration, "the last write did not become ready, so it is rolled out again")
 	}
@@ -158,7 +160,7 @@ func (s target) describePlan(request plan.Request, result plan.Result, private P
 	switch {
 	case request.Retry && s.Grant != "":
 		diagnostics = append(diagnostics, Diagnostic{Warning: true, Summary: "The grant is made again",
-			Detail: "Its " + s.Parent.Noun + " is made anew in this run, and starts without it."})
+			Detail: "This run would take it away, by making its " + s.Parent.Noun + " anew or by destroying another resource that grants the same."})
 	case request.Retry:
 		detail := "This plan rolls out the configuration as it is now, in that change's place."
 		if request.Retry = false; !plan.Plan(request).Writes {

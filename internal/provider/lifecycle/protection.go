@@ -10,7 +10,7 @@ import (
 
 // protection is what a state or a configuration says about deleting its resource.
 type protection struct {
-	// policy is deletion_policy, protected is deletion_protection, and force is force_destroy.
+	// policy is deletion_policy, protected is deletion_protection, and force is the type's Force.
 	policy           string
 	protected, force bool
 }
@@ -18,7 +18,7 @@ type protection struct {
 // protectionOf reads a state, or a configuration. There, a value that is unknown counts as the safer one.
 func (p *Provider) protectionOf(t *catalog.Type, object value.Value) protection {
 	policy, protected := p.withDeletionPolicy(t, object).Get("deletion_policy"), object.Get("deletion_protection")
-	guard := protection{policy: policy.Text(), protected: protected.True() || protected.IsUnknown(), force: object.Get("force_destroy").True()}
+	guard := protection{policy: policy.Text(), protected: protected.True() || protected.IsUnknown(), force: object.Get(t.Force).True()}
 	if policy.IsUnknown() {
 		guard.policy = catalog.Prevent
 	}
@@ -60,7 +60,7 @@ func (s target) refuseReplacement(old protection, config value.Value) Diagnostic
 	case next.protected:
 		field = "deletion_protection"
 	case old.force && !next.force:
-		field = "force_destroy"
+		field = s.Force
 	default:
 		return nil
 	}

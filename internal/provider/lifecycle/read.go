@@ -73,7 +73,7 @@ func (p *Provider) find(ctx context.Context, t *catalog.Type, given value.Value)
 	} else if found, err = s.store().read(ctx, given); err == nil && found.IsNull() {
 		err = errors.New("there is no such grant, or no such resource")
 	}
-	if number := found.Get("projectNumber"); number.Exists() {
+	if number := found.Get(t.ProjectNumber); number.Exists() {
 		given = given.Set(p.projectOf(ctx, s.ref.Name, number, given.Get("project")), "project")
 	}
 	return s, given, found, s.callFailure("read", err)

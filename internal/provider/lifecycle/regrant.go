@@ -13,37 +13,52 @@ import (
 	"steady.local/steady/internal/provider/catalog/release"
 )
 
-// Google deletes an object's IAM policy with the object, and an engine sees no reason to touch a grant
-// whose arguments stay the same. This file keeps the configuration's grants when their parent is
-// replaced under the same name. A grant that is planned after its parent plans a write of its own. One
-// that is planned before it, as it may be with no reference between them, is put back by the parent.
+// An engine sees no reason to touch a grant whose arguments stay the same. Yet a run can take it away: Google
+// deletes a policy along with its object, and two resources may hold one grant while only one is destroyed.
+// This file keeps such grants. One that is planned after the threat plans a write of its own. One that is planned
+// before it, as it may be with no reference between them, is handed over to the threat's own apply.
 
-// HandOver is the list of grants that a create has to put back, as JSON. It is for engines that plan
-// in one process and apply in another, and that show the second only the resources that change.
+// HandOver lists, as JSON, the grants that a delete must spare or that the create after it must put back. It is
+// for engines that plan in one process and apply in another, and show the second only the resources that change.
 type HandOver string
 
-// planCreate notes that an object is to be made, and returns the grants on it that were planned earlier.
-func (s target) planCreate() HandOver {
-	s.provider.ledger.noteCreate(s)
+// handOver returns the grants that have been planned so far, and that are at risk.
+func (s target) handOver(isAtRisk func(grant) bool) HandOver {
 	var earlier []value.Value
 	for _, e := range s.provider.ledger.beside(s) {
-		if e.standing == held {
+		if (e.standing == held || e.standing == kept) && isAtRisk(e.grant) {
 			earlier = append(earlier, value.Object(value.Members{"type": value.String(e.Name), "state": e.state}))
 		}
 	}
 	return HandOver(value.List(earlier...).String())
 }
 
-// takeOver enters what the plan of a replacement handed over. An empty text comes from a plain delete.
-func (s target) takeOver(grants HandOver) {
-	if grants == "" {
-		return
-	}
+// planCreate notes that an object is to be made.
+func (s target) planCreate() HandOver {
 	s.provider.ledger.noteCreate(s)
+	return s.handOver(func(grant) bool { return true })
+}
+
+// planRevoke notes that a grant resource is to be destroyed.
+func (s target) planRevoke(state value.Value) HandOver {
+	doomed := s.provider.grantOf(s.Type, state)
+	s.provider.ledger.note(doomed, revoked)
+	return s.handOver(func(g grant) bool { return g.isRevokedBy(doomed) })
+}
+
+// takeOver enters, before a delete, what its plan handed over. For an object that also says that it will be made again.
+func (s target) takeOver(grants HandOver) {
+	as := kept
+	if s.HasPolicy() {
+		as = held
+		if s.provider.ledger.noteDelete(s); grants != "" {
+			s.provider.ledger.noteCreate(s)
+		}
+	}
 	list, _ := value.Parse([]byte(grants))
 	for _, item := range list.Items() {
 		if t := release.Named(item.Get("type").Text()); t != nil {
-			s.provider.ledger.note(s.provider.grantOf(t, item.Get("state")), held)
+			s.provider.ledger.note(s.provider.grantOf(t, item.Get("state")), as)
 		}
 	}
 }
@@ -85,15 +100,17 @@ func (s target) warnOfLostGrants(ctx context.Context) Diagnostics {
 	if err != nil {
 		return nil // Replacing an object takes no right to read its policy.
 	}
-	var kept iam.Policy
+	var known iam.Policy
 	for _, e := range s.provider.ledger.beside(s) {
-		kept = kept.Add(e.wanted)
+		if e.standing != revoked {
+			known = known.Add(e.wanted)
+		}
 	}
 	var roles []string
 	for _, role := range policy.Roles() {
 		members := slices.DeleteFunc(policy.Members(role), func(member string) bool {
 			// Every new bucket gets the grants to projectOwner and its like.
-			return iam.Holds(kept.Members(role), member) || iam.IsDeleted(member) || strings.HasPrefix(member, "project")
+			return iam.Holds(known.Members(role), member) || iam.IsDeleted(member) || strings.HasPrefix(member, "project")
 		})
 		if len(members) > 0 {
 			roles = append(roles, fmt.Sprintf("%d of %s", len(members), role.Name))

@@ -15,12 +15,14 @@ import (
 // This file has what services, jobs and worker pools share in the v2 API.
 
 func runV2(api catalog.API, name, noun, doc string, fields ...schema.Fields) *catalog.Type {
+	const revision = "template.revision"
 	id := "projects/{project}/locations/{location}/" + string(api) + "/{name}"
 	return &catalog.Type{
 		Name: name, Noun: noun, Doc: doc, API: api, NameField: "name", Identity: catalog.RunIdentity, Timeout: 20 * time.Minute,
 		ID: id, Imports: append([]string{id}, RunImports...),
-		Fields:      slices.Concat(runV2Basics(api, noun), slices.Concat(fields...), runV2Outputs()),
-		BeforeWrite: beforeWriteV2, ValidateWrite: refuseUsedRevision("template.revision", "template", "revision"), IsCurrent: sameEtag, Loss: downtime(noun),
+		Fields:       slices.Concat(runV2Basics(api, noun), slices.Concat(fields...), runV2Outputs()),
+		RevisionName: revision, BeforeWrite: beforeWriteV2, ValidateWrite: refuseUsedRevision(revision, "template", "revision"),
+		IsCurrent: sameEtag, Loss: downtime(noun),
 	}
 }
 

@@ -28,7 +28,7 @@ func Bucket() *catalog.Type {
 		ID: "{name}", Imports: []string{"{project}/{name}", "{name}"}, Retired: []string{"bucket_policy_only", "no_age"},
 		Identity:       &catalog.Identity{Required: []string{"name"}, Optional: []string{"project"}, Since: "7.34"},
 		ValidateConfig: validateLifecycle, ValidatePlan: checkBucket, BeforeWrite: beforeWrite, ValidateWrite: refuseAnotherLock,
-		IsCurrent: sameUpdateTime, SetLater: []string{"retention_policy", "is_locked"},
+		Force: "force_destroy", ProjectNumber: "projectNumber", IsCurrent: sameUpdateTime, SetLater: []string{"retention_policy", "is_locked"},
 		Loss: "The bucket is deleted: with force_destroy its objects too, and without it the apply fails unless it is empty. " +
 			"Of its IAM grants, only those in the configuration come back.",
 		Fields: slices.Concat(bucketBasics(), Labels(nil, EntriesCheckedBy(CheckLabel), AddedByGoogle), bucketAccess(), bucketData()),
