@@ -17,7 +17,8 @@ test:
 	STEADY_TEST_TERRAFORM="$$(scripts/tool terraform)" go test -timeout 40m $$(go list ./... | grep -v /pulumi/endtoend)
 
 soak:
-	STEADY_HISTORIES=100000 go test -timeout 0 -v -run TestHistories ./internal/adapter/terraform
+	@seed=$${SEED:-$$(date +%s)} && echo "seed $$seed: make soak SEED=$$seed plays these histories again" && \
+	STEADY_HISTORIES=100000 go test -timeout 0 -v -run TestHistories ./internal/adapter/terraform -rapid.seed=$$seed
 
 lint:
 	go vet ./...

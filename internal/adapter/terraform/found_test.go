@@ -56,6 +56,11 @@ func TestWhatRandomHistoriesFound(t *testing.T) {
 			emulator.Behavior{KeepOmitted: true}, service, serviceURL, []string{container(side + `,` + serving), container(`{"resources": {"startup_cpu_boost": true}}`)},
 			memory, `"512Mi"`,
 		},
+		"a container that moves up does not keep the memory of the one that was there": {
+			emulator.Behavior{KeepOmitted: true}, service, serviceURL,
+			[]string{container(side + `, {"name": "main", "image": "example/app:1", "ports": {"container_port": 3000}, "resources": {"cpu_idle": true, "limits": {"memory": "2Gi"}}}`), `{}`},
+			memory, `"512Mi"`,
+		},
 		"a memory limit that stays does not fail a smaller CPU limit": {
 			emulator.Behavior{KeepOmitted: true}, service, serviceURL,
 			[]string{container(`{"resources": {"limits": {"cpu": "2", "memory": "8Gi"}}}`), container(`{"resources": {"limits": {"cpu": "1"}}}`)}, memory, `"512Mi"`,

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
 	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
 	"steady.local/steady/internal/provider/lifecycle"
 	"steady.local/steady/internal/testing/providertest"
 )
@@ -21,6 +22,12 @@ func (e *engine) movedTo(typeName string) (*engine, error) {
 	moved := e.beside(typeName)
 	moved.state, moved.private = response.TargetState, response.TargetPrivate
 	return moved, e.check(response.Diagnostics)
+}
+
+func (r runs) MoveTo(t *catalog.Type) (providertest.Engine, error) {
+	moved, err := r.movedTo(t.Name)
+	moved.settings = r.settings
+	return runs{moved}, err
 }
 
 const (

@@ -1,6 +1,8 @@
 package terraform
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -9,16 +11,59 @@ import (
 
 	"steady.local/steady/internal/core/iam"
 	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
 	"steady.local/steady/internal/testing/providertest"
 )
 
-// forceReplacement plans as -replace does: an update, and then a create.
-func (r *rig) forceReplacement(e *engine) {
-	r.Helper()
-	r.plans(e, `{}`, providertest.Nothing)
+// planReplacement plans as -replace does: an update, and then a create.
+func (e *engine) planReplacement(config value.Value) error {
+	_, err := e.Plan(config, true)
+	if err == nil {
+		e.planned, err = e.planFrom(encode(e.Fields, value.Null), config)
+	}
+	return err
+}
+
+func (r runs) ReplaceBeside(config value.Value, grantType *catalog.Type, grant value.Value, moment string) error {
+	g := r.beside(grantType.Name)
+	g.config = grant
 	var err error
-	e.planned, err = e.planFrom(encode(e.Fields, value.Null), e.config)
-	r.must(err)
+	step := func(do func() error) {
+		if err == nil {
+			err = do()
+		}
+	}
+	at := func(now string) {
+		if now == moment {
+			step(g.replan)
+		}
+	}
+	plans := func(want providertest.Action) {
+		step(func() error {
+			if action, err := g.Plan(grant, true); err != nil || action != want {
+				return errors.Join(err, fmt.Errorf("the grant's plan is to %s, not %s", action, want))
+			}
+			return nil
+		})
+	}
+	step(g.replan)
+	// The plan and the apply are two processes.
+	if r.configure(); moment == "planned first" {
+		plans(providertest.Nothing)
+	}
+	if step(func() error { return r.planReplacement(config) }); moment != "planned first" {
+		plans(providertest.Update)
+	}
+	r.configure()
+	at("before the delete")
+	step(r.deleteAsPlanned)
+	at("between")
+	step(r.replan)
+	at("after the create")
+	r.configure()
+	plans(providertest.Nothing)
+	return err
 }
 
 // deleteAsPlanned applies a planned delete, or the first half of a replacement.
@@ -39,7 +84,7 @@ func (e *engine) replan() error {
 	return e.Apply()
 }
 
-// The plan and the apply are two processes, and a grant with no reference to its parent comes at any point of either.
+// A grant with no reference to its parent comes at any point of the plan and of the apply.
 func TestGrantsOutliveAReplacementInAnyOrder(t *testing.T) {
 	const role = `"role": "roles/viewer", `
 	grants := map[string]string{
@@ -54,37 +99,13 @@ func TestGrantsOutliveAReplacementInAnyOrder(t *testing.T) {
 	}
 	for parentType, on := range parents {
 		for kind, rest := range grants {
-			for _, when := range []string{"planned first", "before the delete", "between", "after the create"} {
+			for _, when := range providertest.Moments {
 				t.Run(parentType+kind+"/"+when, func(t *testing.T) {
 					r := newRig(t)
 					parent := r.engine(parentType)
 					r.apply(parent, `{}`)
-					g := parent.beside(parentType + kind)
-					r.apply(g, on[0]+rest)
-
-					parent.configure()
-					if when == "planned first" {
-						r.plans(g, on[0]+rest, providertest.Nothing)
-					}
-					if r.forceReplacement(parent); when != "planned first" {
-						r.plans(g, on[0]+rest, providertest.Update)
-					}
-
-					parent.configure()
-					at := func(moment string) {
-						if when == moment {
-							r.must(g.replan())
-						}
-					}
-					at("before the delete")
-					r.must(parent.deleteAsPlanned())
-					at("between")
-					r.must(parent.replan())
-					at("after the create")
-
+					r.must(runs{parent}.ReplaceBeside(parent.config, release.Named(parentType+kind), value.MustParse(on[0]+rest), when))
 					r.equal(value.Strings(iam.Policy{Document: r.live(on[1])}.Members(iam.Role{Name: "roles/viewer"})), `["user:jo@example.com"]`)
-					parent.configure()
-					r.plans(g, on[0]+rest, providertest.Nothing)
 					if strings.Contains(string(parent.private), "jo@") {
 						t.Errorf("state keeps what was handed over: %s", parent.private)
 					}
@@ -105,8 +126,8 @@ func TestAReplacementCarriesOnlyTheConfigurationsGrants(t *testing.T) {
 
 	parent.configure()
 	r.plans(kept, grant(`"member": "user:kept@example.com"`), providertest.Nothing)
-	r.plans(destroyed, grant(`"member": "user:gone@example.com"`), providertest.Nothing) // As the first half of its own replacement.
-	r.forceReplacement(parent)
+	r.must(destroyed.planReplacement(destroyed.config)) // Under ignore_changes, the new one may be for someone else.
+	r.must(parent.planReplacement(parent.config))
 	if !strings.Contains(parent.warnings, "1 of roles/run.invoker") || strings.Contains(parent.warnings, "stray") {
 		t.Errorf("the plan warns: %s", parent.warnings)
 	}

@@ -33,7 +33,7 @@ type cursor struct {
 	fields schema.Fields
 	// fresh is true inside an object that does not exist yet.
 	fresh bool
-	// byPlace gives a new list item the prior values of the item that was in its place.
+	// byPlace gives each list item the prior values of the item that was in its place, and not its own.
 	byPlace bool
 }
 
@@ -63,7 +63,7 @@ func (at *cursor) items(f *schema.Field, lead tree) []*cursor {
 	}
 	inPrior := f.Match(at.values[lead], at.values[prior])
 	for i := range inPrior {
-		if at.byPlace && inPrior[i] == schema.NoMatch && i < at.values[prior].Len() {
+		if at.byPlace && !f.Unordered && i < at.values[prior].Len() {
 			inPrior[i] = i
 		}
 	}

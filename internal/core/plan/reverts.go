@@ -11,19 +11,21 @@ import (
 // UnrevertedResets returns Result with the documented default in each field that kept its old value,
 // and a note for each whose default depends on quota, and so cannot be sent.
 func (a Applied) UnrevertedResets() (withDefaults value.Value, kept []Note) {
-	withDefaults = a.rootByPlace().rewrite(a.Fields, result, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+	visit := func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
 		switch {
 		case !f.ServerDecides || !at.values[planned].IsUnknown():
 			return descend()
 		case !a.isUnreverted(f, at):
-		case f.Quota:
+		case f.Quota && !at.byPlace:
 			kept = append(kept, Note{Event: LeftAlone, Path: at.path(), From: at.values[result], To: value.Unknown})
+		case f.Quota:
 		default:
 			return f.DefaultIn(at.scope(result)).Or(at.values[result])
 		}
 		return at.values[result]
-	})
-	return withDefaults, kept
+	}
+	a.Result = a.root().rewrite(a.Fields, result, visit)
+	return a.rootByPlace().rewrite(a.Fields, result, visit), kept
 }
 
 // isUnreverted reports whether a field was left to the server, and still has an old value that is no default.
@@ -40,7 +42,7 @@ func (a Applied) isUnreverted(f *schema.Field, at *cursor) bool {
 // WithDocumentedDefaults returns Planned with the documented default in place of each old value that
 // it leaves to the server.
 func (a Applied) WithDocumentedDefaults() value.Value {
-	return a.rootByPlace().rewrite(a.Fields, planned, func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
+	visit := func(f *schema.Field, at *cursor, descend func() value.Value) value.Value {
 		if !f.ServerDecides || f.Quota || !at.values[planned].IsUnknown() || at.values[prior].IsZero() {
 			return descend()
 		}
@@ -49,10 +51,12 @@ func (a Applied) WithDocumentedDefaults() value.Value {
 			return value.Unknown
 		}
 		return documented
-	})
+	}
+	a.Planned = a.root().rewrite(a.Fields, planned, visit)
+	return a.rootByPlace().rewrite(a.Fields, planned, visit)
 }
 
-// rootByPlace also compares a new list item with the one that was in its place, whose values a server might keep.
+// rootByPlace compares each list item with the one that was in its place, whose values a server might keep.
 func (a Applied) rootByPlace() *cursor {
 	root := a.root()
 	root.byPlace = true

@@ -47,7 +47,8 @@ func (h *history) play() {
 			h.record()
 		}
 	}
-	h.makeMoves(h.reconfigure, h.reconfigure, h.reconfigure, h.reconfigure, h.share, h.drift, h.importAgain, h.race, h.ignore, h.record)
+	h.makeMoves(h.reconfigure, h.reconfigure, h.reconfigure, h.reconfigure, h.share, h.drift, h.importAgain, h.race, h.ignore, h.record, h.replaceWithGrant)
+	h.moveToV2()
 }
 
 func (h *history) compose(chosen map[string]value.Value, layout arrangement) value.Value {
@@ -124,10 +125,10 @@ func (h *history) breaksLock(config value.Value) bool {
 }
 
 // noIdleRevision requires promise 2: a revision is made only when the template changes.
-func (h *history) noIdleRevision(before, after value.Value) {
+func (w *world) noIdleRevision(before, after value.Value) {
 	template := func(v value.Value) value.Value { return v.Get("template").Or(v.Get("spec", "template")) }
 	if template(before).Equal(template(after)) && !latestRevision(before).Equal(latestRevision(after)) {
-		h.t.Fatalf("a revision was made of an unchanged template")
+		w.t.Fatalf("a revision was made of an unchanged template")
 	}
 }
 

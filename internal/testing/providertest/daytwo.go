@@ -1,0 +1,74 @@
+package providertest
+
+import (
+	"slices"
+
+	"pgregory.net/rapid"
+
+	"steady.local/steady/internal/core/iam"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog"
+	"steady.local/steady/internal/provider/catalog/release"
+)
+
+// This file has the moves that involve a second resource type. An engine that cannot make one passes over it.
+
+// Moments are the points of a parent's replacement at which an engine may get to a grant.
+var Moments = []string{"planned first", "before the delete", "between", "after the create"}
+
+// Replacer is an Engine that can force a replacement in a run that also holds a grant.
+type Replacer interface {
+	// ReplaceBeside makes the grant in one run, and replaces its parent in the next.
+	ReplaceBeside(config value.Value, grantType *catalog.Type, grant value.Value, moment string) error
+}
+
+// Mover is an Engine that knows moved blocks.
+type Mover interface {
+	MoveTo(t *catalog.Type) (Engine, error)
+}
+
+// replaceWithGrant requires that the configuration's grant outlives a forced replacement, and no other does.
+func (h *history) replaceWithGrant() {
+	replacer, can := h.engine.(Replacer)
+	if !can || !h.HasPolicy() || !h.inForce.Equal(h.config) {
+		return
+	}
+	policy := *h.world
+	policy.table = tableOf(release.Named(h.Name + "_iam_" + rapid.SampledFrom([]string{"member", "binding"}).Draw(h.random, "kind")))
+	const role, ours, theirs = "roles/viewer", "user:jo@example.com", "user:other@example.com"
+	grant := value.Null.Set(h.config.Get("name"), policy.NameField).Set(value.String(role), "role").
+		Set(value.String(ours), "member").Set(value.Strings([]string{ours}), "members")
+	if h.Regional() {
+		grant = grant.Set(h.config.Get("location"), "location").Set(h.config.Get("project"), "project")
+	}
+	h.must(policy.addBindings(grant, iam.Role{Name: "roles/owner"}.Binding([]string{theirs})))
+	h.must(replacer.ReplaceBeside(h.config, policy.Type, grant, rapid.SampledFrom(Moments).Draw(h.random, "moment")))
+	after := iam.Policy{Document: policy.live(grant)}
+	if !slices.Equal(after.Members(iam.Role{Name: role}), []string{ours}) || len(after.Members(iam.Role{Name: "roles/owner"})) > 0 {
+		h.t.Fatalf("after the replacement the policy is %s", after.Document)
+	}
+	h.settled(h.config)
+	h.others, h.excused, h.recordWasLost, h.leftovers = nil, nil, false, leftovers{}
+	h.check(Replace, h.twinWith(h.config))
+}
+
+// moveToV2 ends a v1 service's history. Ownership must follow it, so that a bare v2 configuration
+// then leaves the service as a fresh one would be.
+func (h *history) moveToV2() {
+	mover, can := h.engine.(Mover)
+	if !can || h.API != catalog.ServicesV1 || h.recordWasLost || len(h.others) > 0 {
+		return
+	}
+	v2 := *h.world
+	v2.table = tableOf(release.Named("google_cloud_run_v2_service"))
+	config := v2.base().Set(h.config.Get("name"), "name").Set(h.config.Get("location"), "location").Set(h.config.Get("project"), "project")
+	before := v2.live(config)
+	var err error
+	v2.engine, err = mover.MoveTo(v2.Type)
+	h.must(err)
+	if action := v2.apply(config); action != Update || !before.Get("uid").Equal(v2.live(config).Get("uid")) {
+		h.t.Fatalf("the plan after the move was to %s", action)
+	}
+	v2.noIdleRevision(before, v2.live(config))
+	v2.sameAs(v2.twinWith(config), h.config)
+}
