@@ -1,7 +1,9 @@
 package endtoend
 
 import (
+	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"steady.local/steady/emulator/emulatortest"
@@ -29,5 +31,26 @@ func TestTheManualsExamplesApplyAndSettle(t *testing.T) {
 			w.Apply(config, actions{address: "create"})
 			w.Settled()
 		})
+	}
+}
+
+// The example row is one of the catalog's, so every test of the rows follows it.
+func TestTheContributorsGuideSpeaksOfCodeThatExists(t *testing.T) {
+	guide, catalog := read(t, enginetest.Root(), "CONTRIBUTING.md"), filepath.Join(enginetest.Root(), "internal/provider/catalog")
+	example := regexp.MustCompile("```go\\s+(.*)").FindStringSubmatch(guide)[1]
+	if !strings.Contains(read(t, catalog, "cloudrun/service.go"), example) {
+		t.Errorf("the service's table has no row %s", example)
+	}
+	var traits string
+	files, _ := filepath.Glob(filepath.Join(catalog, "row/*.go"))
+	for _, file := range files {
+		traits += read(t, filepath.Dir(file), filepath.Base(file))
+	}
+	_, table, _ := strings.Cut(guide, "| If the field | Add |")
+	table, _, _ = strings.Cut(table, "\n## ")
+	for _, name := range regexp.MustCompile("`(\\w+)").FindAllStringSubmatch(table, -1) {
+		if !regexp.MustCompile(`(?m)^(func |var |\t)` + name[1] + `\b`).MatchString(traits) {
+			t.Errorf("package row has no trait %s", name[1])
+		}
 	}
 }
