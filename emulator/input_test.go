@@ -180,7 +180,6 @@ func TestCommonMistakesAreRefused(t *testing.T) {
 	const secret = `{"name":"A","valueSource":{"secretKeyRef":{"secret":"s","version":"1"}}}`
 	for body, text := range map[string]string{
 		container(`"resources":{"limits":{"mem":"1Gi"}}`):                  "the only keys are",
-		container(`"livenessProbe":{"timeoutSeconds":11,"httpGet":{}}`):    "livenessProbe.timeoutSeconds",
 		container(`"env":[{"name":"A","value":"1"},` + secret + `]`):       "must be unique",
 		`{"template":{"serviceAccount":"serviceAccount:a@b.c",` + app[13:]: "Unsupported service account",
 		tag("v1.2"): "spec.traffic.tag", tag(strings.Repeat("a", 44)): "46 characters",
@@ -195,6 +194,8 @@ func TestCommonMistakesAreRefused(t *testing.T) {
 	} {
 		c.deploy("app", body).Expect(`error = null`)
 	}
+	c.deploy("app", container(`"livenessProbe":{"timeoutSeconds":11,"httpGet":{}}`)).Expect(`error = null`)
+	c.Call("PUT", c.V1("services/app"), c.Get(c.V1("services/app")).Body).Refused(400, "less than period_seconds")
 	c.Call("POST", c.V2("services/app:setIamPolicy"), `{"policy":{"bindings":[{"role":"roles/storage.objectViewer","members":["allUsers"]}]}}`).
 		Refused(400, "not supported for this resource")
 	const autoclass = `,"autoclass":{"enabled":true},"lifecycle":{"rule":[{"action":`

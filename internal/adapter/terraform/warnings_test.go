@@ -159,7 +159,6 @@ func TestValidateRefusesLiteralMistakes(t *testing.T) {
 		{service, `{"template": {"service_account": "serviceAccount:a@demo.iam.gserviceaccount.com"}}`, `plain e-mail address`},
 		{service, container(`{"image": "https://example.com/app"}`), `image's address`},
 		{pool, container(`{"image": "example/app:"}`), `image's address`},
-		{service, container(`{"liveness_probe": {"timeout_seconds": 20, "http_get": {}}}`), `above the probe's period`},
 		{service, container(`{"env": [{"name": "A", "value": "1"}, {"name": "A", "value_source": {"secret_key_ref": {"secret": "s", "version": "1"}}}]}`), `one name`},
 		{service, `{"location": "us-central1-a"}`, `no zone`},
 		{service, `{"traffic": [{"percent": 60}, {"percent": 60, "revision": "app-a"}]}`, `do not add up`},
@@ -182,6 +181,16 @@ func TestValidateRefusesLiteralMistakes(t *testing.T) {
 		})
 		r.fails(e.check(response.Diagnostics), "(?i)"+c.reason)
 	}
+}
+
+func TestAProbesTimeoutAboveItsPeriodIsRefusedUnlessItExists(t *testing.T) {
+	const probe = `"liveness_probe": {"timeout_seconds": 20, "http_get": {}}`
+	r := newRig(t)
+	e := r.engine(service)
+	r.fails(e.try(container(`{`+probe+`}`)), `above the probe's period`)
+	r.apply(e, `{}`)
+	r.deploy(container(`{"livenessProbe": {"timeoutSeconds": 20, "httpGet": {}}}`))
+	r.apply(e, container(`{"image": "example/app:2", `+probe+`}`))
 }
 
 func TestImagesAsPeopleWriteThemPass(t *testing.T) {

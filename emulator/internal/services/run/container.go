@@ -49,18 +49,21 @@ func checkContainers(k *kind, instance doc.Object) error {
 		}
 		// A sidecar may set PORT (GoogleCloudPlatform/cloud-run-samples, multi-container/hello-nginx-sample).
 		serves := k == service && (len(containers) == 1 || container.Has("ports"))
-		if err := cmp.Or(checkEnv(serves, at+".env", container), checkProbes(at, container), checkLimits(at+".resources.limits", container.Object("resources.limits"))); err != nil {
+		if err := cmp.Or(checkEnv(serves, at+".env", container), checkLimits(at+".resources.limits", container.Object("resources.limits"))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkProbes follows discovery's periodSeconds.
-func checkProbes(field string, container doc.Object) error {
-	for _, name := range probeNames {
-		if probe := container.Object(name); probe.Int("timeoutSeconds") > probe.Int("periodSeconds") {
-			return platform.Invalid.At(field+"."+name+".timeoutSeconds", "must not be greater than periodSeconds.")
+// checkProbes follows discovery's periodSeconds, in v1 only. gcloud's users report this refusal of services that v2 had
+// taken, and terraform-provider-google's tests of v2 probes pass with a timeout of 5 and a period of 1.
+func checkProbes(ch change, instance doc.Object) error {
+	for i, container := range instance.Objects("containers") {
+		for _, name := range probeNames {
+			if probe := container.Object(name); ch.knative != nil && probe.Int("timeoutSeconds") > probe.Int("periodSeconds") {
+				return platform.Invalid.At(fmt.Sprintf("%s.containers[%d].%s.timeoutSeconds", ch.kind.instance, i, name), "must be less than period_seconds.")
+			}
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -109,7 +110,7 @@ func (c *Cloud) draft(ch change) (*workload, error) {
 }
 
 func (c *Cloud) check(ch change) error {
-	if err := validate(ch.kind, ch.name, ch.spec); err != nil {
+	if err := cmp.Or(validate(ch.kind, ch.name, ch.spec), checkProbes(ch, ch.spec.Object(ch.kind.instance))); err != nil {
 		return err
 	}
 	if err := c.RequireActAs(ch.spec.Text(ch.kind.instance + ".serviceAccount")); err != nil {

@@ -2,7 +2,6 @@ package cloudrun
 
 import (
 	"fmt"
-	"slices"
 
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
@@ -12,15 +11,24 @@ import (
 
 func checkContainers(c catalog.Change, template string) []catalog.Finding {
 	field, findings := template+".containers", checkSize(c, template)
-	for i, container := range c.ChangedAt(field).Items() {
-		findings = slices.Concat(findings, checkProbes(container, field, i), checkVariables(container, field, i))
+	containers, before := c.ChangedAt(field), c.Prior.Get(dotted(field)...)
+	for i, partner := range c.Fields.Path(field).Field().Match(containers, before) {
+		if findings = append(findings, checkVariables(containers.At(i), field, i)...); !c.IsEarly {
+			findings = append(findings, checkProbes(containers.At(i), before.At(partner), field, i)...)
+		}
 	}
 	return findings
 }
 
-func checkProbes(container value.Value, field string, index int) (findings []catalog.Finding) {
+// checkProbes refuses a timeout above the period. Google documents that rule, and the v1 API enforces it, so such
+// a service refuses every gcloud deploy. The v2 API has let such probes in, so one that exists may stay.
+func checkProbes(container, before value.Value, field string, index int) (findings []catalog.Finding) {
+	timings := func(probe value.Value) [2]int64 {
+		return [2]int64{probe.Get("timeout_seconds").Int(), probe.Get("period_seconds").Int()}
+	}
 	for _, name := range []string{"startup_probe", "liveness_probe", "readiness_probe"} {
-		if timeout, period := container.Get(name, "timeout_seconds").Int(), container.Get(name, "period_seconds").Int(); period > 0 && timeout > period {
+		next := timings(container.Get(name))
+		if timeout, period := next[0], next[1]; period > 0 && timeout > period && next != timings(before.Get(name)) {
 			findings = append(findings, catalog.Refuse(field+"."+name+".timeout_seconds", "it is above the probe's period",
 				fmt.Sprintf("It is %d, and may be at most period_seconds, which is %d.", timeout, period), index)...)
 		}
