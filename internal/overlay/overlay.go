@@ -11,8 +11,10 @@ package overlay
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"golang.org/x/mod/sumdb/dirhash"
 
 	"steady.local/steady/internal/engine/tfmodule"
 )
@@ -41,6 +43,8 @@ type Incumbent struct {
 	Program string
 	// Checksum is that of its package, in the lock file's form.
 	Checksum string
+	// Unverified is set if the checksum is remembered from an earlier run. It must then be checked before the program starts.
+	Unverified bool
 	// ChecksAll is set for a command that only validates. The incumbent then judges every configuration,
 	// and not just those that are about to be applied.
 	ChecksAll bool
@@ -53,4 +57,9 @@ func (i Incumbent) String() string { return i.Source() + " " + i.Version.Origina
 // Serves words the note that tells the user what the incumbent serves in Steady's place, and why.
 func (i Incumbent) Serves(what, reason string) string {
 	return fmt.Sprintf("%s serves %s: %s", i, what, reason)
+}
+
+// HashPackage works out the checksum of the installed files, which takes a tenth of a second.
+func (i Incumbent) HashPackage() (string, error) {
+	return dirhash.HashDir(filepath.Dir(i.Program), "", dirhash.Hash1)
 }

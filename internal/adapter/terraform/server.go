@@ -41,11 +41,13 @@ var _ Provider = (*Server)(nil)
 // NewServer returns a provider that is not configured yet.
 func NewServer(host lifecycle.Host) *Server { return &Server{Catalog: release.Named, host: host} }
 
-// TraceOnlyIfAsked quiets the protocol library, in this process and its children. Left alone it
-// traces every call, only for the engine to parse that and throw it away.
+// TraceOnlyIfAsked quiets the logs of this process and its children. Left alone they
+// trace every call, only for the engine to parse that and throw it away.
 func TraceOnlyIfAsked() {
 	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER")+os.Getenv("TF_LOG_SDK") == "" {
-		_ = os.Setenv("TF_LOG_SDK", "off")
+		for _, name := range []string{"TF_LOG_SDK", "TF_LOG_PROVIDER_STEADY", "TF_LOG_PROVIDER_GOOGLE", "TF_LOG_PROVIDER_GOOGLE_BETA"} {
+			_ = os.Setenv(name, "off")
+		}
 	}
 }
 

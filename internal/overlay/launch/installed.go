@@ -50,7 +50,7 @@ func incumbentsToOverlay(engine, dir string, settings *cliconfig.Config, say fun
 		case settings.Overrides(release.Source()):
 			say("the CLI configuration has its own dev_overrides entry for " + release.Source() + ", which serves every resource")
 		default:
-			if incumbent.Program, incumbent.Checksum, err = verifiedProgram(dir, release); err != nil {
+			if err := findProgram(dir, &incumbent); err != nil {
 				return nil, fmt.Errorf("%s %w: run `%s init` again", incumbent, err, filepath.Base(engine))
 			}
 			if incumbents = append(incumbents, incumbent); incumbent.ServesAll {
@@ -77,20 +77,42 @@ func needsInit(dir string) bool {
 
 func programName(l tfmodule.Locked) string { return "terraform-provider-" + l.Address.Type }
 
-// verifiedProgram finds the executable as engines do: it is the first file named after the provider.
+// findProgram finds the executable as engines do: it is the first file named after the provider.
 // It checks the package against the lock file, which the engine skips for an overridden provider.
-func verifiedProgram(dir string, l tfmodule.Locked) (program, checksum string, _ error) {
-	place := filepath.Join(tfmodule.DataDir(dir, os.Getenv), "providers", l.Address.String(), l.Version.Original(), runtime.GOOS+"_"+runtime.GOARCH)
+func findProgram(dir string, i *overlay.Incumbent) error {
+	place := filepath.Join(tfmodule.DataDir(dir, os.Getenv), "providers", i.Address.String(), i.Version.Original(), runtime.GOOS+"_"+runtime.GOARCH)
 	folder, _ := tfmodule.Resolve(place) // A missing folder is a missing program.
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if rest, named := strings.CutPrefix(entry.Name(), programName(l)); named && !entry.IsDir() && (rest == "" || rest[0] == '_' || rest[0] == '.') {
-			hash, err := dirhash.HashDir(folder, "", dirhash.Hash1)
-			if err != nil || len(l.Hashes) > 0 && !slices.Contains(l.Hashes, hash) {
-				return "", "", cmp.Or(err, fmt.Errorf("in %s matches no checksum in %s", place, tfmodule.LockFile))
+		if rest, named := strings.CutPrefix(entry.Name(), programName(i.Locked)); named && !entry.IsDir() && (rest == "" || rest[0] == '_' || rest[0] == '.') {
+			i.Program = filepath.Join(folder, entry.Name())
+			if err := findChecksum(i); err != nil || len(i.Hashes) > 0 && !slices.Contains(i.Hashes, i.Checksum) {
+				return cmp.Or(err, fmt.Errorf("in %s matches no checksum in %s", place, tfmodule.LockFile))
 			}
-			return filepath.Join(folder, entry.Name()), hash, nil
+			return nil
 		}
 	}
-	return "", "", fmt.Errorf("is not installed in %s", place)
+	return fmt.Errorf("is not installed in %s", place)
+}
+
+// findChecksum remembers a package's checksum for as long as its files keep their sizes and times. That
+// is enough to find its schema in the cache, and a run that needs no more never reads the package.
+func findChecksum(i *overlay.Incumbent) error {
+	folder, stamp := filepath.Dir(i.Program), ""
+	names, err := dirhash.DirFiles(folder, "")
+	for _, name := range names {
+		if info, err := os.Stat(filepath.Join(folder, name)); err == nil {
+			stamp += fmt.Sprintln(name, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	cache := overlay.CacheOf("checksums-1", folder)
+	entry, found := cache.Get("checksum")
+	if i.Checksum, i.Unverified = strings.CutPrefix(string(entry), stamp+"\n"); err != nil || found && i.Unverified {
+		return err
+	}
+	i.Unverified = false
+	if i.Checksum, err = i.HashPackage(); err == nil {
+		cache.Put("checksum", []byte(stamp+"\n"+i.Checksum))
+	}
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"steady.local/steady/internal/engine"
 	"steady.local/steady/internal/engine/cliconfig"
 	"steady.local/steady/internal/engine/tfmodule"
+	"steady.local/steady/internal/overlay"
 )
 
 func writeFiles(t *testing.T, dir string, files map[string]string) {
@@ -102,5 +103,23 @@ func TestOnlyAPlanThatTheRunWroteIsSealed(t *testing.T) {
 	err := sealNew()
 	if saved := readSavedPlan(file); err != nil || !saved.sealed || string(saved.unsealed) != encrypted {
 		t.Errorf("%+v, %v", saved, err)
+	}
+}
+
+func TestAChecksumIsRememberedUntilThePackageChanges(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	dir := t.TempDir()
+	find := func() overlay.Incumbent {
+		i := overlay.Incumbent{Program: filepath.Join(dir, "program")}
+		if err := findChecksum(&i); err != nil {
+			t.Fatal(err)
+		}
+		return i
+	}
+	writeFiles(t, dir, map[string]string{"program": "one"})
+	first, second := find(), find()
+	writeFiles(t, dir, map[string]string{"program": "other"})
+	if third := find(); first.Unverified || !second.Unverified || second.Checksum != first.Checksum || third.Unverified || third.Checksum == first.Checksum {
+		t.Errorf("%#v\n%#v\n%#v", first, second, third)
 	}
 }

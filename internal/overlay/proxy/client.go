@@ -1,12 +1,15 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"reflect"
 	"runtime"
 	"slices"
@@ -30,6 +33,7 @@ import (
 // that needs it, so a run in which Steady serves everything never pays for it.
 type client struct {
 	release overlay.Incumbent
+	folder  string
 	say     func(note string)
 	process *plugin.Client
 	// connect starts the process on its first call.
@@ -46,7 +50,7 @@ func newClient(release overlay.Incumbent, folder string, say func(string)) *clie
 	command := exec.Command(release.Program)
 	command.SysProcAttr = child.DiesWithParent()
 	command.Env = append(os.Environ(), "PLUGIN_CLIENT_CERT=", plugin.EnvUnixSocketDir+"="+folder)
-	c := &client{release: release, say: say, process: plugin.NewClient(&plugin.ClientConfig{
+	c := &client{release: release, folder: folder, say: say, process: plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig: handshake, Plugins: plugin.PluginSet{}, Cmd: command, SkipHostEnv: true, AutoMTLS: runtime.GOOS == "windows",
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC}, Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Off}),
 		// The engine reads the incumbent's log, and its stack trace after a panic, as ours.
@@ -57,6 +61,9 @@ func newClient(release overlay.Incumbent, folder string, say func(string)) *clie
 }
 
 func (c *client) start() (*grpc.ClientConn, error) {
+	if err := c.verify(); err != nil {
+		return nil, err
+	}
 	c.started.Store(true)
 	log.Println("Overlay: starting", c.release) // The engine keeps it for TF_LOG=debug.
 	var protocol plugin.ClientProtocol
@@ -72,6 +79,18 @@ func (c *client) start() (*grpc.ClientConn, error) {
 		return nil, status.Error(codes.Unavailable, err.Error())
 	}
 	return protocol.(*plugin.GRPCClient).Conn, nil
+}
+
+// verify checks a remembered checksum, once a run.
+func (c *client) verify() error {
+	marker := filepath.Join(c.folder, fmt.Sprintf("verified-%x", c.release.Checksum))
+	if _, err := os.Stat(marker); err == nil || !c.release.Unverified {
+		return nil
+	}
+	if checksum, err := c.release.HashPackage(); checksum != c.release.Checksum {
+		return cmp.Or(err, fmt.Errorf("the installed %s matches no checksum in the lock file: delete %s, and run init again", c.release, filepath.Dir(c.release.Program)))
+	}
+	return os.WriteFile(marker, nil, 0o600)
 }
 
 func (c *client) close() {

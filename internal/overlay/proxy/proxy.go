@@ -54,7 +54,8 @@ type proxy struct {
 	// home is the incumbent's subfolder of the run's folder.
 	home      string
 	incumbent *client
-	cache     cache
+	// cache keeps the incumbent's replies about its schema.
+	cache overlay.Cache
 }
 
 // server pads a Provider out to what tf5server wants. The interceptors keep calls from the padding.
@@ -82,7 +83,7 @@ func Serve(host lifecycle.Host, onWarnings func(handover.Key, []settle.Warning))
 	}
 	terraform.TraceOnlyIfAsked()
 	say := overlay.NoteWriter(filepath.Dir(home))
-	p := &proxy{home, newClient(release, filepath.Dir(home), say), cacheOf(release)}
+	p := &proxy{home, newClient(release, filepath.Dir(home), say), overlay.CacheOf("schemas-1", release.Checksum)}
 	defer p.incumbent.close()
 	go func() {
 		for engine := os.Getppid(); os.Getppid() == engine; {

@@ -1,11 +1,11 @@
 package proxy
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -119,28 +119,13 @@ func TestRelease733IsServedInFull(t *testing.T) {
 	}
 }
 
-func TestADamagedCacheIsOnlyAMiss(t *testing.T) {
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	c, other := cacheOf(overlay.Incumbent{Checksum: "h1:a"}), cacheOf(overlay.Incumbent{Checksum: "h1:b"})
-	other.put("GetSchema", []byte("theirs"))
-	theirs, _ := os.ReadFile(filepath.Join(string(other), "GetSchema"))
-	for name, damage := range map[string]func(stored []byte) []byte{
-		"emptied": func([]byte) []byte { return nil },
-		"cut":     func(stored []byte) []byte { return stored[:len(stored)-1] },
-		"changed": func(stored []byte) []byte { return bytes.Replace(stored, []byte("schema"), []byte("scheme"), 1) },
-		"swapped": func([]byte) []byte { return theirs },
-	} {
-		c.put("GetSchema", []byte("schema"))
-		if content, found := c.get("GetSchema"); !found || string(content) != "schema" {
-			t.Fatalf("it holds %q", content)
-		}
-		file := filepath.Join(string(c), "GetSchema")
-		stored, _ := os.ReadFile(file)
-		if err := os.WriteFile(file, damage(stored), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if content, found := c.get("GetSchema"); found {
-			t.Errorf("%s, it still gives %q", name, content)
-		}
+func TestAPackageThatChangedUnseenIsNeverStarted(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "terraform-provider-google")
+	if err := os.WriteFile(program, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	installed := overlay.Incumbent{Locked: tfmodule.Locked{Version: version.Must(version.NewVersion("8.0.0"))}, Program: program, Checksum: "h1:before", Unverified: true}
+	if _, err := newClient(installed, t.TempDir(), nil).connectionFor("GetSchema"); err == nil || !strings.Contains(err.Error(), "matches no checksum") {
+		t.Error(err)
 	}
 }

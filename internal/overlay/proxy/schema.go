@@ -41,7 +41,7 @@ func (p *proxy) schema(ctx context.Context, method string) ([]byte, error) {
 }
 
 func (p *proxy) cachedReply(ctx context.Context, method string) ([]byte, error) {
-	if encoded, found := p.cache.get(method); found {
+	if encoded, found := p.cache.Get(method); found {
 		return encoded, nil
 	}
 	_, reply := messagesOf(method)
@@ -51,7 +51,7 @@ func (p *proxy) cachedReply(ctx context.Context, method string) ([]byte, error) 
 	dropDescriptions(reply.ProtoReflect())
 	encoded, err := proto.Marshal(reply)
 	if m := reply.ProtoReflect(); err == nil && !m.Has(m.Descriptor().Fields().ByName("diagnostics")) {
-		p.cache.put(method, encoded)
+		p.cache.Put(method, encoded)
 	}
 	return encoded, err
 }

@@ -1,4 +1,4 @@
-package proxy
+package overlay
 
 import (
 	"bytes"
@@ -9,31 +9,30 @@ import (
 	"slices"
 
 	"github.com/google/renameio/v2/maybe"
-
-	"steady.local/steady/internal/overlay"
 )
 
-// cache is the folder, in the user's cache, that keeps one incumbent's replies about its schema. It is
-// empty where the user has no cache. Whatever goes wrong with it is only a miss.
-type cache string
+// Cache is a folder in the user's cache. It is empty where the user has none. Whatever goes wrong with it is only a miss.
+type Cache string
 
-func cacheOf(release overlay.Incumbent) cache {
+// CacheOf returns the folder for one key. The kind ends in the version of its entries' format.
+func CacheOf(kind, key string) Cache {
 	root, err := os.UserCacheDir()
-	if err != nil || release.Checksum == "" {
+	if err != nil || key == "" {
 		return ""
 	}
-	return cache(filepath.Join(root, "steady", "schemas-1", fmt.Sprintf("%x", sha256.Sum256([]byte(release.Checksum)))))
+	return Cache(filepath.Join(root, "steady", kind, fmt.Sprintf("%x", sha256.Sum256([]byte(key)))))
 }
 
 // digest goes in front of an entry. It covers the entry's place too, so that one which was moved is a miss.
-func (c cache) digest(name string, content []byte) []byte {
+func (c Cache) digest(name string, content []byte) []byte {
 	hash := sha256.New()
 	hash.Write([]byte(filepath.Base(string(c)) + name))
 	hash.Write(content)
 	return hash.Sum(nil)
 }
 
-func (c cache) get(name string) (content []byte, found bool) {
+// Get returns an entry, if it is whole.
+func (c Cache) Get(name string) (content []byte, found bool) {
 	if c == "" {
 		return nil, false
 	}
@@ -42,7 +41,8 @@ func (c cache) get(name string) (content []byte, found bool) {
 	return content, bytes.HasPrefix(stored, c.digest(name, content))
 }
 
-func (c cache) put(name string, content []byte) {
+// Put stores an entry, if it can.
+func (c Cache) Put(name string, content []byte) {
 	if c != "" && os.MkdirAll(string(c), 0o700) == nil {
 		_ = maybe.WriteFile(filepath.Join(string(c), name), slices.Concat(c.digest(name, content), content), 0o600)
 	}
