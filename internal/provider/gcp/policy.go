@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"steady.local/steady/internal/core/iam"
 	"steady.local/steady/internal/core/value"
@@ -96,12 +97,14 @@ func (c Collection) writeBatch(ctx context.Context, ref Ref, queue *policyQueue,
 	if own.isDone() {
 		return nil
 	}
-	merge := c.client.config.MergeGrants && sleep(ctx, c.client.config.GrantPause) == nil
+	due := time.Now().Add(c.client.config.GrantPause)
 	_, err := retry(ctx, c.client, func(ctx context.Context) (none struct{}, err error) {
 		live, err := c.Policy(ctx, ref)
 		if err != nil {
 			return none, err
 		}
+		// The time that the read took counts as waiting for other edits.
+		merge := c.client.config.MergeGrants && sleep(ctx, time.Until(due)) == nil
 		queue.mutex.Lock()
 		defer queue.mutex.Unlock()
 		if batch := slices.DeleteFunc(slices.Clone(queue.waiting), (*policyEdit).isDone); merge && len(batch) > 1 {

@@ -108,7 +108,12 @@ func (d runV2) finish(ctx context.Context, ref Ref, _, reply value.Value) (value
 	case operation.IsNull():
 		return d.watch(ctx, d, ref, reply)
 	}
-	document, err := d.callWithRetry(ctx, d.get(ref))
+	// The operation of a rollout that has succeeded holds the object just as a get would give it.
+	document := operation.Get("response").Set(value.Null, "@type")
+	if status := d.status(ref, document); document.Get("latestReadyRevision").Exists() && status.Settled && status.Failure == nil && status.shows(reply) {
+		return document, nil
+	}
+	document, err = d.callWithRetry(ctx, d.get(ref))
 	if err == nil && !d.status(ref, document).shows(reply) {
 		return d.watch(ctx, d, ref, reply) // The read was stale.
 	}
