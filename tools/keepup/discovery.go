@@ -58,12 +58,12 @@ func (d discovery) message(property value.Value) value.Value {
 	return d.messages.Get(property.Get("$ref").Text()).Or(property)
 }
 
-var capitalLetter = regexp.MustCompile(`[A-Z]`)
+var capitals = regexp.MustCompile(`[A-Z]+`)
 
 func (d discovery) unmodelled(above string, message value.Value, fields schema.Fields) []string {
 	var lines []string
 	for _, name := range message.Get("properties").Names() {
-		property, row := message.Get("properties", name), strings.ToLower(capitalLetter.ReplaceAllString(name, "_$0"))
+		property, row := message.Get("properties", name), strings.ToLower(capitals.ReplaceAllString(name, "_$0"))
 		hasRow := fields.Named(row) != nil || slices.ContainsFunc(fields, func(f *schema.Field) bool { return len(f.API) > 0 && f.API[0] == name })
 		if !hasRow && !property.Get("readOnly").True() && !slices.Contains([]string{"etag", "kind", "metageneration", "generation"}, name) {
 			lines = append(lines, above+"."+row+": "+snapshot.RowFor(row, d.entryOf(property)))
