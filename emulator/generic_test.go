@@ -54,7 +54,8 @@ func TestADNSChangeIsWholeOrNothing(t *testing.T) {
 	c, zones := open(t), api("dns", "dns/v1/projects/demo/managedZones")
 	const www, outside = `{"name":"www.example.com.","type":"A","rrdatas":["192.0.2.1"]}`, `{"name":"example.org.","type":"A"}`
 	c.Call("POST", zones, `{"name":"main","dnsName":"example.com"}`).Refused(400, "dnsName")
-	c.Call("POST", zones, `{"name":"main","dnsName":"example.com."}`).Expect(`nameServers.0 has googledomains`)
+	c.Call("POST", zones, `{"name":"main","dnsName":"example.com.","forwardingConfig":{"targetNameServers":[{"ipv6Address":"fd20::1"}]}}`).
+		Expect(`nameServers.0 has googledomains`, `forwardingConfig.targetNameServers.0.ipv4Address = ""`)
 	c.Call("POST", zones+"/main/changes", `{"additions":[`+www+`,`+outside+`]}`).Refused(400, "not in the zone")
 	c.Get(zones + "/main/rrsets?type=A").Expect(`rrsets = null`)
 	c.Call("POST", zones+"/main/changes", `{"additions":[`+www+`]}`).Expect(`status = "done"`)
@@ -123,6 +124,9 @@ func TestWhatUsersWireTogether(t *testing.T) {
 	} {
 		c.Call("POST", api(row.service, row.create), row.body).OK()
 		c.Get(api(row.service, path.Join(path.Dir(row.create), row.read))).Expect(row.want...)
+	}
+	if !c.cloud.Held("projects/demo/metrics/a/b") {
+		t.Error("the guard would not know an id that has a slash")
 	}
 }
 

@@ -3,6 +3,7 @@ package platform
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"steady.local/steady/emulator/internal/platform/doc"
 	"steady.local/steady/emulator/internal/platform/store"
@@ -76,7 +77,7 @@ func (w *World) Put(o *Object) {
 	w.objects.Put(string(o.Name.Dir()), o.Name.ID(), o)
 	w.link(o.Name.Dir())
 	w.Remember(string(o.Name))
-	w.Remember(o.Name.Relative())
+	w.Remember(strings.ReplaceAll(o.Name.Relative(), "%2F", "/"))
 	for _, member := range []string{"uid", "uniqueId", "createTime", "creationTimestamp"} {
 		w.Remember(o.Body.Text(member))
 	}

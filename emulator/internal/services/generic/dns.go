@@ -18,6 +18,9 @@ var dns = &resource.API{
 			Defaults: doc.Object{"visibility": "public", "nameServers": nameServers},
 			Write: func(c *resource.Call, o *platform.Object, old doc.Object) error {
 				o.Body["id"], o.Body["creationTime"] = cmp.Or(old.Text("id"), c.Serial()), cmp.Or(old.Text("creationTime"), platform.Timestamp(c.Now()))
+				for _, server := range o.Body.Objects("forwardingConfig.targetNameServers") {
+					server.Default("ipv4Address", "") // hashicorp/google counts on it, even beside an IPv6 address.
+				}
 				if !strings.HasSuffix(o.Body.Text("dnsName"), ".") {
 					o.Body.Default("dnsName", "example.com.") // An assumed zone has none.
 					return platform.Invalid.Errorf("Invalid value for 'entity.managedZone.dnsName': it must end in a dot.")
