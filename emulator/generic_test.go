@@ -120,6 +120,9 @@ func TestWhatUsersWireTogether(t *testing.T) {
 		{"storagetransfer", "v1/transferJobs", `{"name":"transferJobs/it"}`, "transferJobs/it", []string{`name = "transferJobs/it"`}},
 		{"monitoring", "v3/projects/demo/metricDescriptors", `{"type":"custom.googleapis.com/a"}`, "metricDescriptors/custom.googleapis.com/a", []string{`name has /custom.googleapis.com/a`}},
 		{"logging", "v2/" + global + "buckets:createAsync?bucketId=it", `{}`, "buckets/it", []string{`retentionDays = 30`}},
+		{"firebaserules", "v1/projects/demo/releases", `{"name":"projects/demo/releases/cloud.firestore/it"}`, "releases/cloud.firestore/it", []string{`name has /cloud.firestore/it`}},
+		{"monitoring", "v3/projects/demo/services?serviceId=it", `{"name":"it"}`, "services/it", []string{`name = "projects/demo/services/it"`}},
+		{"dns", "dns/v1/projects/demo/responsePolicies", `{"responsePolicyName":"it"}`, "responsePolicies/it", []string{`responsePolicyName = "it"`}},
 		{"container", "v1/" + inRegion + "clusters", `{"cluster":{"name":"it"}}`, "clusters/it", []string{`endpoint has 198.18.`, `nodePools.0.name = "default-pool"`, `status = "RUNNING"`}},
 	} {
 		c.Call("POST", api(row.service, row.create), row.body).OK()

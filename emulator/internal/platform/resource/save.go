@@ -47,10 +47,11 @@ func (c *Call) addServerFields(o *platform.Object, fields discovery.Message, old
 		"createTime": cmp.Or(old.Text("createTime"), platform.Timestamp(now)), "updateTime": platform.Timestamp(now),
 		"uid": cmp.Or(old.Text("uid"), uuid.NewString()), "etag": strconv.FormatInt(now.UnixMicro(), 16), "kind": fields["kind"].Constant,
 	}
-	// A name that the client gave as a short one stays so, as a log sink's does.
+	// A name that the client gave as a short one stays so, as a log sink's does, unless the id has a place of its own.
 	get, name := c.getter(o.Name), o.Body.Text("name")
-	if short := name != "" && !strings.Contains(name, "/") && !strings.HasSuffix(c.Method.Response, "Operation"); get != nil && get.FullNames && !short {
-		values["name"] = cmp.Or(old.Text("name"), o.Name.Relative())
+	short := name != "" && !strings.Contains(name, "/") && !strings.HasSuffix(c.Method.Response, "Operation") && !slices.ContainsFunc(c.Method.Parameters, namesID)
+	if get != nil && get.FullNames && !short {
+		values["name"] = cmp.Or(old.Text("name"), c.spell(o.Name))
 	} else if name == "" && get != nil {
 		values["name"] = o.Name.ID()
 	}
@@ -65,4 +66,12 @@ func (c *Call) addServerFields(o *platform.Object, fields discovery.Message, old
 			o.Body.Default(name, readyStates[at])
 		}
 	}
+}
+
+// spell returns a name as replies have it.
+func (c *Call) spell(name platform.Name) string {
+	if name.Collection() == c.API.SlashedIDs {
+		return strings.ReplaceAll(name.Relative(), "%2F", "/")
+	}
+	return name.Relative()
 }

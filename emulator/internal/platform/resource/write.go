@@ -43,7 +43,7 @@ func (c *Call) newID(body, wrapper doc.Object) string {
 		return hook(c, body)
 	}
 	for _, name := range slices.Concat(c.Method.Parameters, wrapper.Keys()) {
-		if strings.HasSuffix(name, "Id") && !slices.Contains([]string{"requestId", "clientOperationId", "projectId", "parentId"}, name) {
+		if namesID(name) {
 			if id := cmp.Or(c.Query(name), wrapper.Text(name)); id != "" {
 				return id
 			}
@@ -54,6 +54,11 @@ func (c *Call) newID(body, wrapper doc.Object) string {
 		return id
 	}
 	return cmp.Or(name, c.Serial())
+}
+
+// namesID reports whether a parameter, or a member beside the resource, holds the id of a new resource.
+func namesID(name string) bool {
+	return strings.HasSuffix(name, "Id") && !slices.Contains([]string{"requestId", "clientOperationId", "projectId", "parentId"}, name)
 }
 
 // Serial returns a number that no other resource has.

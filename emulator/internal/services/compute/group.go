@@ -12,6 +12,9 @@ import (
 func writeManager(_ *resource.Call, o *platform.Object, _ doc.Object) error {
 	o.Body["instanceGroup"] = link(o.Name.Parent().Child("instanceGroups", o.Name.ID()))
 	o.Body["status"] = doc.Object{"isStable": true, "versionTarget": doc.Object{"isReached": true}}
+	if o.Name.In("regions") != "" {
+		o.Body.Fill(doc.Object{"distributionPolicy": doc.Object{"targetShape": "EVEN"}})
+	}
 	return nil
 }
 

@@ -40,10 +40,6 @@ var bigQuery = &resource.API{
 	}},
 }
 
-func idAt(path string) func(*resource.Call, doc.Object) string {
-	return func(_ *resource.Call, body doc.Object) string { return body.Text(path) }
-}
-
 func bigQueryID(name platform.Name) string {
 	return strings.TrimSuffix(name.In("projects")+":"+name.In("datasets")+"."+name.In("tables"), ".")
 }

@@ -12,7 +12,7 @@ import (
 )
 
 var dns = &resource.API{
-	Name: "dns", Errors: platform.WithBoth, Paths: regexp.MustCompile(`^/dns/`), Covers: "zones, record sets and changes",
+	Name: "dns", Errors: platform.WithBoth, Paths: regexp.MustCompile(`^/dns/`), Covers: "zones, record sets, changes and response policies",
 	Collections: map[string]resource.Collection{
 		"managedZones": {
 			Defaults: doc.Object{"visibility": "public", "nameServers": nameServers},
@@ -41,6 +41,7 @@ var dns = &resource.API{
 				return nil
 			},
 		},
+		"responsePolicies": {ID: idAt("responsePolicyName")}, "rules": {ID: idAt("ruleName")},
 		"rrsets": {ID: func(_ *resource.Call, records doc.Object) string { return recordsID(records) }},
 	},
 	Methods: map[string]resource.Method{

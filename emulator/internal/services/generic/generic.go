@@ -23,7 +23,7 @@ import (
 // APIs returns the generic services that have hooks.
 func APIs() []*resource.API {
 	return []*resource.API{
-		alloyDB, apiKeys, appEngine, bigQuery, bigQueryConnection, certificateManager, cloudBuild, cloudSQL, credentials, dns, filestore, firestore,
+		alloyDB, apiKeys, appEngine, bigQuery, bigQueryConnection, certificateManager, cloudBuild, cloudSQL, credentials, dns, filestore, firebaseRules, firestore,
 		functions, iap, identityPlatform, kms, kubernetes, logging, monitoring, redis, serviceNetworking, spanner, storageTransfer, vertexAI, vpcAccess, workflows,
 	}
 }
@@ -42,6 +42,11 @@ func filling(members func(c *resource.Call, o *platform.Object) doc.Object) reso
 		o.Body.Fill(members(c, o))
 		return nil
 	}}
+}
+
+// idAt returns the ID hook of a collection whose ids are at a path in the body.
+func idAt(path string) func(*resource.Call, doc.Object) string {
+	return func(_ *resource.Call, body doc.Object) string { return body.Text(path) }
 }
 
 // network returns the name of a VPC network, however a reference from this resource spells it.

@@ -25,9 +25,6 @@ var monitoring = &resource.API{
 			}
 			return members
 		}),
-		"metricDescriptors": {ID: idAt("type"), Write: func(_ *resource.Call, o *platform.Object, _ doc.Object) error {
-			o.Body["name"] = o.Name.Dir().Relative() + "/" + o.Body.Text("type")
-			return nil
-		}},
+		"metricDescriptors": {ID: idAt("type")},
 	},
 }
