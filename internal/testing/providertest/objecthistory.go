@@ -272,9 +272,10 @@ func (h *history) startFromIncumbent() {
 		state = state.Set(own.Get(h.BesideLabels(name)...), h.BesideLabels(name)...)
 	}
 	// Where the cloud drops an empty label, that state lacks it, and no first plan could be empty.
-	for key, label := range own.Get("template", "labels").Members() {
+	labels := append([]string{"template"}, h.BesideLabels("labels")...)
+	for key, label := range own.Get(labels...).Members() {
 		if h.behavior.DropEmptyRunLabels && label.Text() == "" {
-			state = state.Set(label, "template", "labels", key)
+			state = state.Set(label, append(labels, key)...)
 		}
 	}
 	h.engine.Load(state)
