@@ -11,7 +11,10 @@ import (
 // writeManager names the group that a manager has, which users give to a backend service. It starts no instances.
 func writeManager(_ *resource.Call, o *platform.Object, _ doc.Object) error {
 	o.Body["instanceGroup"] = link(o.Name.Parent().Child("instanceGroups", o.Name.ID()))
-	o.Body["status"] = doc.Object{"isStable": true, "versionTarget": doc.Object{"isReached": true}}
+	o.Body["status"] = doc.Object{
+		"isStable": true, "versionTarget": doc.Object{"isReached": true}, "allInstancesConfig": doc.Object{"effective": true},
+		"stateful": doc.Object{"hasStatefulConfig": o.Body.Has("statefulPolicy"), "perInstanceConfigs": doc.Object{"allEffective": true}},
+	}
 	if o.Name.In("regions") != "" {
 		o.Body.Fill(doc.Object{"distributionPolicy": doc.Object{"targetShape": "EVEN"}})
 	}
