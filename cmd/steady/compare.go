@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -72,9 +71,7 @@ func (f compareFlags) print(out io.Writer, report compare.Report) error {
 	render := report.Text
 	switch {
 	case f.json:
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(report)
+		return printJSON(out, report)
 	case f.markdown:
 		render = report.Markdown
 	case f.byResource:

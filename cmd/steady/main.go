@@ -84,13 +84,13 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "steady",
 		Short:         "Cloud Run and Cloud Storage plans that are right",
-		Example:       "  steady compare\n  steady terraform plan\n  steady emulator -- terraform apply",
+		Example:       "  steady rehearse\n  steady compare\n  steady terraform plan\n  steady emulator -- terraform apply",
 		Version:       version.Number,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.AddCommand(emulatorCommand(), overlayCommand("terraform", "Terraform"), overlayCommand("tofu", "OpenTofu"), compareCommand(),
-		adoptCommand(), recordCommand(), acceptCommand(), installCommand(), uninstallCommand(), versionCommand())
+		rehearseCommand(), adoptCommand(), recordCommand(), acceptCommand(), installCommand(), uninstallCommand(), versionCommand())
 	// Cobra's own two commands have no example, and exit with 0 when given a name that they do not know.
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()

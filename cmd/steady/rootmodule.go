@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"slices"
@@ -69,4 +71,10 @@ func confirm(ctx context.Context, command *cobra.Command) error {
 	}
 	command.PrintErrln()
 	return errors.New("state is as it was: answer yes, or pass --auto-approve")
+}
+
+func printJSON[Report any](out io.Writer, report Report) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
 }

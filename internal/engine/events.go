@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,7 +20,12 @@ type Events struct {
 	// Refreshed has the resources that were read, by address.
 	Refreshed map[string]Object
 	// Arrivals are the addresses that the plan moves or imports a resource to, and Gone those that the refresh did not find.
-	Arrivals, Gone   []string
+	Arrivals, Gone []string
+	// Started has the resources on which an apply has begun, by address. Failed lists those on which it failed.
+	Started map[string]Object
+	Failed  []string
+	// underWay holds those on which it has not ended.
+	underWay         map[string]bool
 	Warnings, Errors []tfjson.Diagnostic
 }
 
@@ -49,15 +55,42 @@ type eventResource struct {
 
 // ReadEvents passes over any line that is no event, such as a wrapper script's.
 func ReadEvents(output []byte) Events {
-	events := Events{Actions: map[string]string{}, Outputs: map[string]string{}, Refreshed: map[string]Object{}}
-	for line := range bytes.Lines(output) {
-		var e event
-		if json.Unmarshal(line, &e) == nil {
-			events.add(e)
-		}
-	}
-	return events
+	listener := NewListener(func(Events) {})
+	_, _ = listener.Write(append(slices.Clip(output), '\n')) // It cannot fail.
+	return listener.Events
 }
+
+// Listener reads events as a command prints them.
+type Listener struct {
+	Events
+	onEvent func(Events)
+	partial []byte
+}
+
+// NewListener returns a listener that calls a function after each event, except one that only says that time has passed.
+func NewListener(onEvent func(Events)) *Listener {
+	return &Listener{onEvent: onEvent, Events: Events{
+		Actions: map[string]string{}, Outputs: map[string]string{}, Refreshed: map[string]Object{}, Started: map[string]Object{}, underWay: map[string]bool{},
+	}}
+}
+
+func (l *Listener) Write(output []byte) (int, error) {
+	for line := range bytes.Lines(output) {
+		if l.partial = append(l.partial, line...); line[len(line)-1] != '\n' {
+			break
+		}
+		var e event
+		if json.Unmarshal(l.partial, &e) == nil && e.Type != "apply_progress" {
+			l.add(e)
+			l.onEvent(l.Events)
+		}
+		l.partial = l.partial[:0]
+	}
+	return len(output), nil
+}
+
+// UnderWay returns the addresses of the resources on which an apply has begun and not ended.
+func (events Events) UnderWay() []string { return slices.Sorted(maps.Keys(events.underWay)) }
 
 func (events *Events) add(e event) {
 	changes := []string{"create", "update", "replace", "delete"}
@@ -71,6 +104,13 @@ func (events *Events) add(e event) {
 		}
 	case e.Type == "resource_drift" && e.Change.Action == "delete":
 		events.Gone = append(events.Gone, address)
+	case e.Type == "apply_start":
+		events.Started[e.Hook.Resource.Addr], events.underWay[e.Hook.Resource.Addr] = Object{e.Hook.Resource.Type, e.Hook.ID}, true
+	case e.Type == "apply_errored":
+		events.Failed = append(events.Failed, e.Hook.Resource.Addr)
+		fallthrough
+	case e.Type == "apply_complete":
+		delete(events.underWay, e.Hook.Resource.Addr)
 	case e.Type == "refresh_complete":
 		events.Refreshed[e.Hook.Resource.Addr] = Object{e.Hook.Resource.Type, e.Hook.ID}
 	case e.Diagnostic.Severity == tfjson.DiagnosticSeverityWarning:

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/command/planjson"
 	"steady.local/steady/internal/engine"
 	"steady.local/steady/internal/engine/child"
 	"steady.local/steady/internal/overlay/launch"
@@ -90,13 +91,13 @@ func (o Options) check() error {
 // diffPlans makes the report. The incumbent's plan is nil if there is none.
 func diffPlans(theirs *plannedRun, ours plannedRun) Report {
 	report := Report{Resources: []Resource{}, NotCompared: []string{}, NeedlessIgnores: []Ignore{}, ofType: map[string][]string{}}
-	all := map[string]planned{}
+	all := map[string]planjson.Resource{}
 	if theirs != nil {
 		maps.Copy(all, theirs.resources)
 	}
 	maps.Copy(all, ours.resources)
 	for _, address := range slices.Sorted(maps.Keys(all)) {
-		var incumbents *planned
+		var incumbents *planjson.Resource
 		if all[address].Provider == terraform.Address {
 			report.NotCompared = append(report.NotCompared, address)
 		} else if theirs != nil {
@@ -115,50 +116,54 @@ func diffPlans(theirs *plannedRun, ours plannedRun) Report {
 	return report
 }
 
-func diffResource(theirs *planned, ours planned, observed observation, hidden secrets) Resource {
-	ourLeaves := ours.leaves()
-	ourChanges := ours.changes(ourLeaves)
-	hidden = hidden.with(ourLeaves)
-	resource := Resource{SteadyAction: ours.action(), Noise: []Change{}, SteadyOnly: []Change{}, Both: []Change{}, Changes: []Change{}}
-	isReset := func(l leaf) bool {
-		return slices.ContainsFunc(observed.Resets, func(path string) bool { return overlap(path, l.path) })
+func diffResource(theirs *planjson.Resource, ours planjson.Resource, observed observation, hidden planjson.Secrets) Resource {
+	ourLeaves := ours.Leaves()
+	ourChanges := ours.Changes(ourLeaves)
+	hidden = hidden.With(ourLeaves)
+	resource := Resource{SteadyAction: ours.Action(), Noise: []Change{}, SteadyOnly: []Change{}, Both: []Change{}, Changes: []Change{}}
+	isReset := func(l planjson.Leaf) bool {
+		return slices.ContainsFunc(observed.Resets, func(path string) bool { return overlap(path, l.Path) })
 	}
 	if theirs == nil {
 		resets, rest := partition(significant(ourChanges, true), isReset)
-		resource.Resets, resource.Changes = hidden.changes(resets), hidden.changes(rest)
+		resource.Resets, resource.Changes = changesOf(hidden, resets), changesOf(hidden, rest)
 	} else {
-		theirLeaves := theirs.leaves()
-		theirChanges := theirs.changes(theirLeaves)
-		hidden = hidden.with(theirLeaves)
-		shared, ourOwn := partition(ourChanges, func(l leaf) bool { return slices.ContainsFunc(theirChanges, l.agrees) })
-		_, theirOwn := partition(theirChanges, func(l leaf) bool { return slices.ContainsFunc(ourChanges, l.agrees) })
-		resets, rest := partition(significant(ourOwn, theirs.action() == none), isReset)
-		resource.IncumbentAction, resource.Resets, resource.SteadyOnly = theirs.action(), hidden.changes(resets), hidden.changes(rest)
-		resource.Noise, resource.Both = hidden.changes(significant(theirOwn, ours.action() == none)), hidden.changes(significant(shared, false))
+		theirLeaves := theirs.Leaves()
+		theirChanges := theirs.Changes(theirLeaves)
+		hidden = hidden.With(theirLeaves)
+		shared, ourOwn := partition(ourChanges, func(l planjson.Leaf) bool {
+			return slices.ContainsFunc(theirChanges, func(other planjson.Leaf) bool { return agrees(l, other) })
+		})
+		_, theirOwn := partition(theirChanges, func(l planjson.Leaf) bool {
+			return slices.ContainsFunc(ourChanges, func(other planjson.Leaf) bool { return agrees(l, other) })
+		})
+		resets, rest := partition(significant(ourOwn, theirs.Action() == planjson.None), isReset)
+		resource.IncumbentAction, resource.Resets, resource.SteadyOnly = theirs.Action(), changesOf(hidden, resets), changesOf(hidden, rest)
+		resource.Noise, resource.Both = changesOf(hidden, significant(theirOwn, ours.Action() == planjson.None)), changesOf(hidden, significant(shared, false))
 	}
 	resource.LeftAlone = leftAloneIn(ourLeaves, observed.LeftAlone, hidden)
-	resource.Findings = ours.findings(ourLeaves, observed, hidden)
+	resource.Findings = findings(ours, ourLeaves, observed, hidden)
 	return resource
 }
 
 // leftAloneIn lists the attributes of the settings that the plan keeps.
-func leftAloneIn(leaves []leaf, kept []keptSetting, hidden secrets) []Setting {
+func leftAloneIn(leaves []planjson.Leaf, kept []keptSetting, hidden planjson.Secrets) []Setting {
 	settings := []Setting{}
 	for _, setting := range kept {
-		parts, _ := partition(leaves, func(l leaf) bool { return overlap(setting.Path, l.path) })
+		parts, _ := partition(leaves, func(l planjson.Leaf) bool { return overlap(setting.Path, l.Path) })
 		if len(parts) == 0 {
-			parts = []leaf{{path: setting.Path, before: setting.Value, after: setting.Value}} // State has another's key only in an output.
+			parts = []planjson.Leaf{{Path: setting.Path, Before: setting.Value, After: setting.Value}} // State has another's key only in an output.
 		}
 		for _, l := range parts {
-			if !l.output && !isBlank(l.before) && l.before.Equal(l.after) {
-				settings = append(settings, Setting{hidden.path(l), hidden.show(l, l.before), setting.Owner})
+			if !l.Output && !isBlank(l.Before) && l.Before.Equal(l.After) {
+				settings = append(settings, Setting{hidden.Path(l), hidden.Show(l, l.Before), setting.Owner})
 			}
 		}
 	}
 	return settings
 }
 
-func partition(leaves []leaf, passes func(leaf) bool) (passed, rest []leaf) {
+func partition(leaves []planjson.Leaf, passes func(planjson.Leaf) bool) (passed, rest []planjson.Leaf) {
 	for _, l := range leaves {
 		if passes(l) {
 			passed = append(passed, l)
@@ -170,8 +175,8 @@ func partition(leaves []leaf, passes func(leaf) bool) (passed, rest []leaf) {
 }
 
 // significant leaves out incidental changes, unless nothing else explains why only one side acts.
-func significant(changes []leaf, alone bool) []leaf {
-	kept := slices.DeleteFunc(slices.Clone(changes), leaf.isIncidental)
+func significant(changes []planjson.Leaf, alone bool) []planjson.Leaf {
+	kept := slices.DeleteFunc(slices.Clone(changes), isIncidental)
 	if alone && len(kept) == 0 {
 		return changes
 	}

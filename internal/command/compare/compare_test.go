@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"steady.local/steady/internal/command/planjson"
 	"steady.local/steady/internal/core/plan"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog/release"
@@ -121,7 +122,7 @@ func needlessIn(t *testing.T, file, text string) []string {
 		asked.Entries[c.key()] = c.entry
 	}
 	run := planOf(t, `"before": {}`)
-	run.resources = map[string]planned{`module.web["a.b"].` + service + ".it[0]": run.resources["it"]}
+	run.resources = map[string]planjson.Resource{`module.web["a.b"].` + service + ".it[0]": run.resources["it"]}
 	run.observations[[2]string{service, ""}] = asked.answer(report)
 	var entries []string
 	for _, ignore := range needlessIgnores(candidates, run) {

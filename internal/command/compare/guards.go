@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"steady.local/steady/internal/command/planjson"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -106,19 +107,19 @@ func valueAt(v value.Value, path ...string) value.Value {
 }
 
 // weakenedGuards compares each guard before and after. A new resource has no data yet, so only its access counts.
-func weakenedGuards(before, after value.Value, leaves []leaf, hidden secrets) (found []Finding) {
+func weakenedGuards(before, after value.Value, leaves []planjson.Leaf, hidden planjson.Secrets) (found []Finding) {
 	for _, g := range guards {
-		l := leaf{path: strings.Join(g.path, "."), before: valueAt(before, g.path...), after: valueAt(after, g.path...)}
-		if before.IsNull() && g.kind != opensAccess || g.strength(l.after) >= g.strength(l.before) {
+		l := planjson.Leaf{Path: strings.Join(g.path, "."), Before: valueAt(before, g.path...), After: valueAt(after, g.path...)}
+		if before.IsNull() && g.kind != opensAccess || g.strength(l.After) >= g.strength(l.Before) {
 			continue
 		}
 		if g.path[0] == "metadata" {
-			l.path = fmt.Sprintf("metadata.annotations[%q]", g.path[2])
+			l.Path = fmt.Sprintf("metadata.annotations[%q]", g.path[2])
 		}
-		l.sensitive = slices.ContainsFunc(leaves, func(part leaf) bool { return part.sensitive && overlap(part.path, l.path) })
-		shown := Change{l.path, hidden.show(l, l.before), hidden.show(l, l.after)}
-		if l.before.Kind() == value.ListKind || l.after.Kind() == value.ListKind {
-			shown = Change{Path: l.path} // The rows of its members say the rest.
+		l.Sensitive = slices.ContainsFunc(leaves, func(part planjson.Leaf) bool { return part.Sensitive && overlap(part.Path, l.Path) })
+		shown := Change{l.Path, hidden.Show(l, l.Before), hidden.Show(l, l.After)}
+		if l.Before.Kind() == value.ListKind || l.After.Kind() == value.ListKind {
+			shown = Change{Path: l.Path} // The rows of its members say the rest.
 		}
 		found = append(found, Finding{g.kind, shown, g.note, true})
 	}

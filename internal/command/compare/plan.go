@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"steady.local/steady/internal/adapter/terraform"
-	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/command/planjson"
 	"steady.local/steady/internal/engine"
 	"steady.local/steady/internal/engine/tfmodule"
 	"steady.local/steady/internal/provider/catalog/release"
@@ -19,13 +19,13 @@ import (
 
 // plannedRun is one plan of the whole configuration.
 type plannedRun struct {
-	resources map[string]planned
+	resources map[string]planjson.Resource
 	// observations are by type and id. Only a plan that Steady has just made has them.
 	observations map[[2]string]observation
-	secrets      secrets
+	secrets      planjson.Secrets
 }
 
-func (r plannedRun) observationOf(p planned) observation {
+func (r plannedRun) observationOf(p planjson.Resource) observation {
 	return r.observations[[2]string{p.Type, p.Change.Before.Get("id").Text()}]
 }
 
@@ -40,31 +40,6 @@ func (r plannedRun) isAdopted() bool {
 		}
 	}
 	return adopted
-}
-
-// planned is an entry of resource_changes in the engine's JSON form of a plan. Unlike
-// terraform-json's type, it holds values in the form that the comparison works on.
-type planned struct {
-	Address, Mode, Type, Deposed string
-	Provider                     string `json:"provider_name"`
-	Change                       struct {
-		Actions         []Action
-		Before, After   value.Value
-		AfterUnknown    value.Value `json:"after_unknown"`
-		BeforeSensitive value.Value `json:"before_sensitive"`
-		AfterSensitive  value.Value `json:"after_sensitive"`
-	}
-}
-
-func (p planned) action() Action {
-	switch actions := p.Change.Actions; {
-	case len(actions) > 1:
-		return replace
-	case len(actions) == 0 || actions[0] == "no-op":
-		return none
-	default:
-		return actions[0]
-	}
 }
 
 // side is one of the two ways to plan.
@@ -129,37 +104,6 @@ func (o Options) readSaved(run engine.Runner) (plannedRun, error) {
 }
 
 func readPlan(shown []byte) (plannedRun, error) {
-	var document struct {
-		Variables map[string]struct{ Value value.Value }
-		// Planned is missing from a state, which the engine shows just as readily.
-		Planned       *struct{} `json:"planned_values"`
-		Errored       bool
-		Changes       []planned `json:"resource_changes"`
-		Configuration struct {
-			Root struct {
-				Variables map[string]struct{ Sensitive bool }
-			} `json:"root_module"`
-		}
-	}
-	if err := json.Unmarshal(shown, &document); err != nil {
-		return plannedRun{}, fmt.Errorf("cannot read the engine's plan: %w", err)
-	}
-	if document.Errored || document.Planned == nil && document.Changes == nil {
-		return plannedRun{}, errors.New("the file holds no whole plan: it is a state, or its plan ended in an error")
-	}
-	result := plannedRun{resources: map[string]planned{}, observations: map[[2]string]observation{}}
-	for name, variable := range document.Configuration.Root.Variables {
-		if variable.Sensitive {
-			result.secrets = result.secrets.add(document.Variables[name].Value)
-		}
-	}
-	for _, resource := range document.Changes {
-		if resource.Deposed != "" {
-			resource.Address += " (deposed " + resource.Deposed + ")"
-		}
-		if resource.Mode == "managed" {
-			result.resources[resource.Address] = resource
-		}
-	}
-	return result, nil
+	plan, err := planjson.Read(shown)
+	return plannedRun{plan.Resources, map[[2]string]observation{}, plan.Secrets}, err
 }

@@ -3,6 +3,7 @@ package compare
 import (
 	"slices"
 
+	"steady.local/steady/internal/command/planjson"
 	"steady.local/steady/internal/core/plan"
 	"steady.local/steady/internal/overlay/settle"
 )
@@ -55,15 +56,7 @@ type Resource struct {
 }
 
 // Action is what a plan does to a resource: one of those below, or forget.
-type Action string
-
-const (
-	none    Action = "none"
-	create  Action = "create"
-	update  Action = "update"
-	replace Action = "replace"
-	destroy Action = "delete"
-)
+type Action = planjson.Action
 
 // Change is one attribute's. The values are as people read them: JSON, or a word in brackets.
 type Change struct {
@@ -158,7 +151,7 @@ func (r Resource) rows() []Finding {
 // actionRows say what becomes of the whole resource. An update needs no row where attributes tell of it.
 func (r Resource) actionRows() (rows []Finding) {
 	add := func(kind Kind, action Action) {
-		if action != none && (action != update || len(r.Noise)+len(r.Resets)+len(r.SteadyOnly)+len(r.Both)+len(r.Changes) == 0) {
+		if action != planjson.None && (action != planjson.Update || len(r.Noise)+len(r.Resets)+len(r.SteadyOnly)+len(r.Both)+len(r.Changes) == 0) {
 			rows = append(rows, Finding{Kind: kind, Note: string(action)})
 		}
 	}
@@ -168,10 +161,10 @@ func (r Resource) actionRows() (rows []Finding) {
 	case ours:
 		add(both, ours)
 	default:
-		if theirs != update || ours == none {
+		if theirs != planjson.Update || ours == planjson.None {
 			add(noise, theirs)
 		}
-		if ours != update || theirs == none {
+		if ours != planjson.Update || theirs == planjson.None {
 			add(steadyOnly, ours)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"steady.local/steady/internal/adapter/terraform"
+	"steady.local/steady/internal/command/planjson"
 	"steady.local/steady/internal/core/iam"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog/release"
@@ -17,24 +18,24 @@ import (
 // This file finds what opens access or deletes data. It needs only a plan's values, so it works on a saved plan too.
 
 // findings returns a resource's risks, and the warnings about it.
-func (p planned) findings(leaves []leaf, observed observation, hidden secrets) []Finding {
-	found, action := []Finding{}, p.action()
-	before, after := p.Change.Before, withUnknowns(p.Change.After, p.Change.AfterUnknown)
-	if (action == destroy || action == replace) && !p.isGrant() && strings.HasPrefix(p.Type, "google_") {
-		found = append(found, Finding{Kind: deletesData, Note: "it is destroyed" + map[Action]string{replace: ", and made anew"}[action]})
+func findings(p planjson.Resource, leaves []planjson.Leaf, observed observation, hidden planjson.Secrets) []Finding {
+	found, action := []Finding{}, p.Action()
+	before, after := p.Change.Before, planjson.WithUnknowns(p.Change.After, p.Change.AfterUnknown)
+	if (action == planjson.Delete || action == planjson.Replace) && !isGrant(p) && strings.HasPrefix(p.Type, "google_") {
+		found = append(found, Finding{Kind: deletesData, Note: "it is destroyed" + map[Action]string{planjson.Replace: ", and made anew"}[action]})
 	}
-	if action == create || action == update || action == replace {
+	if action == planjson.Create || action == planjson.Update || action == planjson.Replace {
 		found = slices.Concat(found, weakenedGuards(before, after, leaves, hidden), widenedIPFilter(before, after))
-		if p.isGrant() {
+		if isGrant(p) {
 			found = append(found, publicGrants(before, after, hidden)...)
 		}
 	}
 	said := observed.Findings
-	if t := release.Named(p.Type); t != nil && observed.ID == "" && (action == update || action == create) {
+	if t := release.Named(p.Type); t != nil && observed.ID == "" && (action == planjson.Update || action == planjson.Create) {
 		said = findingsOf(terraform.WarningsOf(t, before, after))
 	}
 	for _, f := range said {
-		f.Path = hidden.path(leaf{path: f.Path})
+		f.Path = hidden.Path(planjson.Leaf{Path: f.Path})
 		found = append(found, f)
 	}
 	return found
@@ -53,12 +54,12 @@ func findingsOf(warnings lifecycle.Diagnostics) (found []Finding) {
 	return found
 }
 
-func (p planned) isGrant() bool {
+func isGrant(p planjson.Resource) bool {
 	return slices.ContainsFunc([]string{"_iam_member", "_iam_binding", "_iam_policy"}, func(end string) bool { return strings.HasSuffix(p.Type, end) })
 }
 
 // publicGrants finds the roles that a grant of any type newly gives to everyone.
-func publicGrants(before, after value.Value, hidden secrets) (found []Finding) {
+func publicGrants(before, after value.Value, hidden planjson.Secrets) (found []Finding) {
 	if after.Get("policy_data").IsUnknown() {
 		return []Finding{{Kind: warning, Change: Change{Path: "policy_data"}, Note: "it is not known yet, so it may let anyone in"}}
 	}
@@ -71,7 +72,7 @@ func publicGrants(before, after value.Value, hidden secrets) (found []Finding) {
 			if g.role == "" {
 				role = value.Unknown
 			}
-			shown := hidden.show(leaf{after: role}, role)
+			shown := hidden.Show(planjson.Leaf{After: role}, role)
 			found = append(found, Finding{opensAccess, Change{Path: "role", To: shown}, "it is granted to " + g.member, true})
 		}
 	}

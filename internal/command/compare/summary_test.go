@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"steady.local/steady/internal/command/markdown"
+	"steady.local/steady/internal/command/planjson"
 	"steady.local/steady/internal/core/value"
 )
 
@@ -22,9 +24,9 @@ func savedOf(t *testing.T, entries ...string) Report {
 
 // entryOf returns an update, or a create if there is nothing before. The text "?" stands for an unknown at the top level.
 func entryOf(address, typeName, before, after string) string {
-	action, unknown := update, value.Members{}
+	action, unknown := planjson.Update, value.Members{}
 	if before == "null" {
-		action = create
+		action = planjson.Create
 	}
 	for name, member := range value.MustParse(after).Members() {
 		unknown[name] = value.Bool(member.Text() == "?")
@@ -145,7 +147,7 @@ func TestUsersTextStaysTextInMarkdown(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if got := escaped(`the service "a_b_" <b> @all`); got != `the service "a\_b\_" \<b\> \@all` {
+	if got := markdown.Escape(`the service "a_b_" <b> @all`); got != `the service "a\_b\_" \<b\> \@all` {
 		t.Error(got)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"steady.local/steady/internal/command/planjson"
 )
 
 // table lines up cells that have tabs between them.
@@ -71,7 +73,7 @@ func (r Report) Text() string {
 func (r Report) headline() string {
 	tally := func(of func(Resource) Action) string {
 		var parts []string
-		for _, action := range []Action{create, update, replace, destroy, "forget"} {
+		for _, action := range []Action{planjson.Create, planjson.Update, planjson.Replace, planjson.Delete, "forget"} {
 			if n := len(slices.DeleteFunc(slices.Clone(r.Resources), func(res Resource) bool { return of(res) != action })); n > 0 {
 				parts = append(parts, fmt.Sprintf("%d to %s", n, action))
 			}

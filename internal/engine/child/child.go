@@ -2,6 +2,8 @@
 package child
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"syscall"
+	"time"
 )
 
 // Run runs the command to its end and returns its status as a shell would. Each signal must
@@ -48,5 +51,28 @@ func Run(command *exec.Cmd) (int, error) {
 			}
 			return exit.ExitCode(), nil
 		}
+	}
+}
+
+// Until returns a way to run commands whose work is thrown away. Such a command has no terminal. It is killed, with
+// all that it started, when the context ends, and nothing that it started outlives it.
+func Until(ctx context.Context) func(*exec.Cmd) (int, error) {
+	return func(command *exec.Cmd) (int, error) {
+		if err := cmp.Or(command.Err, context.Cause(ctx)); err != nil {
+			return 0, err
+		}
+		kill := isolate(command)
+		command.WaitDelay = time.Second // A process that it left behind may hold its output open.
+		runtime.LockOSThread()          // See DiesWithParent.
+		defer runtime.UnlockOSThread()
+		if err := command.Start(); err != nil {
+			return 0, fmt.Errorf("cannot start %s: %w", command.Path, err)
+		}
+		defer kill()
+		defer context.AfterFunc(ctx, kill)()
+		if err := command.Wait(); command.ProcessState == nil {
+			return 0, err
+		}
+		return command.ProcessState.ExitCode(), context.Cause(ctx)
 	}
 }

@@ -70,3 +70,10 @@ func (r *relay) close() {
 		r.groupSignalled()
 	}
 }
+
+// isolate gives a command a session of its own, and returns a function that kills its process group.
+func isolate(command *exec.Cmd) (kill func()) {
+	command.SysProcAttr = DiesWithParent()
+	command.SysProcAttr.Setsid = true
+	return func() { _ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) } // It fails if all have ended.
+}

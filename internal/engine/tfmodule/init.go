@@ -66,17 +66,40 @@ func LockedGoogle(dir string) ([]Locked, error) {
 // InstalledModules returns the folder of the root module and of each that init installed, by its
 // path of module calls, as in "web.service". The root's is "".
 func InstalledModules(dir string, getenv func(string) string) (map[string]string, error) {
-	var manifest struct{ Modules []struct{ Key, Dir string } }
-	file := filepath.Join(DataDir(dir, getenv), "modules", "modules.json")
+	modules, err := Manifest(dir, DataDir(dir, getenv))
+	if err != nil {
+		return nil, err
+	}
+	folders := map[string]string{"": Within(dir, ".")}
+	for key, module := range modules {
+		folders[key] = module.Dir
+	}
+	return folders, nil
+}
+
+// Installed is a module that init installed. Only one from a registry has a Version.
+type Installed struct{ Key, Source, Version, Dir string }
+
+// Manifest returns the modules that a root module's data folder lists, by their path of module calls.
+func Manifest(dir, dataDir string) (map[string]Installed, error) {
+	var manifest struct{ Modules []Installed }
+	file := filepath.Join(dataDir, "modules", "modules.json")
 	text, err := os.ReadFile(file)
 	if err = cmp.Or(err, json.Unmarshal(text, &manifest)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read %s (%w): delete it, and run init again", file, err)
 	}
-	folders := map[string]string{"": Within(dir, ".")}
+	modules := map[string]Installed{}
 	for _, module := range manifest.Modules {
-		folders[module.Key] = Within(dir, module.Dir)
+		module.Dir = Within(dir, module.Dir)
+		modules[module.Key] = module
 	}
-	return folders, nil
+	return modules, nil
+}
+
+// Workspace returns the name of a root module's selected workspace.
+func Workspace(dir string, getenv func(string) string) string {
+	selected, _ := os.ReadFile(filepath.Join(DataDir(dir, getenv), "environment")) // There is none for the default one.
+	return cmp.Or(getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
 }
 
 // DataDir returns the folder in which init keeps a root module's providers, modules and backend.

@@ -43,6 +43,9 @@ func (f File) IsTwinOf(other File) bool {
 	return f.Name != other.Name && tofuSuffix.ReplaceAllString(f.Name, ".tf$1") == tofuSuffix.ReplaceAllString(other.Name, ".tf$1")
 }
 
+// IsSource reports whether either engine would read a file of that name.
+func IsSource(name string) bool { return sourceName.MatchString(name) }
+
 // Read returns the source files that either engine would read in a folder, by name.
 func Read(dir string) ([]File, error) {
 	entries, err := os.ReadDir(dir)
@@ -51,7 +54,7 @@ func Read(dir string) ([]File, error) {
 	}
 	var files []File
 	for _, entry := range entries {
-		if entry.IsDir() || !sourceName.MatchString(entry.Name()) {
+		if entry.IsDir() || !IsSource(entry.Name()) {
 			continue
 		}
 		file, err := readFile(filepath.Join(dir, entry.Name()))

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"steady.local/steady/internal/command/rehearse"
+)
+
+type rehearseFlags struct {
+	rootModule
+	from           string
+	json, markdown bool
+	patience       time.Duration
+}
+
+func rehearseCommand() *cobra.Command {
+	var flags rehearseFlags
+	command := &cobra.Command{
+		Use:   "rehearse [DIR] [-- PLAN_ARGUMENT...]",
+		Short: "Find out what an apply will do, with no cloud account",
+		Long: "Applies a copy of a root module to a fresh emulator, plans again and destroys. It reports what Google would\n" +
+			"refuse, what works only by luck of order, what does not settle, what the change replaces or deletes, and what\n" +
+			"cannot be destroyed. It uses no backend, state or credential, runs no provisioner, and changes nothing in DIR.\n" +
+			"It exits with 0 if it finds nothing, 2 with findings, and 1 if it cannot rehearse.",
+		Example: "  steady rehearse\n  steady rehearse infra/prod --from origin/main --markdown -- -var-file=prod.tfvars",
+		RunE:    func(command *cobra.Command, _ []string) error { return runRehearse(command, flags) },
+	}
+	flags.addTo(command)
+	command.Flags().StringVar(&flags.from, "from", "", "first apply the configuration as of this git `commit`, and report on the change")
+	command.Flags().BoolVar(&flags.json, "json", false, "print JSON")
+	command.Flags().BoolVar(&flags.markdown, "markdown", false, "print Markdown, for a pull request")
+	command.Flags().DurationVar(&flags.patience, "patience", 90*time.Second, "how long a step may make no progress before it counts as hanging")
+	command.MarkFlagsMutuallyExclusive("json", "markdown")
+	return command
+}
+
+// eraseLine takes the cursor to the start of the line, and clears it.
+const eraseLine = "\r\x1b[K"
+
+func runRehearse(command *cobra.Command, flags rehearseFlags) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if command.Flags().Changed("from") && flags.from == "" {
+		return errors.New("--from names no commit")
+	}
+	ctx, stop := untilSignalled(command)
+	defer stop()
+	progress := func(string) {}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		progress = func(status string) { fmt.Fprint(os.Stderr, eraseLine+status) }
+	}
+	report, err := rehearse.Run(ctx, rehearse.Options{
+		Engine: flags.engine, Dir: flags.dir, From: flags.from, PlanArguments: flags.planArguments, Steady: self, Progress: progress, Patience: flags.patience,
+	})
+	if progress(""); err != nil {
+		return err
+	}
+	switch out := command.OutOrStdout(); {
+	case flags.json:
+		err = printJSON(out, report)
+	case flags.markdown:
+		_, err = io.WriteString(out, report.Markdown())
+	default:
+		_, err = io.WriteString(out, report.Text())
+	}
+	if err == nil && len(report.Findings) > 0 {
+		return exitStatus(exitChanges)
+	}
+	return err
+}

@@ -1,0 +1,148 @@
+package planjson
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"steady.local/steady/internal/core/schema"
+	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/catalog/release"
+)
+
+// Leaf is one attribute of a planned resource, or one key of a map. Its path is spelled as in
+// Steady's warnings, so a single block has no index.
+type Leaf struct {
+	Path          string
+	Before, After value.Value
+	// InMap is set for a key, where an empty string is a value like any other.
+	Output, Sensitive, InMap bool
+}
+
+// node is a part of a resource before and after, with the engine's marks of what is sensitive.
+type node struct{ before, after, beforeMarks, afterMarks value.Value }
+
+func (n node) member(name string) node {
+	return node{n.before.Get(name), n.after.Get(name), n.beforeMarks.Get(name), n.afterMarks.Get(name)}
+}
+
+func (n node) item(before, after int) node {
+	return node{n.before.At(before), n.after.At(after), n.beforeMarks.At(before), n.afterMarks.At(after)}
+}
+
+func (n node) is(kind value.Kind) bool { return n.before.Kind() == kind || n.after.Kind() == kind }
+
+// hasMark reports whether any part of a value is sensitive, such as one item of a list.
+func hasMark(marks value.Value) bool {
+	return marks.True() || slices.ContainsFunc(marks.Items(), hasMark) || slices.ContainsFunc(slices.Collect(maps.Values(marks.Members())), hasMark)
+}
+
+// Leaves returns all of a resource's attributes.
+func (p Resource) Leaves() []Leaf {
+	c, root := p.Change, &schema.Field{}
+	if t := release.Named(p.Type); t != nil {
+		root.Fields = t.Fields
+	}
+	return flatten(Leaf{}, root, node{c.Before, WithUnknowns(c.After, c.AfterUnknown), c.BeforeSensitive, c.AfterSensitive})
+}
+
+// Changes picks the leaves that differ. A create or a delete has none, since its action says it
+// all. A replacement has those whose new value is known.
+func (p Resource) Changes(leaves []Leaf) []Leaf {
+	action := p.Action()
+	return slices.DeleteFunc(slices.Clone(leaves), func(l Leaf) bool {
+		return action != Update && (action != Replace || l.After.IsUnknown()) || l.Before.Equal(l.After)
+	})
+}
+
+// WithUnknowns returns a planned value with what the engine marks as unknown put back.
+func WithUnknowns(known, marks value.Value) value.Value {
+	if marks.True() {
+		return value.Unknown
+	}
+	for name, mark := range marks.Members() {
+		known = known.Set(WithUnknowns(known.Get(name), mark), name)
+	}
+	if marks.Kind() != value.ListKind || marks.Len() != known.Len() {
+		return known
+	}
+	items := make([]value.Value, marks.Len())
+	for i := range items {
+		items[i] = WithUnknowns(known.At(i), marks.At(i))
+	}
+	return value.List(items...)
+}
+
+// flatten returns the leaves below a node. It goes by the field where Steady has one, and else by the value's shape.
+func flatten(at Leaf, f *schema.Field, n node) []Leaf {
+	at.Output, at.Sensitive = at.Output || f.Kind == schema.Output, n.beforeMarks.True() || n.afterMarks.True()
+	holdsObjects := n.before.At(0).Kind() == value.ObjectKind || n.after.At(0).Kind() == value.ObjectKind
+	switch {
+	case at.Sensitive || n.after.IsUnknown() && (at.Output || f.Type != schema.Block):
+	case n.is(value.ObjectKind):
+		return flattenObject(at, f, n)
+	case f.Type == schema.Block && holdsObjects:
+		return flatten(at, f, n.item(0, 0))
+	case holdsObjects:
+		return flattenItems(at, f, n)
+	case n.before.Len() == 0 && n.after.Len() == 0 && n.is(value.ListKind) && !n.after.IsUnknown():
+		return nil
+	}
+	at.Before, at.After, at.Sensitive = n.before, n.after, hasMark(n.beforeMarks) || hasMark(n.afterMarks)
+	return []Leaf{at}
+}
+
+func flattenObject(at Leaf, f *schema.Field, n node) []Leaf {
+	names := n.before.Copy()
+	maps.Copy(names, n.after.Members())
+	var leaves []Leaf
+	for _, name := range value.Object(names).Names() {
+		inner, member := at, n.member(name)
+		inner.Path, inner.InMap = strings.TrimPrefix(at.Path+"."+name, "."), f.Type == schema.Map
+		if inner.InMap {
+			inner.Path = fmt.Sprintf("%s[%q]", at.Path, name)
+		}
+		row := &schema.Field{}
+		for _, sibling := range f.Fields {
+			if sibling.Name == name {
+				row = sibling
+			}
+			// The engine does not know that these outputs repeat the map.
+			if source := n.member(sibling.Name); sibling.Merged == name || sibling.All == name {
+				member.beforeMarks, member.afterMarks = source.beforeMarks, source.afterMarks
+			}
+		}
+		leaves = append(leaves, flatten(inner, row, member)...)
+	}
+	return leaves
+}
+
+// flattenItems pairs the items of a set by their names, since their places mean nothing.
+func flattenItems(at Leaf, f *schema.Field, n node) []Leaf {
+	before, after := itemKeys(f, n.before, n.beforeMarks), itemKeys(f, n.after, n.afterMarks)
+	var leaves []Leaf
+	done := map[string]bool{}
+	for _, key := range slices.Concat(before, after) {
+		if !done[key] {
+			done[key] = true
+			inner := at
+			inner.Path += "[" + key + "]"
+			leaves = append(leaves, flatten(inner, f, n.item(slices.Index(before, key), slices.Index(after, key)))...)
+		}
+	}
+	return leaves
+}
+
+func itemKeys(f *schema.Field, items, marks value.Value) []string {
+	keys := make([]string, items.Len())
+	for i, item := range items.Items() {
+		name, hidden := item.Get(f.Key), marks.At(i).True() || marks.At(i).Get(f.Key).True()
+		keys[i] = strconv.Quote(name.Text())
+		if !f.Set || name.Text() == "" || hidden || slices.Contains(keys[:i], keys[i]) {
+			keys[i] = strconv.Itoa(i)
+		}
+	}
+	return keys
+}

@@ -1,0 +1,97 @@
+// Package planjson reads the engine's JSON form of a plan: what happens to each resource, which attributes change,
+// and which values are secret.
+package planjson
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"steady.local/steady/internal/core/value"
+)
+
+// Plan is one plan of a whole configuration.
+type Plan struct {
+	// Resources are the managed ones, by address.
+	Resources map[string]Resource
+	// Secrets are the values of the root module's sensitive variables.
+	Secrets Secrets
+}
+
+// Action is what a plan does to a resource.
+type Action string
+
+// The actions.
+const (
+	None    Action = "none"
+	Create  Action = "create"
+	Update  Action = "update"
+	Replace Action = "replace"
+	Delete  Action = "delete"
+)
+
+// Resource is an entry of resource_changes in the engine's JSON form of a plan. Unlike
+// terraform-json's type, it holds values in the form that the comparison works on.
+type Resource struct {
+	Address, Mode, Type, Deposed string
+	Provider                     string `json:"provider_name"`
+	// Reason says why, where the values do not, as in replace_by_triggers.
+	Reason string `json:"action_reason"`
+	Change struct {
+		Actions         []Action
+		Before, After   value.Value
+		AfterUnknown    value.Value `json:"after_unknown"`
+		BeforeSensitive value.Value `json:"before_sensitive"`
+		AfterSensitive  value.Value `json:"after_sensitive"`
+		ReplacePaths    value.Value `json:"replace_paths"`
+	}
+}
+
+// Action returns what the plan does to the resource.
+func (p Resource) Action() Action {
+	switch actions := p.Change.Actions; {
+	case len(actions) > 1:
+		return Replace
+	case len(actions) == 0 || actions[0] == "no-op":
+		return None
+	default:
+		return actions[0]
+	}
+}
+
+// Read reads what `show -json` prints for a saved plan.
+func Read(shown []byte) (Plan, error) {
+	var document struct {
+		Variables map[string]struct{ Value value.Value }
+		// Planned is missing from a state, which the engine shows just as readily.
+		Planned       *struct{} `json:"planned_values"`
+		Errored       bool
+		Changes       []Resource `json:"resource_changes"`
+		Configuration struct {
+			Root struct {
+				Variables map[string]struct{ Sensitive bool }
+			} `json:"root_module"`
+		}
+	}
+	if err := json.Unmarshal(shown, &document); err != nil {
+		return Plan{}, fmt.Errorf("cannot read the engine's plan: %w", err)
+	}
+	if document.Errored || document.Planned == nil && document.Changes == nil {
+		return Plan{}, errors.New("the file holds no whole plan: it is a state, or its plan ended in an error")
+	}
+	result := Plan{Resources: map[string]Resource{}}
+	for name, variable := range document.Configuration.Root.Variables {
+		if variable.Sensitive {
+			result.Secrets = result.Secrets.Add(document.Variables[name].Value)
+		}
+	}
+	for _, resource := range document.Changes {
+		if resource.Deposed != "" {
+			resource.Address += " (deposed " + resource.Deposed + ")"
+		}
+		if resource.Mode == "managed" {
+			result.Resources[resource.Address] = resource
+		}
+	}
+	return result, nil
+}

@@ -1,0 +1,90 @@
+package planjson
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"steady.local/steady/internal/core/value"
+)
+
+// Secrets are the texts that the engine marks as sensitive somewhere. A provider may copy one to
+// where it is not marked, as it does from default_labels into a resource's labels.
+type Secrets []string
+
+// shortSecret is the length under which a text is in too many others by chance.
+const shortSecret = 4
+
+// Add returns the secrets with each text in a value.
+func (s Secrets) Add(v value.Value) Secrets {
+	if v.Kind() == value.StringKind && v.Text() != "" {
+		return append(s, v.Text())
+	}
+	for _, item := range v.Items() {
+		s = s.Add(item)
+	}
+	for _, member := range v.Members() {
+		s = s.Add(member)
+	}
+	return s
+}
+
+// With returns the secrets with those of the sensitive leaves.
+func (s Secrets) With(leaves []Leaf) Secrets {
+	s = slices.Clip(s)
+	for _, l := range leaves {
+		if l.Sensitive {
+			s = s.Add(l.Before).Add(l.After)
+		}
+	}
+	return s
+}
+
+// In reports whether a value holds a secret.
+func (s Secrets) In(v value.Value) bool {
+	return slices.ContainsFunc(Secrets{}.Add(v), func(text string) bool {
+		return slices.ContainsFunc(s, func(secret string) bool {
+			return text == secret || len(secret) >= shortSecret && strings.Contains(text, secret)
+		})
+	})
+}
+
+// Show hides both of a leaf's values if it hides either: what a secret replaces was one too.
+func (s Secrets) Show(l Leaf, v value.Value) string {
+	switch {
+	case v.IsNull():
+		return "(unset)"
+	case v.IsUnknown():
+		return "(known after apply)"
+	case l.Sensitive || s.In(l.Before) || s.In(l.After):
+		return "(sensitive)"
+	}
+	return v.String()
+}
+
+var quotedKey = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// Path returns a leaf's path, with any key or item name hidden that holds a secret.
+func (s Secrets) Path(l Leaf) string {
+	return quotedKey.ReplaceAllStringFunc(l.Path, func(quoted string) string {
+		if key, _ := strconv.Unquote(quoted); s.In(value.String(key)) {
+			return "(sensitive)"
+		}
+		return quoted
+	})
+}
+
+// Hide returns free text with each secret in it replaced. A short one is replaced only where it is a whole word.
+func (s Secrets) Hide(text string) string {
+	for _, secret := range slices.SortedFunc(slices.Values(s), func(a, b string) int { return len(b) - len(a) }) {
+		quoted := strconv.Quote(secret)
+		if len(secret) >= shortSecret {
+			text = strings.NewReplacer(secret, "(sensitive)", quoted[1:len(quoted)-1], "(sensitive)").Replace(text)
+		} else if strings.Contains(text, secret) && utf8.ValidString(secret) {
+			text = regexp.MustCompile(`\b`+regexp.QuoteMeta(secret)+`\b`).ReplaceAllString(text, "(sensitive)")
+		}
+	}
+	return text
+}

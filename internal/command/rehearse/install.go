@@ -1,0 +1,197 @@
+package rehearse
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+
+	"steady.local/steady/internal/command/rehearse/scratch"
+	"steady.local/steady/internal/engine"
+	"steady.local/steady/internal/engine/child"
+	"steady.local/steady/internal/engine/tfmodule"
+)
+
+// This file gets the engine, the modules and the providers. Only here may the engine use the network, with the user's
+// own mirrors and logins, and only for what init has not installed. Neither get nor init starts a provider.
+
+// findEngine prefers OpenTofu in a folder that it has initialised.
+func (r *rehearsal) findEngine(ctx context.Context) error {
+	if lock, _ := os.ReadFile(filepath.Join(r.Dir, tfmodule.LockFile)); r.Engine == "" {
+		if r.Engine = engine.Default(); bytes.Contains(lock, []byte(`"tofu init"`)) && engine.Command("tofu").Err == nil {
+			r.Engine = "tofu"
+		}
+	}
+	command := engine.Command(r.Engine, "-version")
+	program, err := filepath.Abs(command.Path)
+	if err := cmp.Or(command.Err, err, os.Mkdir(r.path("tmp"), 0o700), os.WriteFile(r.path("cli.tfrc"), nil, 0o600)); err != nil {
+		return err
+	}
+	r.Engine = program
+	if name, isUsual := engine.Named(program); isUsual {
+		r.tofu = strings.HasPrefix(name, "tofu")
+		return nil
+	}
+	command.Env = append(command.Environ(), "CHECKPOINT_DISABLE=1")
+	said, err := engine.Output(child.Until(ctx), command)
+	r.tofu = bytes.Contains(said, []byte("OpenTofu"))
+	return err
+}
+
+func (r *rehearsal) path(name string) string { return filepath.Join(r.folder, name) }
+
+// stage makes the copy, as of a commit or as it is, and initialises it.
+func (a *attempt) stage(ctx context.Context, commit string) (err error) {
+	a.Progress("copying the configuration")
+	unserved := map[string]bool{}
+	for address := range a.unserved {
+		unserved[address] = true
+	}
+	a.isEarlier = commit != ""
+	a.copy, err = scratch.Make(ctx, scratch.Options{
+		Dir: a.Dir, Folder: a.folder, Commit: commit, Tofu: a.tofu, Unserved: unserved,
+		Locate: func(call scratch.Call) (string, error) { return a.locate(ctx, scratch.Rebase(commit, a.Dir), call) },
+	})
+	if err != nil {
+		return err
+	}
+	a.learnSecrets()
+	a.Progress("initialising")
+	if err := a.initialise(ctx); err != nil {
+		return err
+	}
+	// The copy requires no other provider. This makes sure, before any is started.
+	for _, folder := range providersIn(a.path("data")) {
+		if address := addressOf(folder); !scratch.MayRun(address) {
+			return fmt.Errorf("a rehearsal does not run the provider %s, and found no way to stand in for it", address)
+		}
+	}
+	return nil
+}
+
+// initialise first offers the engine the providers that are installed already.
+func (a *attempt) initialise(ctx context.Context) error {
+	arguments := []string{"init", "-input=false", "-no-color", "-reconfigure"}
+	if a.tofu { // It evaluates variables this early.
+		for _, word := range a.planArguments() {
+			if strings.HasPrefix(word, "-var") {
+				arguments = append(arguments, word)
+			}
+		}
+	}
+	if a.offerInstalled() && a.install(ctx, a.copy.Dir, a.path("data"), append(arguments, "-plugin-dir="+a.path("providers"))...) == nil {
+		return nil
+	}
+	// An empty -plugin-dir makes the engine forget the last one.
+	mirror := engine.ReadArguments([]string{"init"}, os.Getenv).ValueOf("plugin-dir")
+	if mirror != "" {
+		mirror = tfmodule.Within(a.Dir, mirror)
+	}
+	return a.install(ctx, a.copy.Dir, a.path("data"), append(arguments, "-plugin-dir="+mirror)...)
+}
+
+// offerInstalled links the providers of the user's folder that may run into a mirror, for either engine. It reports
+// whether there are any.
+func (r *rehearsal) offerInstalled() (found bool) {
+	for _, folder := range providersIn(tfmodule.DataDir(r.Dir, os.Getenv)) {
+		address := addressOf(folder)
+		if !scratch.MayRun(address) {
+			continue
+		}
+		host, name, _ := strings.Cut(address, "/")
+		for _, registry := range append([]string{host}, scratch.Registries...) {
+			link := filepath.Join(r.path("providers"), registry, name, filepath.Base(filepath.Dir(folder)), filepath.Base(folder))
+			_ = cmp.Or(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(folder, link)) // It is there already, or init will get it.
+		}
+		found = true
+	}
+	return found
+}
+
+// providersIn returns the folder of each provider that init has installed for this system.
+func providersIn(dataDir string) (folders []string) {
+	found, _ := fs.Glob(os.DirFS(dataDir), "providers/*/*/*/*/"+runtime.GOOS+"_"+runtime.GOARCH) // The pattern is valid.
+	for _, name := range found {
+		folders = append(folders, filepath.Join(dataDir, name))
+	}
+	return folders
+}
+
+// addressOf reads a provider's address from such a folder's path, which ends in HOST/NAMESPACE/TYPE/VERSION/SYSTEM.
+func addressOf(folder string) string {
+	steps := strings.Split(filepath.ToSlash(folder), "/")
+	return strings.Join(steps[len(steps)-5:len(steps)-2], "/")
+}
+
+// locate returns the folder of a module that is not local, and fetches the root module's modules if need be.
+func (r *rehearsal) locate(ctx context.Context, root string, call scratch.Call) (string, error) {
+	if module, isListed := r.installed[call.Key]; isListed && isCurrent(module, call) {
+		return module.Dir, nil
+	}
+	if r.fetched[root] == nil {
+		r.Progress("fetching modules")
+		data, err := os.MkdirTemp(r.folder, "modules")
+		if err = cmp.Or(err, r.install(ctx, root, data, "get", "-no-color")); err == nil {
+			r.fetched[root], err = tfmodule.Manifest(root, data)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if module, isListed := r.fetched[root][call.Key]; isListed {
+		return module.Dir, nil
+	}
+	return "", errors.New("it has no source")
+}
+
+// spelling matches what the engine adds to a source when it records it.
+var spelling = regexp.MustCompile(`^git::|(https|ssh)://|git@|\.git\b|[:/]`)
+
+// isCurrent reports whether an installed module is the one that a call asks for.
+func isCurrent(module tfmodule.Installed, call scratch.Call) bool {
+	if call.Version != "" {
+		wanted, err := version.NewConstraint(call.Version)
+		if has, parseErr := version.NewVersion(module.Version); err != nil || parseErr != nil || !wanted.Check(has) {
+			return false
+		}
+	}
+	return exists(module.Dir) && strings.HasSuffix(spelling.ReplaceAllString(module.Source, ""), spelling.ReplaceAllString(call.Source, ""))
+}
+
+// steering matches the variables that would lead get or init to real state, or have them write outside the scratch folder.
+var steering = regexp.MustCompile(`^TF_(CLI_ARGS|DATA_DIR|WORKSPACE|ENCRYPTION|LOG|CLOUD_|REATTACH_)`)
+
+var firstError = regexp.MustCompile(`(?s)Error: (.*?)(?:\nError: |$)`)
+
+// sourceLine matches where an error quotes the configuration, which may hold a secret.
+var sourceLine = regexp.MustCompile(`(?m)^ +\d+:.*$|^ +[├│].*$`)
+
+// install runs get or init, with the user's settings.
+func (r *rehearsal) install(ctx context.Context, dir, dataDir string, arguments ...string) error {
+	command := engine.Command(r.Engine, arguments...)
+	command.Dir = dir
+	command.Env = engine.Environment(steering, "TF_DATA_DIR="+dataDir, "TMPDIR="+r.path("tmp"), "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1")
+	for _, name := range []string{"TF_CLI_CONFIG_FILE", "TF_PLUGIN_CACHE_DIR"} {
+		if path, err := filepath.Abs(os.Getenv(name)); err == nil && os.Getenv(name) != "" {
+			command.Env = append(command.Env, name+"="+path)
+		}
+	}
+	_, err := engine.Output(child.Until(ctx), command)
+	if failure, failed := errors.AsType[engine.Failure](err); failed {
+		said := sourceLine.ReplaceAllString(failure.Error(), "")
+		if match := firstError.FindStringSubmatch(said); match != nil {
+			said = strings.Replace(match[1], "\n", ":", 1)
+		}
+		return fmt.Errorf("%s failed: %s", arguments[0], said)
+	}
+	return err
+}

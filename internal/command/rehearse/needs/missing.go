@@ -1,0 +1,127 @@
+package needs
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"steady.local/steady/emulator/journal"
+	"steady.local/steady/internal/command/rehearse/report"
+)
+
+// What no resource makes is taken to be made elsewhere. This file has the cases in which it cannot be.
+
+// leafAPIs are not enabled in a new project, and are not known to come on with another.
+var leafAPIs = []string{"secretmanager", "cloudscheduler", "cloudtasks", "eventarc", "run"}
+
+func (j *judge) isMissing(need journal.Need, r *Resource) bool {
+	isOpaque := func(block string) bool { return j.blocks[block] != nil && j.blocks[block].Opaque }
+	if j.Unfinished || r.Data || slices.ContainsFunc(r.After, isOpaque) {
+		return false
+	}
+	switch parent := path.Dir(path.Dir(need.Name)); need.Kind {
+	case journal.Grant:
+		return j.lacksGrant(need)
+	case journal.API:
+		_, project, _ := parts(need.Name)
+		return j.isCreated("cloudresourcemanager.googleapis.com/projects/"+project) &&
+			slices.Contains(leafAPIs, strings.TrimSuffix(path.Base(need.Name), ".googleapis.com"))
+	case journal.SecretVersion:
+		// A pinned version may be one that earlier applies of this very configuration added.
+		return j.isCreated(parent) && len(j.of(parent+"/versions/1", false)) == 0
+	case journal.Object:
+		return strings.HasPrefix(parent, "storage.googleapis.com/buckets/") && need.AddressedBy == "" && j.isCreated(parent)
+	}
+	return false
+}
+
+func (j *judge) isCreated(name string) bool {
+	return slices.ContainsFunc(j.of(name, false), func(r *Resource) bool { return r.Created && !r.Opaque })
+}
+
+func (j *judge) isManaged(name string) bool {
+	return slices.ContainsFunc(j.of(name, false), func(r *Resource) bool { return !r.Imported && !r.Opaque })
+}
+
+// lacksGrant reports whether nobody else can be expected to have made a grant. Nothing is granted to an account before
+// it exists. An account that another team made may have a role on the whole project, while Google's own start with none
+// on what a configuration makes.
+func (j *judge) lacksGrant(need journal.Need) bool {
+	email := strings.TrimPrefix(need.Member, "serviceAccount:")
+	_, domain, _ := strings.Cut(email, "@")
+	account := "iam.googleapis.com/projects/" + strings.TrimSuffix(domain, ".iam.gserviceaccount.com") + "/serviceAccounts/" + email
+	_, _, below := parts(need.Name)
+	isGoogles := domain == "developer.gserviceaccount.com" || domain == "gs-project-accounts.iam.gserviceaccount.com" || strings.HasPrefix(domain, "gcp-sa-")
+	return !j.mayInherit(need, email) && (j.isCreated(account) || j.isManaged(account) && j.isManaged(need.Name) || isGoogles && below != "" && j.isManaged(need.Name))
+}
+
+// mayInherit reports whether the configuration may give a permission in a way that the emulator does not follow: above
+// the project, through a set of principals, or by a service agent's role.
+func (j *judge) mayInherit(need journal.Need, email string) bool {
+	_, project, _ := parts(need.Name)
+	for grant := range j.grantsMade {
+		isAbove := strings.Contains(grant.Name, "/folders/") || strings.Contains(grant.Name, "/organizations/")
+		covers := isAbove || grant.Name == need.Name || grant.Name == "cloudresourcemanager.googleapis.com/projects/"+project
+		isOwn := strings.EqualFold(grant.Member, need.Member)
+		if covers && (isOwn && (isAbove || strings.HasSuffix(strings.ToLower(grant.Role), "serviceagent")) ||
+			grant.Role == need.Role && strings.HasPrefix(grant.Member, "principalSet://cloudresourcemanager.")) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(j.Resources, func(r Resource) bool {
+		return r.Type == "google_cloud_identity_group_membership" && strings.EqualFold(r.Values.Get("preferred_member_key").At(0).Get("id").Text(), email)
+	})
+}
+
+// isRevoked reports whether the change takes away every grant that met a need, and gives the member no other there.
+func (j *judge) isRevoked(need journal.Need, sources []journal.Source) bool {
+	if need.Kind != journal.Grant || len(sources) == 0 || j.Unfinished {
+		return false
+	}
+	// The change must have written the policy: a grant that only leaves the configuration, by a removed block, stays.
+	for _, source := range sources {
+		rewrites := func(entry journal.Entry) bool {
+			return entry.Action == "setIamPolicy" && entry.Object == source.Thing.Name
+		}
+		if source.Entry > j.Planned || len(j.ofGrant(source.Thing)) > 0 || !slices.ContainsFunc(j.Entries[j.Applied:], rewrites) {
+			return false
+		}
+	}
+	_, project, _ := parts(need.Name)
+	for grant, entry := range j.grantsMade {
+		if entry > j.Planned && strings.EqualFold(grant.Member, need.Member) && (grant.Name == need.Name || path.Base(grant.Name) == project) {
+			return false
+		}
+	}
+	return !j.mayInherit(need, strings.TrimPrefix(need.Member, "serviceAccount:"))
+}
+
+// grantTypes are by the collection of what a role is granted on.
+var grantTypes = map[string]string{
+	"secrets": "google_secret_manager_secret_iam_member", "topics": "google_pubsub_topic_iam_member", "projects": "google_project_iam_member",
+}
+
+func (j *judge) reportMissing(need journal.Need, r *Resource) {
+	// A resource is called by its address, which is what the reader will write.
+	called := func(name string) string {
+		if found := j.of(name, false); len(found) == 1 {
+			return found[0].Address
+		}
+		return describe(journal.Thing{Name: name})
+	}
+	f := report.Finding{Kind: report.Refused, Resource: r.Address}
+	switch parent := path.Dir(path.Dir(need.Name)); need.Kind {
+	case journal.Grant:
+		f.Reason = fmt.Sprintf("Permission denied: %s lacks %s on %s.", strings.TrimPrefix(need.Member, "serviceAccount:"), need.Permission, called(need.Name))
+		f.Fix = "Grant it " + need.Role + " with a " + grantTypes[path.Base(path.Dir(need.Name))]
+	case journal.API:
+		f.Reason, f.Fix = "Its project is new, and nothing enables "+describe(need.Thing)+".", "Add a google_project_service"
+	case journal.SecretVersion:
+		f.Reason, f.Fix = describe(need.Thing)+" was not found: "+called(parent)+" is new, and has no version.", "Add a google_secret_manager_secret_version"
+	default:
+		f.Reason, f.Fix = describe(need.Thing)+" was not found: "+called(parent)+" is new, and nothing puts it there.", "Add a google_storage_bucket_object"
+	}
+	f.Fix += ", and put that in depends_on."
+	j.Findings, j.reported[need.Thing] = append(j.Findings, f), true
+}

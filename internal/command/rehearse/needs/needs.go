@@ -1,0 +1,207 @@
+// Package needs judges what an apply's requests needed of each other, from the emulator's journal and the engine's
+// state. The emulator lets each request pass as if it had what it needs, so neither depends on who won a race.
+package needs
+
+import (
+	"slices"
+	"strings"
+
+	"steady.local/steady/emulator/journal"
+	"steady.local/steady/internal/command/rehearse/report"
+	"steady.local/steady/internal/core/value"
+)
+
+// Resource is an instance in state.
+type Resource struct {
+	// Block is the Address without its instance keys.
+	Address, Block, Type string
+	Data                 bool
+	Values               value.Value
+	// After has every block that it waits for, directly or not.
+	After []string
+	// Created says that this apply made it, and that on Google it would too: it is not imported.
+	Created bool
+	// Imported says that on Google it exists already.
+	Imported bool
+	// Opaque says that on Google it does more than it did here, by a provisioner or by a provider that was stood in for.
+	Opaque bool
+}
+
+// Apply is a plan and its apply, after whatever was applied first.
+type Apply struct {
+	Entries []journal.Entry
+	// Planned and Applied are the numbers of entries from before the plan and from before the apply.
+	Planned, Applied int
+	Resources        []Resource
+	// Unfinished says that the apply failed, so what is missing may only not have been reached.
+	Unfinished bool
+}
+
+// Verdict is what Judge finds. The findings have no file or line.
+type Verdict struct {
+	Findings             []report.Finding
+	Assumed, AssumedAPIs []string
+	// Fidelity says how each resource was served, by address, where that is known.
+	Fidelity map[string]journal.Fidelity
+}
+
+type judge struct {
+	Apply
+	owners
+	blocks map[string]*Resource
+	// grantsMade has all that the journal's writes granted, each with the number of the last write that did.
+	grantsMade map[journal.Thing]int
+	// inUse holds the APIs of what was made elsewhere, which must therefore be enabled already.
+	inUse map[string]bool
+	races []race
+	// reported holds the needs that a finding is about.
+	reported map[journal.Thing]bool
+	Verdict
+}
+
+// Judge finds what is missing, and what is there only by luck of order.
+func Judge(apply Apply) Verdict {
+	j := &judge{
+		Apply: apply, owners: newOwners(apply.Resources), blocks: map[string]*Resource{}, grantsMade: map[journal.Thing]int{},
+		inUse: map[string]bool{}, reported: map[journal.Thing]bool{}, Verdict: Verdict{Fidelity: map[string]journal.Fidelity{}},
+	}
+	for i, r := range apply.Resources {
+		j.blocks[r.Block] = &apply.Resources[i]
+	}
+	for _, entry := range apply.Entries {
+		j.learn(entry)
+	}
+	for _, entry := range apply.Entries {
+		for _, need := range entry.Needs {
+			for _, r := range j.consumers(entry, need) {
+				j.judgeNeed(entry, need, r)
+			}
+		}
+	}
+	j.reportRaces()
+	for _, thing := range journal.Assumptions(apply.Entries[apply.Planned:]) {
+		if thing.Kind == journal.API && !j.reported[thing] {
+			j.AssumedAPIs = append(j.AssumedAPIs, thing.Name[strings.LastIndexByte(thing.Name, '/')+1:])
+		} else if !j.reported[thing] {
+			j.Assumed = append(j.Assumed, describe(thing))
+		}
+	}
+	return j.Verdict
+}
+
+func (j *judge) learn(entry journal.Entry) {
+	served := j.of(entry.Object, false)
+	for _, made := range entry.Made {
+		switch made.Kind {
+		case journal.Grant:
+			j.grantsMade[made], served = entry.Number, append(served, j.ofGrant(made)...)
+		case journal.API:
+			served = append(served, j.of(made.Name, false)...)
+		}
+	}
+	for _, r := range served {
+		if entry.Write && j.Fidelity[r.Address] != journal.Modelled {
+			j.Fidelity[r.Address] = entry.Fidelity
+		}
+	}
+	for _, need := range entry.Needs {
+		if need.Assumed && need.Kind != journal.API && need.Kind != journal.Grant && len(need.MetLaterBy) == 0 {
+			j.inUse[apiOf(need.Name)] = true
+		}
+	}
+	for _, r := range served {
+		if r.Imported {
+			j.inUse[apiOf(entry.Object)] = true
+		}
+	}
+}
+
+// apiOf returns the name of the API that serves an object, in the object's project.
+func apiOf(name string) string {
+	service, project, _ := parts(name)
+	return "serviceusage.googleapis.com/projects/" + project + "/services/" + service + ".googleapis.com"
+}
+
+// consumers returns the resources for which a request had a need. One write of a policy may be for several.
+func (j *judge) consumers(entry journal.Entry, need journal.Need) (found []*Resource) {
+	switch {
+	case !entry.Write && entry.Number > j.Planned && entry.Number <= j.Applied && need.AddressedBy != "":
+		return j.of(need.Name, true)
+	case !entry.Write || entry.Refusal != nil || entry.Action == "delete":
+		return nil
+	case entry.Action != "setIamPolicy":
+		return j.of(entry.Object, false)
+	}
+	for _, grant := range entry.Made {
+		isAbout := need.Kind == journal.API || need.Name == grant.Name || strings.HasSuffix(need.Name, "/"+grant.Role) ||
+			strings.HasSuffix(need.Name, "/serviceAccounts/"+strings.TrimPrefix(grant.Member, "serviceAccount:"))
+		if grant.Kind == journal.Grant && isAbout {
+			found = append(found, j.ofGrant(grant)...)
+		}
+	}
+	return found
+}
+
+func (j *judge) judgeNeed(entry journal.Entry, need journal.Need, r *Resource) {
+	sources := slices.Concat(need.MetBy, need.MetLaterBy)
+	switch {
+	case r.Imported || need.Met && len(need.MetBy) == 0 || need.Kind == journal.API && j.inUse[need.Name]:
+		return
+	case entry.Number <= j.Planned:
+		if j.isRevoked(need, sources) && !r.Created {
+			j.reportMissing(need, r)
+		}
+		return
+	case len(sources) == 0:
+		if j.isMissing(need, r) {
+			j.reportMissing(need, r)
+		}
+		return
+	case j.isRevoked(need, sources):
+		j.reportMissing(need, r)
+		return
+	}
+	var makers []*Resource
+	for _, source := range sources {
+		owners := j.makers(source)
+		if len(owners) == 0 && (source.Entry > j.Planned || need.Kind != journal.Grant) {
+			return
+		}
+		for _, maker := range owners {
+			if maker == r || maker.Imported || source.Entry <= j.Planned && !maker.Created || slices.Contains(r.After, maker.Block) {
+				return
+			}
+		}
+		makers = append(makers, owners...)
+	}
+	if len(makers) > 0 {
+		j.races = append(j.races, race{r, makers, need})
+	}
+}
+
+// makers returns the resources whose write met a need.
+func (j *judge) makers(source journal.Source) []*Resource {
+	switch thing := source.Thing; thing.Kind {
+	case journal.Grant:
+		return j.ofGrant(thing)
+	case journal.API:
+		// Enabling Kubernetes Engine enables Compute Engine.
+		return append(j.of(thing.Name, false), j.of(strings.Replace(thing.Name, "/services/compute.", "/services/container.", 1), false)...)
+	}
+	return j.of(j.Entries[source.Entry-1].Object, false)
+}
+
+// describe names a thing for people.
+func describe(thing journal.Thing) string {
+	_, relative, _ := strings.Cut(thing.Name, "/")
+	last := relative[strings.LastIndexByte(relative, '/')+1:]
+	switch thing.Kind {
+	case journal.API:
+		return "the API " + last
+	case journal.Account:
+		return "the service account " + last
+	case journal.Grant:
+		return thing.Role + " for " + strings.TrimPrefix(thing.Member, "serviceAccount:") + " on " + relative
+	}
+	return relative
+}

@@ -1,0 +1,89 @@
+// Package report holds what a rehearsal found, and words it for a terminal and for a pull request.
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Kind is the sort of a finding.
+type Kind string
+
+// The kinds.
+const (
+	Refused       Kind = "refused"
+	LuckOfOrder   Kind = "order"
+	Destructive   Kind = "destructive"
+	DoesNotSettle Kind = "does-not-settle"
+	Undestroyable Kind = "cannot-destroy"
+)
+
+// kinds are in the order in which they are reported.
+var kinds = []Kind{Refused, LuckOfOrder, Destructive, DoesNotSettle, Undestroyable}
+
+// Finding is one thing that would go wrong.
+type Finding struct {
+	Kind     Kind   `json:"kind"`
+	Resource string `json:"resource"`
+	// File is relative to the root module.
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+	Fix    string `json:"fix,omitempty"`
+	// Needs is the resource that has to come first.
+	Needs string `json:"needs,omitempty"`
+	// Attributes are those that do not settle, or that force a replacement.
+	Attributes []string `json:"attributes,omitempty"`
+	// SteadyCures is set for what does not settle.
+	SteadyCures *bool `json:"steady_cures,omitempty"`
+}
+
+// Unchecked is something that the rehearsal did not try.
+type Unchecked struct {
+	// What is the address of a block, or the name of a step.
+	What string `json:"what"`
+	Why  string `json:"why"`
+}
+
+// Report is the outcome of a rehearsal. Its JSON form is that of --json.
+type Report struct {
+	// From is the commit that was applied first, as the user named it.
+	From     string    `json:"from,omitempty"`
+	Findings []Finding `json:"findings"`
+	// Assumed is what the configuration uses and does not make, except for the enabled APIs.
+	Assumed     []string `json:"assumed"`
+	AssumedAPIs []string `json:"assumed_apis"`
+	// Modelled and Generic are the resources that each kind of service checked.
+	Modelled   []string    `json:"modelled"`
+	Generic    []string    `json:"generic"`
+	NotChecked []Unchecked `json:"not_checked"`
+}
+
+// Tidy puts each list in order, with no repeats, and passes all text through hide.
+func (r Report) Tidy(hide func(string) string) Report {
+	for _, list := range []*[]string{&r.Assumed, &r.AssumedAPIs, &r.Modelled, &r.Generic} {
+		*list = tidy(*list, func(text string) string { return hide(text) }, strings.Compare)
+	}
+	r.NotChecked = tidy(r.NotChecked, func(u Unchecked) Unchecked { return Unchecked{u.What, hide(u.Why)} }, func(a, b Unchecked) int {
+		return cmp.Or(cmp.Compare(a.Why, b.Why), cmp.Compare(a.What, b.What))
+	})
+	r.Findings = tidy(r.Findings, func(f Finding) Finding {
+		f.Reason, f.Fix, f.Attributes = hide(f.Reason), hide(f.Fix), tidy(f.Attributes, hide, strings.Compare)
+		return f
+	}, func(a, b Finding) int {
+		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), cmp.Compare(a.File, b.File), a.Line-b.Line,
+			cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Needs, b.Needs), cmp.Compare(a.Reason, b.Reason))
+	})
+	return r
+}
+
+// tidy never returns nil, which JSON would spell as null.
+func tidy[T any](items []T, change func(T) T, compare func(a, b T) int) []T {
+	changed := make([]T, len(items))
+	for i, item := range items {
+		changed[i] = change(item)
+	}
+	slices.SortFunc(changed, compare)
+	return slices.CompactFunc(changed, func(a, b T) bool { return compare(a, b) == 0 })
+}

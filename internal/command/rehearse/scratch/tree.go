@@ -1,0 +1,159 @@
+package scratch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"steady.local/steady/internal/engine/tfmodule"
+)
+
+// tree mirrors the file system in the scratch folder. Each module's folder is copied to the same path below it, and
+// what lies around those folders is linked, so a path such as ../src still leads somewhere.
+//
+// All writes go through root, which refuses to follow a link out of the tree.
+type tree struct {
+	root *os.Root
+	// commit is that of Options, and outputs the folder for archives that would be written elsewhere.
+	commit, outputs string
+	// copied has the paths of the copied folders, and links those of the links inside them.
+	copied, links []string
+}
+
+// largeFile is the size from which a file is linked, and not copied.
+const largeFile = 1 << 20
+
+var (
+	// leftOut matches state, what init and git keep, and the files of commands that a rehearsal does not run.
+	leftOut = regexp.MustCompile(`^\.(git|terraform|terragrunt-cache)$|\.tfstate($|\.)|\.(tftest|tofutest|tfquery|tfmock)\.(hcl|json)$`)
+	// bulky matches the folders that are linked.
+	bulky = regexp.MustCompile(`^(node_modules|\.?venv)$`)
+)
+
+func newTree(options Options) (*tree, error) {
+	folder := filepath.Join(options.Folder, "tree")
+	if err := cmp.Or(os.RemoveAll(folder), os.Mkdir(folder, 0o700)); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(folder)
+	return &tree{root: root, commit: options.Commit, outputs: filepath.Join(options.Folder, "outputs")}, err
+}
+
+// name returns the place in the tree of an original. A commit's files go where today's would, since paths end up in state.
+func (t *tree) name(original string) string {
+	return Rebase(".", strings.TrimPrefix(original, t.commit))
+}
+
+func (t *tree) path(original string) string { return filepath.Join(t.root.Name(), t.name(original)) }
+
+func (t *tree) write(original string, content []byte) error {
+	_ = t.root.Remove(t.name(original)) // It may be a link, or missing.
+	return t.root.WriteFile(t.name(original), content, 0o600)
+}
+
+// fill copies the modules' folders, which come in order, and then makes the links.
+func (t *tree) fill(ctx context.Context, dirs []string) error {
+	var linked []string
+	seen := map[string]bool{}
+	for _, dir := range dirs {
+		t.copied = append(t.copied, t.path(dir))
+		if seen[dir] {
+			continue
+		}
+		err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil || ctx.Err() != nil: // What cannot be read is left out. The engine says so if it is needed.
+				return ctx.Err()
+			case path != dir && (leftOut.MatchString(entry.Name()) || path == filepath.Dir(t.root.Name())):
+			case path != dir && bulky.MatchString(entry.Name()):
+				linked = append(linked, path)
+			case entry.IsDir():
+				seen[path] = true
+				return t.root.MkdirAll(t.name(path), 0o700)
+			default:
+				return t.copyFile(path, &linked)
+			}
+			if entry.IsDir() {
+				return filepath.SkipDir
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, dir := range dirs {
+		linked = append(linked, around(dir, t.commit, seen)...)
+	}
+	for _, original := range linked {
+		// A name that is taken is a copy. Where links need a privilege, the engine reports the file that it misses.
+		isInside := func(dir string) bool { return strings.HasPrefix(t.path(original), dir+string(filepath.Separator)) }
+		if t.root.Symlink(original, t.name(original)) == nil && slices.ContainsFunc(t.copied, isInside) {
+			t.links = append(t.links, t.path(original))
+		}
+	}
+	return nil
+}
+
+// copyFile copies a small file, or adds it to those to link. That keeps a pipe or a device from being read.
+func (t *tree) copyFile(path string, linked *[]string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() < largeFile {
+		if content, err := os.ReadFile(path); err == nil {
+			return t.write(path, content)
+		}
+	}
+	*linked = append(*linked, path)
+	return nil
+}
+
+// around returns what is in the folders above one, as far up as top or to a folder that was seen before.
+func around(dir, top string, seen map[string]bool) (paths []string) {
+	for dir != top && dir != filepath.Dir(dir) {
+		if dir = filepath.Dir(dir); seen[dir] {
+			continue
+		}
+		seen[dir] = true
+		entries, _ := os.ReadDir(dir) // A folder that cannot be listed offers nothing.
+		for _, entry := range entries {
+			if !leftOut.MatchString(entry.Name()) {
+				paths = append(paths, filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	return paths
+}
+
+// writeSources leaves a module's copy with the edited files, and no other that an engine would read.
+func (t *tree) writeSources(m *module) error {
+	entries, err := fs.ReadDir(t.root.FS(), filepath.ToSlash(t.name(m.dir)))
+	for _, entry := range entries {
+		if !entry.IsDir() && tfmodule.IsSource(entry.Name()) {
+			err = errors.Join(err, t.root.Remove(filepath.Join(t.name(m.dir), entry.Name())))
+		}
+	}
+	for _, f := range m.files {
+		err = errors.Join(err, t.write(f.Name, f.edited()))
+	}
+	return err
+}
+
+// redirection returns the code around an expression that moves a path to the outputs, unless it is in a copied folder
+// and leads through no link.
+func (t *tree) redirection() (before, after string) {
+	anyOf := func(paths []string) string {
+		quoted := []string{`\z.`} // This one matches nothing.
+		for _, path := range paths {
+			quoted = append(quoted, regexp.QuoteMeta(filepath.ToSlash(path)))
+		}
+		return "^(?:" + strings.Join(quoted, "|") + ")"
+	}
+	return "[for p in [abspath(", fmt.Sprintf(`)] : can(regex(%s, p)) && !can(regex(%s, p)) ? p : join("/", [%s, sha1(p), basename(p)])][0]`,
+		Quote(anyOf(t.copied)+"/"), Quote("(?i)"+anyOf(t.links)+"(?:/|$)"), Quote(filepath.ToSlash(t.outputs)))
+}
