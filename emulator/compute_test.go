@@ -74,8 +74,8 @@ func TestAGroupsEndpoints(t *testing.T) {
 
 func TestAManagerHasAGroup(t *testing.T) {
 	c, zone := open(t), compute("zones/us-central1-a/")
-	c.Call("POST", zone+"instanceGroupManagers", `{"name":"it"}`).OK()
-	c.Get(zone+"instanceGroupManagers/it").Expect(`status.isStable = true`, `status.stateful.hasStatefulConfig = false`, `instanceGroup = `+c.Get(zone+"instanceGroups/it").At("selfLink"))
+	c.Call("POST", zone+"instanceGroupManagers", `{"name":"it","resourcePolicies":{}}`).OK()
+	c.Get(zone+"instanceGroupManagers/it").Expect(`resourcePolicies = null`, `status.isStable = true`, `status.stateful.hasStatefulConfig = false`, `instanceGroup = `+c.Get(zone+"instanceGroups/it").At("selfLink"))
 	c.Call("POST", compute("regions/us-central1/instanceGroupManagers"), `{"name":"it"}`).OK()
 	c.Get(compute("regions/us-central1/instanceGroupManagers/it")).Expect(`distributionPolicy.targetShape = "EVEN"`)
 }

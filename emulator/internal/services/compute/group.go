@@ -15,6 +15,7 @@ func writeManager(_ *resource.Call, o *platform.Object, _ doc.Object) error {
 		"isStable": true, "versionTarget": doc.Object{"isReached": true}, "allInstancesConfig": doc.Object{"effective": true},
 		"stateful": doc.Object{"hasStatefulConfig": o.Body.Has("statefulPolicy"), "perInstanceConfigs": doc.Object{"allEffective": true}},
 	}
+	o.Body.Prune("resourcePolicies") // hashicorp/google always sends it, and expects an empty one to be dropped.
 	if o.Name.In("regions") != "" {
 		o.Body.Fill(doc.Object{"distributionPolicy": doc.Object{"targetShape": "EVEN"}})
 	}
