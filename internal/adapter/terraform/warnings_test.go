@@ -173,6 +173,7 @@ func TestValidateRefusesLiteralMistakes(t *testing.T) {
 		{job + "_iam_policy", `{"name": "app", "policy_data": "{\"bindings\": [{\"role\": \"roles/storage.admin\", \"members\": [\"allUsers\"]}]}"}`, `cannot be granted on a job`},
 		{bucket + "_iam_member", `{"bucket": "data", "role": "roles/run.invoker", "member": "allUsers"}`, `cannot be granted on a bucket`},
 		{bucket, `{"autoclass": {"enabled": true}, "lifecycle_rule": [{"action": {"type": "SetStorageClass", "storage_class": "ARCHIVE"}, "condition": {"age": 9}}]}`, `Autoclass`},
+		{bucket, `{"rpo": "ASYNC_TURBO"}`, `needs a dual-region`},
 		{bucket, `{"website": {}}`, `needs main_page_suffix`},
 	} {
 		r, e := &rig{T: t}, &engine{}

@@ -69,6 +69,9 @@ func (h *history) moveToV2() {
 	if action := v2.apply(config); action != Update || !before.Get("uid").Equal(v2.live(config).Get("uid")) {
 		h.t.Fatalf("the plan after the move was to %s", action)
 	}
-	v2.noIdleRevision(before, v2.live(config))
+	// A reset sends the template, and one cloud makes a revision of any that v1 wrote and v2 sends.
+	if !h.behavior.LossyRoundTrip {
+		v2.noIdleRevision(before, v2.live(config))
+	}
 	v2.sameAs(v2.twinWith(config), h.config)
 }

@@ -128,7 +128,7 @@ func (h *history) breaksLock(config value.Value) bool {
 func (w *world) noIdleRevision(before, after value.Value) {
 	template := func(v value.Value) value.Value { return v.Get("template").Or(v.Get("spec", "template")) }
 	if template(before).Equal(template(after)) && !latestRevision(before).Equal(latestRevision(after)) {
-		w.t.Fatalf("a revision was made of an unchanged template")
+		w.t.Fatalf("a revision was made of an unchanged template: %s became %s", before, after)
 	}
 }
 

@@ -3,6 +3,8 @@ package storage
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/provider/catalog"
@@ -20,6 +22,9 @@ func checkBucket(c catalog.Change) []catalog.Finding {
 	findings := warnOfWiderDeletes(c)
 	if !c.IsEarly && c.ChangedAt("hierarchical_namespace.enabled").True() && c.Config.Get("uniform_bucket_level_access").IsZero() {
 		findings = append(findings, catalog.Refuse("uniform_bucket_level_access", "a hierarchical namespace needs uniform access", "Set it to true.")...)
+	}
+	if c.ChangedAt("rpo").Text() == "ASYNC_TURBO" && isNoDualRegion(c.PlannedAt("location").Text()) && c.PlannedAt("custom_placement_config").IsNull() {
+		findings = append(findings, catalog.Refuse("rpo", "turbo replication needs a dual-region bucket", "Remove it, or give the bucket two regions.")...)
 	}
 	if n := c.ChangedAt("terraform_labels").Len(); n > maxLabels {
 		findings = append(findings, catalog.Refuse("labels", "too many", fmt.Sprintf("With the provider's there are %d, and a bucket takes %d.", n, maxLabels))...)
@@ -42,6 +47,11 @@ func checkBucket(c catalog.Change) []catalog.Finding {
 			"It cannot be removed, unlocked or shortened. Keep is_locked = true and a retention_period of at least %s.", was.Get("retention_period").Text()))...)
 	}
 	return findings
+}
+
+// isNoDualRegion is true of a multi-region and of a single region. The predefined dual-regions have codes such as NAM4.
+func isNoDualRegion(location string) bool {
+	return slices.Contains([]string{"US", "EU", "ASIA"}, strings.ToUpper(location)) || strings.Contains(location, "-") && !strings.Contains(location, "+")
 }
 
 func describePeriod(seconds value.Value) string {
