@@ -17,7 +17,7 @@ func main() {
 	terraform.TraceOnlyIfAsked()
 	onPlan, _ := compare.Observers(os.Getenv)
 	server := terraform.NewServer(lifecycle.Host{Getenv: os.Getenv, OnPlan: onPlan})
-	server.Catalog, server.IsTried = catalogFor("."), tfmodule.TriedIn(".", os.Getenv)
+	server.Catalog, server.IsPassedToTry = catalogFor("."), tfmodule.PassedToTry(".", os.Getenv)
 	if err := tf5server.Serve(terraform.Address, server.Standalone); err != nil {
 		log.Fatal(err)
 	}

@@ -14,7 +14,7 @@ import (
 // Cache is a folder in the user's cache. It is empty where the user has none. Whatever goes wrong with it is only a miss.
 type Cache string
 
-// CacheOf returns the folder for one key. The kind ends in the version of its entries' format.
+// CacheOf returns the folder for one key. The kind, such as "schemas-1", ends in the version of its entries' format.
 func CacheOf(kind, key string) Cache {
 	root, err := os.UserCacheDir()
 	if err != nil || key == "" {

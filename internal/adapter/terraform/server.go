@@ -24,10 +24,10 @@ type Server struct {
 	// Catalog returns a resource type by its name, or nil. It may be replaced, before the first call, by one
 	// that gives the types as some release of hashicorp/google has them.
 	Catalog func(name string) *catalog.Type
-	// IsTried, if set, reports whether the configuration passes whole resources of a type to try.
-	IsTried  func(name string) bool
-	host     lifecycle.Host
-	provider atomic.Pointer[lifecycle.Provider]
+	// IsPassedToTry, if set, reports whether the configuration passes whole resources of a type to try.
+	IsPassedToTry func(name string) bool
+	host          lifecycle.Host
+	provider      atomic.Pointer[lifecycle.Provider]
 }
 
 // Provider is the part of the protocol that a Server serves. The protocol library looks for lists by type.

@@ -17,13 +17,13 @@ import (
 
 const truePlanMember = "steady_plan"
 
-// showAsKnown rewrites the plan of an update, if its type is tried.
+// showAsKnown rewrites the plan of an update, if the configuration passes resources of its type to try.
 func (s *Server) showAsKnown(c *call, prior, config value.Value, response *tfprotov5.PlanResourceChangeResponse) {
 	if prior.IsNull() || len(response.RequiresReplace) > 0 || config.HasUnknown() || !c.ok() {
 		return
 	}
 	planned := c.value(response.PlannedState)
-	if !planned.HasUnknown() || s.IsTried == nil || !s.IsTried(c.typeName) {
+	if !planned.HasUnknown() || s.IsPassedToTry == nil || !s.IsPassedToTry(c.typeName) {
 		return
 	}
 	shown := withoutUnknowns(c.fields, planned, prior, false)

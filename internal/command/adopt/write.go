@@ -75,7 +75,7 @@ func stage(path string, text []byte) (commit func() error, err error) {
 	}
 	commit = func() error { return os.Rename(draft.Name(), path) }
 	if missing == nil && !canReplace(draft, old) {
-		// The draft has shown that there is room, and now gives that room up.
+		// The draft has shown that the disk has room for the new text. It is removed to free that room for the write in place.
 		commit = func() error { return errors.Join(os.Remove(draft.Name()), os.WriteFile(path, text, mode)) }
 	}
 	_, err = draft.Write(text)

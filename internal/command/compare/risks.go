@@ -25,7 +25,7 @@ func findings(p planjson.Resource, leaves []planjson.Leaf, observed observation,
 		found = append(found, Finding{Kind: deletesData, Note: "it is destroyed" + map[Action]string{planjson.Replace: ", and made anew"}[action]})
 	}
 	if action == planjson.Create || action == planjson.Update || action == planjson.Replace {
-		found = slices.Concat(found, weakenedGuards(before, after, leaves, hidden), widenedIPFilter(before, after))
+		found = slices.Concat(found, weakenedProtections(before, after, leaves, hidden), widenedIPFilter(before, after))
 		if isGrant(p) {
 			found = append(found, publicGrants(before, after, hidden)...)
 		}
@@ -45,7 +45,7 @@ func findings(p planjson.Resource, leaves []planjson.Leaf, observed observation,
 func findingsOf(warnings lifecycle.Diagnostics) (found []Finding) {
 	for _, d := range warnings {
 		f := Finding{Kind: warning, Change: Change{Path: d.Path.String()}, Note: d.Summary}
-		// The one warning of a plan about a rule's whole condition is that it deletes more than before.
+		// A plan warns of a lifecycle rule's whole condition only if the rule deletes more than before.
 		if len(d.Path) == 2 && d.Path[0].Field.Name == "lifecycle_rule" && d.Path[1].Field.Name == "condition" {
 			f.Kind, f.Loosens = deletesData, true
 		}

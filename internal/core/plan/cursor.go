@@ -17,7 +17,7 @@ const (
 	// live is the cloud just before a write, and result the cloud just after it.
 	live
 	result
-	// The trees of the Record come last.
+	// The last three are Record.Owned, Record.Filled and Record.Unattributed.
 	owned
 	filled
 	unattributed

@@ -11,7 +11,7 @@ import (
 // does not hold them. State cannot tell a value that was taken out of the configuration from one that
 // someone else set, so the record decides: the first is reset, and the second stays.
 
-// defaulted plans a Defaulted field that is not configured.
+// defaulted plans a Defaulted field that is not configured: it is unknown in a new object, and otherwise reset or kept.
 func (p *planner) defaulted(f *schema.Field, at *cursor) value.Value {
 	if at.fresh {
 		return value.Unknown
@@ -20,12 +20,12 @@ func (p *planner) defaulted(f *schema.Field, at *cursor) value.Value {
 		decided := len(p.Decisions)
 		next := p.reset(f, at)
 		if len(p.Decisions) == decided && !next.Equal(at.values[prior]) {
-			p.decide(at, at.owner(), reason)
+			p.decide(at, at.owner(), reason) // For the log, unless a member of the block has given its own reason.
 		}
 		return next
 	}
 	if at.owner() == Unattributed {
-		p.pointOut(f, at)
+		p.noteLeftAlone(f, at)
 	}
 	return at.values[prior]
 }
@@ -39,8 +39,8 @@ func (p *planner) reasonToReset(f *schema.Field, at *cursor) string {
 	case p.ResetUnconfigured && !protects(f, at.values[prior]), p.resetsUnattributed && owner == Unattributed:
 		return "unconfigured settings are reset on request"
 	case f.Presence == schema.Optional && at.outer.values[config].Exists() && (owner != Unattributed || !f.Quota):
-		// The schema does not call this field computed, so users expect it to follow its block. The
-		// exception is an unattributed quota, where any value may be the server's own choice.
+		// hashicorp/google does not call this field computed, so users expect that leaving it out of a configured block resets
+		// it. An unattributed value stays if the default depends on quota, since it may be this project's default.
 		return "its block is configured without it, so it is reset"
 	}
 	return ""
@@ -57,7 +57,7 @@ func (p *planner) reset(f *schema.Field, at *cursor) value.Value {
 	case f.Same(value.Null, have, p.Facts) && (f.ServerDecides || f.HasMembers() || !wasConfigured):
 		return have // There is nothing to take away.
 	case !wasConfigured && at.values[filled].Exists() && f.Same(at.values[filled], have, p.Facts):
-		return have // The server chose this value, so it is the default here.
+		return have // The record shows that the server filled this value in, so it is the default here.
 	case f.Type == schema.Block && !f.ServerDecides:
 		return p.resetMembers(f, at)
 	case f.Same(documented, have, p.Facts) && (!f.ServerDecides || !wasConfigured):
@@ -91,8 +91,8 @@ func (p *planner) resetMembers(f *schema.Field, at *cursor) value.Value {
 	return next
 }
 
-// pointOut notes the unattributed settings at or below a field that are off their documented default.
-func (p *planner) pointOut(f *schema.Field, at *cursor) {
+// noteLeftAlone notes, for a warning, the unattributed settings at or below a field that a trial reset would change.
+func (p *planner) noteLeftAlone(f *schema.Field, at *cursor) {
 	for _, note := range (planner{Request: Request{Facts: p.Facts}, resetsUnattributed: true}).tryReset(f, *at) {
 		note.Event = LeftAlone
 		if protects(f, at.values[prior]) {
@@ -104,7 +104,7 @@ func (p *planner) pointOut(f *schema.Field, at *cursor) {
 	}
 }
 
-// hasDocumentedDefault is false where any value may be the server's own choice.
+// hasDocumentedDefault reports whether a value can be told to be off its default. Otherwise it may be the server's own choice.
 func hasDocumentedDefault(f *schema.Field) bool {
 	return (!f.Quota || f.Presence == schema.Optional) && (!f.ServerDecides || f.Default.Exists() || f.Derive != nil)
 }

@@ -28,11 +28,11 @@ func (p *planner) keyed(f *schema.Field, at *cursor, members value.Members) {
 			members[f.All] = value.Unknown
 		}
 	}
-	p.pointOutKeys(f, at, cloud)
+	p.noteKeysLeftAlone(f, at, cloud)
 }
 
-// pointOutKeys notes the unattributed keys that a user may expect the plan to remove.
-func (p *planner) pointOutKeys(f *schema.Field, at *cursor, cloud value.Value) {
+// noteKeysLeftAlone notes the unattributed keys that a user may expect the plan to remove.
+func (p *planner) noteKeysLeftAlone(f *schema.Field, at *cursor, cloud value.Value) {
 	for _, name := range at.values[prior].Names() {
 		key := at.member(nil, f.Entry(name))
 		isOpen := !f.IsComputed() || at.values[config].Exists()

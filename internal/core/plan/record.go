@@ -62,7 +62,7 @@ func (a Applied) claim(f *schema.Field, at *cursor, descend func() value.Value) 
 	case at.isItemName():
 		return at.values[result]
 	case f.Kind == schema.Defaulted && a.spellsOutDefault(f, at):
-		// Taking it out would plan nothing, so no apply would ever end the claim.
+		// A value that equals the default is not claimed: taking it out would plan nothing, so no apply would ever end the claim.
 		return value.Null
 	case f.HasMembers() && hasOwner(f):
 		return descend()
@@ -121,9 +121,9 @@ func (a Applied) stillUnattributed(f *schema.Field, at *cursor, descend func() v
 	case f.Kind == schema.Keyed:
 		before, after := cloudKeys(f, at, prior), cloudKeys(f, at, result)
 		return markKeys(at.values[unattributed], func(key string, _ value.Value) bool {
-			// After a write, only a key that plans point out keeps its mark.
-			isPointedOut := f.Entry(key).Default.Exists() || isImportedKey(f, key, after.Get(key))
-			return at.values[config].Get(key).IsNull() && before.Get(key).Equal(after.Get(key)) && (!isWrite || isPointedOut)
+			// After a write, only a key that plans warn of keeps its mark.
+			isWarnedOf := f.Entry(key).Default.Exists() || isImportedKey(f, key, after.Get(key))
+			return at.values[config].Get(key).IsNull() && before.Get(key).Equal(after.Get(key)) && (!isWrite || isWarnedOf)
 		})
 	case f.Kind == schema.Defaulted && f.Unset(at.values[config]) && !at.values[planned].IsUnknown() && f.Same(at.values[prior], at.values[result], a.Facts),
 		!f.HasMembers() && f.Kind != schema.Defaulted && !isWrite:

@@ -104,9 +104,9 @@ type Defaults struct {
 	Derive func(Scope) value.Value
 	// ServerDecides marks a default that is no constant. A reset leaves the field out of the request.
 	ServerDecides bool
-	// Quota marks such a default that differs by project, so that Default is only its usual value.
+	// Quota marks a ServerDecides default that depends on the project's quota, so that Default is only its usual value.
 	Quota bool
-	// Protects reports whether a value guards access or data. Only the configuration's own is ever reset.
+	// Protects reports whether a value guards access or data. Such a value is not reset on request, only when it leaves the configuration.
 	Protects func(value.Value) bool
 }
 

@@ -8,15 +8,15 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// TriedIn returns a test of whether a root module, or a module that it uses, passes a whole resource of some type
+// PassedToTry returns a test of whether a root module, or a module that it uses, passes a whole resource of some type
 // to try, as in try(google_storage_bucket.it[0], null). The modules are read when the test is first used.
-func TriedIn(dir string, getenv func(string) string) func(typeName string) bool {
-	types := sync.OnceValue(func() map[string]bool { return triedTypes(dir, getenv) })
+func PassedToTry(dir string, getenv func(string) string) func(typeName string) bool {
+	types := sync.OnceValue(func() map[string]bool { return typesPassedToTry(dir, getenv) })
 	return func(typeName string) bool { return types()[typeName] }
 }
 
-// triedTypes passes over what it cannot read, which the engine reports.
-func triedTypes(dir string, getenv func(string) string) map[string]bool {
+// typesPassedToTry passes over what it cannot read, which the engine reports.
+func typesPassedToTry(dir string, getenv func(string) string) map[string]bool {
 	folders, _ := InstalledModules(dir, getenv)
 	types, read := map[string]bool{}, map[string]bool{}
 	for _, folder := range folders {

@@ -25,7 +25,7 @@ func TestOnlyAWholeResourceCountsAsTried(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got := TriedIn(dir, func(string) string { return "" })("google_x"); got != want {
+		if got := PassedToTry(dir, func(string) string { return "" })("google_x"); got != want {
 			t.Errorf("%s: got %v", expression, got)
 		}
 	}

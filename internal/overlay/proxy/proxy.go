@@ -58,7 +58,7 @@ type proxy struct {
 	cache overlay.Cache
 }
 
-// server pads a Provider out to what tf5server wants. The interceptors keep calls from the padding.
+// server adds to a Provider the other methods that tf5server wants. They are never called, since the interceptors forward those calls.
 type (
 	server struct {
 		overlay.Provider

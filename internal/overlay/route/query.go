@@ -11,32 +11,32 @@ import (
 // This file routes `terraform query`, and the configuration that it or an import generates.
 
 // forList narrows the choice for a type to one for its list resource.
-func (r *router) forList(s servedType, h handOver, config *tfprotov5.DynamicValue) handOver {
+func (r *router) forList(s servedType, why fallback, config *tfprotov5.DynamicValue) fallback {
 	switch {
-	case h.reason != "":
-		return h
+	case why.reason != "":
+		return why
 	case !s.IsListed():
-		return handOver{reason: "Steady does not list the type"}
+		return fallback{reason: "Steady does not list the type"}
 	case !s.sharesIdentity:
-		return handOver{"a list needs an identity that this release and Steady share", "the list of " + s.Name}
+		return fallback{"a list needs an identity that this release and Steady share", "the list of " + s.Name}
 	}
 	installed, _ := r.Schema() // The type would not be served without it.
-	if b, err := newSchemaDiff(release.ListArguments(s.Type), installed.Types[s.Name].ListArguments, ""); err != nil || b.unsupported(rawOf(config), isUnset) != "" {
-		return handOver{"it has an argument that Steady does not implement", "a list of " + s.Name}
+	if diff, err := newSchemaDiff(release.ListArguments(s.Type), installed.Types[s.Name].ListArguments, ""); err != nil || diff.unsupported(rawOf(config), isUnset) != "" {
+		return fallback{"it has an argument that Steady does not implement", "a list of " + s.Name}
 	}
-	return h
+	return why
 }
 
 func (r *router) ValidateListResourceConfig(ctx context.Context, request *tfprotov5.ValidateListResourceConfigRequest) (*tfprotov5.ValidateListResourceConfigResponse, error) {
-	if s, h := r.bySchema(request.TypeName, nil, nil); r.toIncumbent(ctx, r.forList(s, h, request.Config)) {
+	if s, why := r.bySchema(request.TypeName, nil, nil); r.toIncumbent(ctx, r.forList(s, why, request.Config)) {
 		return r.incumbent.ValidateListResourceConfig(ctx, request)
 	}
 	return r.steady.ValidateListResourceConfig(ctx, request)
 }
 
 func (r *router) ListResource(ctx context.Context, request *tfprotov5.ListResourceRequest) (*tfprotov5.ListResourceServerStream, error) {
-	s, h := r.choose(request.TypeName, nil, nil)
-	if r.toIncumbent(ctx, r.forList(s, h, request.Config)) {
+	s, why := r.bySettingsAndSchema(request.TypeName, nil, nil)
+	if r.toIncumbent(ctx, r.forList(s, why, request.Config)) {
 		return r.incumbent.ListResource(ctx, request)
 	}
 	own, err := r.steady.ListResource(ctx, request)
@@ -50,8 +50,8 @@ func (r *router) ListResource(ctx context.Context, request *tfprotov5.ListResour
 }
 
 func (r *router) GenerateResourceConfig(ctx context.Context, request *tfprotov5.GenerateResourceConfigRequest) (*tfprotov5.GenerateResourceConfigResponse, error) {
-	s, h := r.choose(request.TypeName, nil, request.State)
-	if r.toIncumbent(ctx, h) {
+	s, why := r.bySettingsAndSchema(request.TypeName, nil, request.State)
+	if r.toIncumbent(ctx, why) {
 		return r.incumbent.GenerateResourceConfig(ctx, request)
 	}
 	response, err := r.steady.GenerateResourceConfig(ctx, request)

@@ -35,13 +35,13 @@ type router struct {
 	Options
 	getenv            func(string) string
 	steady, incumbent overlay.Provider
-	// validator checks a configuration that is not as written, and so must not reach `steady record`.
+	// validator is Steady without the recording for `steady record`, which would take a plan's configuration for the written one.
 	validator     *terraform.Server
 	configuration atomic.Pointer[tfprotov5.ConfigureProviderRequest]
-	// configured configures Steady on first use, since signing in may take a request.
-	configured func() error
-	types      map[string]func() (servedType, error)
-	unchecked  unchecked
+	// settingsError says why Steady cannot use the provider's settings. Its first call configures Steady, which may take a request.
+	settingsError func() error
+	types         map[string]func() (servedType, error)
+	unchecked     unchecked
 	// settingsChecked is set once the incumbent has been asked to validate the provider's settings.
 	settingsChecked atomic.Bool
 }
@@ -54,59 +54,59 @@ func New(host lifecycle.Host, incumbent overlay.Provider, options Options) overl
 		s, _ := r.types[name]() // Steady gets no call for a type that fails.
 		return s.Type
 	}
-	steady.IsTried = tfmodule.TriedIn(".", host.Getenv) // An engine starts its providers in the root module.
-	r.Schema, r.configured = sync.OnceValues(options.Schema), sync.OnceValue(r.configureSteady)
+	steady.IsPassedToTry = tfmodule.PassedToTry(".", host.Getenv) // An engine starts its providers in the root module.
+	r.Schema, r.settingsError = sync.OnceValues(options.Schema), sync.OnceValue(r.configureSteady)
 	for _, t := range release.Types() {
 		r.types[t.Name] = sync.OnceValues(func() (servedType, error) { return r.newServedType(t) })
 	}
 	return r
 }
 
-// handOver is why the incumbent serves a call, or zero if Steady does. The reason holds no configured value.
-type handOver struct {
+// fallback is why the incumbent serves a call, or zero if Steady does. The reason holds no configured value.
+type fallback struct {
 	reason string
-	// scope is what else goes to the incumbent for that reason. The user is told only if it is set.
+	// scope names all that goes to the incumbent for that reason, as in "every google_storage_bucket". The user is told only if it is set.
 	scope string
 }
 
 // toIncumbent logs a routing choice, and reports whether it is for the incumbent.
-func (r *router) toIncumbent(ctx context.Context, h handOver) bool {
-	if h.reason == "" {
+func (r *router) toIncumbent(ctx context.Context, why fallback) bool {
+	if why.reason == "" {
 		tflog.Debug(ctx, "Overlay: Steady serves this call")
 		return false
 	}
-	tflog.Debug(ctx, "Overlay: "+r.Release.Serves("this call", h.reason))
-	if h.scope != "" {
-		r.Say(r.Release.Serves(h.scope, h.reason))
+	tflog.Debug(ctx, "Overlay: "+r.Release.Serves("this call", why.reason))
+	if why.scope != "" {
+		r.Say(r.Release.Serves(why.scope, why.reason))
 	}
 	return true
 }
 
 // bySchema routes a resource by its type and its values. Its configuration or its state may be nil.
-func (r *router) bySchema(typeName string, config, state *tfprotov5.DynamicValue) (servedType, handOver) {
+func (r *router) bySchema(typeName string, config, state *tfprotov5.DynamicValue) (servedType, fallback) {
 	if r.types[typeName] == nil {
-		return servedType{}, handOver{reason: "Steady does not have the type"}
+		return servedType{}, fallback{reason: "Steady does not have the type"}
 	}
 	s, err := r.types[typeName]()
 	if err != nil {
-		return s, handOver{err.Error(), "every " + typeName}
+		return s, fallback{err.Error(), "every " + typeName}
 	}
 	if name := cmp.Or(s.unsupported(rawOf(config), isUnset), s.unsupported(rawOf(state), isZero)); name != "" {
-		return s, handOver{"Steady does not implement " + name + " as this release does", "each " + typeName + " that has " + name}
+		return s, fallback{"Steady does not implement " + name + " as this release does", "each " + typeName + " that has " + name}
 	}
-	return s, handOver{}
+	return s, fallback{}
 }
 
-// choose is bySchema for a call that reaches the cloud, where the provider's settings count too.
-func (r *router) choose(typeName string, config, state *tfprotov5.DynamicValue) (servedType, handOver) {
-	if r.types[typeName] != nil && r.configured() != nil {
-		return servedType{}, handOver{r.configured().Error(), "every resource of this provider block"}
+// bySettingsAndSchema is bySchema for a call that reaches the cloud, where the provider's settings count too.
+func (r *router) bySettingsAndSchema(typeName string, config, state *tfprotov5.DynamicValue) (servedType, fallback) {
+	if r.types[typeName] != nil && r.settingsError() != nil {
+		return servedType{}, fallback{r.settingsError().Error(), "every resource of this provider block"}
 	}
 	return r.bySchema(typeName, config, state)
 }
 
-// isAhead reports whether the incumbent may take values, such as those of an enum, that Steady refuses. No schema shows those.
-func (r *router) isAhead() bool {
+// incumbentIsNewer reports whether the incumbent may take values, such as those of an enum, that Steady refuses. No schema shows those.
+func (r *router) incumbentIsNewer() bool {
 	return release.Newest.IsBefore(r.Release.Version.Core().String())
 }
 
@@ -122,21 +122,21 @@ func (r *router) StopProvider(ctx context.Context, request *tfprotov5.StopProvid
 
 // UpgradeResourceState leaves to the incumbent any state that may hold members which Steady lacks.
 func (r *router) UpgradeResourceState(ctx context.Context, request *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
-	s, h := r.bySchema(request.TypeName, nil, nil)
-	if h.reason == "" && !s.hasExtras() && (r.configuration.Load() == nil || r.configured() == nil) {
+	s, why := r.bySchema(request.TypeName, nil, nil)
+	if why.reason == "" && !s.hasExtras() && (r.configuration.Load() == nil || r.settingsError() == nil) {
 		if response, err := r.steady.UpgradeResourceState(ctx, request); err == nil && firstError(response.Diagnostics) == nil {
-			r.toIncumbent(ctx, h)
+			r.toIncumbent(ctx, why)
 			response.UpgradedState = s.toInstalled(response.UpgradedState, nil)
 			return response, nil
 		}
 	}
-	r.toIncumbent(ctx, handOver{reason: cmp.Or(h.reason, "Steady may not be able to open the state whole")})
+	r.toIncumbent(ctx, fallback{reason: cmp.Or(why.reason, "Steady may not be able to open the state whole")})
 	return r.incumbent.UpgradeResourceState(ctx, request)
 }
 
 func (r *router) ReadResource(ctx context.Context, request *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
-	s, h := r.choose(request.TypeName, nil, request.CurrentState)
-	if r.toIncumbent(ctx, h) {
+	s, why := r.bySettingsAndSchema(request.TypeName, nil, request.CurrentState)
+	if r.toIncumbent(ctx, why) {
 		return r.incumbent.ReadResource(ctx, request)
 	}
 	request.CurrentState = s.toSteady(request.CurrentState)
@@ -149,14 +149,14 @@ func (r *router) ReadResource(ctx context.Context, request *tfprotov5.ReadResour
 
 func (r *router) PlanResourceChange(ctx context.Context, request *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
 	request.PriorPrivate, _ = setPlannedBySteady(request.PriorPrivate, false) // The second half of a replacement gets the first's.
-	s, h := r.choose(request.TypeName, request.Config, request.PriorState)
-	if h.reason == "" && r.isAhead() && !isUnset(rawOf(request.Config)) {
+	s, why := r.bySettingsAndSchema(request.TypeName, request.Config, request.PriorState)
+	if why.reason == "" && r.incumbentIsNewer() && !isUnset(rawOf(request.Config)) {
 		own, err := r.validator.ValidateResourceTypeConfig(ctx, &tfprotov5.ValidateResourceTypeConfigRequest{TypeName: request.TypeName, Config: request.Config})
 		if err == nil && firstError(own.Diagnostics) != nil {
-			h = handOver{"this release may know a value that Steady does not", "each " + request.TypeName + " that Steady would refuse"}
+			why = fallback{"this release may know a value that Steady does not", "each " + request.TypeName + " that Steady would refuse"}
 		}
 	}
-	if r.toIncumbent(ctx, h) {
+	if r.toIncumbent(ctx, why) {
 		return r.incumbent.PlanResourceChange(ctx, request)
 	}
 	held := r.unchecked.take(request.TypeName, request.Config)
@@ -180,11 +180,11 @@ func (r *router) PlanResourceChange(ctx context.Context, request *tfprotov5.Plan
 func (r *router) ApplyResourceChange(ctx context.Context, request *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {
 	private, plannedBySteady := setPlannedBySteady(request.PlannedPrivate, false)
 	request.PlannedPrivate = private
-	s, h := r.choose(request.TypeName, nil, request.PriorState)
+	s, why := r.bySettingsAndSchema(request.TypeName, nil, request.PriorState)
 	if !plannedBySteady && !isUnset(rawOf(request.PlannedState)) {
-		h = handOver{reason: "it made the plan"}
+		why = fallback{reason: "it made the plan"}
 	}
-	if r.toIncumbent(ctx, h) {
+	if r.toIncumbent(ctx, why) {
 		return r.incumbent.ApplyResourceChange(ctx, request)
 	}
 	request.PriorState, request.PlannedState, request.Config = s.toSteady(request.PriorState), s.toSteady(request.PlannedState), s.toSteady(request.Config)
@@ -197,14 +197,14 @@ func (r *router) ApplyResourceChange(ctx context.Context, request *tfprotov5.App
 
 // MoveResourceState gives Steady the moves between types that it has a translation for.
 func (r *router) MoveResourceState(ctx context.Context, request *tfprotov5.MoveResourceStateRequest) (*tfprotov5.MoveResourceStateResponse, error) {
-	s, h := r.bySchema(request.TargetTypeName, nil, nil)
-	if h.reason == "" && (s.Predecessor == nil || s.Predecessor.Name != request.SourceTypeName) {
-		h.reason = "Steady has no such move"
+	s, why := r.bySchema(request.TargetTypeName, nil, nil)
+	if why.reason == "" && (s.Predecessor == nil || s.Predecessor.Name != request.SourceTypeName) {
+		why.reason = "Steady has no such move"
 	}
-	if h.reason == "" {
-		_, h = r.bySchema(request.SourceTypeName, nil, nil)
+	if why.reason == "" {
+		_, why = r.bySchema(request.SourceTypeName, nil, nil)
 	}
-	if r.toIncumbent(ctx, h) {
+	if r.toIncumbent(ctx, why) {
 		return r.incumbent.MoveResourceState(ctx, request)
 	}
 	response, err := r.steady.MoveResourceState(ctx, request)
@@ -215,11 +215,11 @@ func (r *router) MoveResourceState(ctx context.Context, request *tfprotov5.MoveR
 }
 
 func (r *router) ImportResourceState(ctx context.Context, request *tfprotov5.ImportResourceStateRequest) (*tfprotov5.ImportResourceStateResponse, error) {
-	s, h := r.choose(request.TypeName, nil, nil)
-	if h.reason == "" && request.ID == "" && !s.sharesIdentity {
-		h.reason = "the import is by an identity that Steady does not have"
+	s, why := r.bySettingsAndSchema(request.TypeName, nil, nil)
+	if why.reason == "" && request.ID == "" && !s.sharesIdentity {
+		why.reason = "the import is by an identity that Steady does not have"
 	}
-	if r.toIncumbent(ctx, h) {
+	if r.toIncumbent(ctx, why) {
 		return r.incumbent.ImportResourceState(ctx, request)
 	}
 	response, err := r.steady.ImportResourceState(ctx, request)

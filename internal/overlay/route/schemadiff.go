@@ -36,10 +36,10 @@ var (
 
 // newSchemaDiff fails for a difference that would affect every resource of the type.
 func newSchemaDiff(fields schema.Fields, installed members, prefix string) (*schemaDiff, error) {
-	b := &schemaDiff{extra: members{}, nested: map[string]*schemaDiff{}}
+	diff := &schemaDiff{extra: members{}, nested: map[string]*schemaDiff{}}
 	for _, f := range fields {
 		if _, has := installed[f.Name]; !has {
-			b.missing = append(b.missing, f.Name)
+			diff.missing = append(diff.missing, f.Name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(installed)) {
@@ -48,7 +48,7 @@ func newSchemaDiff(fields schema.Fields, installed members, prefix string) (*sch
 		case f == nil && m.Computed:
 			return nil, fmt.Errorf("it computes %s, which Steady does not have", prefix+name)
 		case f == nil:
-			b.extra[name] = m
+			diff.extra[name] = m
 		case m.Form == schema.Int && f.Type == schema.String:
 			// Steady and the engine each take digits in either form.
 		case m.Form != formOf(f):
@@ -59,14 +59,14 @@ func newSchemaDiff(fields schema.Fields, installed members, prefix string) (*sch
 				return nil, err
 			}
 			if inner != nil {
-				b.nested[name] = inner
+				diff.nested[name] = inner
 			}
 		}
 	}
-	if len(b.missing)+len(b.extra)+len(b.nested) == 0 {
+	if len(diff.missing)+len(diff.extra)+len(diff.nested) == 0 {
 		return nil, nil
 	}
-	return b, nil
+	return diff, nil
 }
 
 func formOf(f *schema.Field) schema.Type {
@@ -80,26 +80,26 @@ func formOf(f *schema.Field) schema.Type {
 }
 
 // hasExtras reports whether a value could hold anything that Steady would not serve.
-func (b *schemaDiff) hasExtras() bool {
-	return b != nil && (len(b.extra)+len(b.incompatible) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(b.nested)), (*schemaDiff).hasExtras))
+func (diff *schemaDiff) hasExtras() bool {
+	return diff != nil && (len(diff.extra)+len(diff.incompatible) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(diff.nested)), (*schemaDiff).hasExtras))
 }
 
 // unsupported names a member that holds something and that Steady would not serve, or returns "".
-func (b *schemaDiff) unsupported(raw msgpack.RawMessage, isEmpty func(msgpack.RawMessage) bool) string {
-	if !b.hasExtras() {
+func (diff *schemaDiff) unsupported(raw msgpack.RawMessage, isEmpty func(msgpack.RawMessage) bool) string {
+	if !diff.hasExtras() {
 		return ""
 	}
 	for _, item := range asList(raw) {
-		if name := b.unsupported(item, isEmpty); name != "" {
+		if name := diff.unsupported(item, isEmpty); name != "" {
 			return name
 		}
 	}
 	object := asObject(raw)
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		if _, isExtra := b.extra[name]; (isExtra || slices.Contains(b.incompatible, name)) && !isEmpty(object[name]) {
+		if _, isExtra := diff.extra[name]; (isExtra || slices.Contains(diff.incompatible, name)) && !isEmpty(object[name]) {
 			return name
 		}
-		if inner := b.nested[name].unsupported(object[name], isEmpty); inner != "" {
+		if inner := diff.nested[name].unsupported(object[name], isEmpty); inner != "" {
 			return name + "." + inner
 		}
 	}
@@ -118,18 +118,18 @@ func isZero(raw msgpack.RawMessage) bool {
 
 // toInstalled puts one of Steady's answers into the installed shape. A member that Steady lacks is copied
 // from the model, the value that the engine sent, so that null against zero never shows as a change.
-func (b *schemaDiff) toInstalled(answer, model *tfprotov5.DynamicValue) *tfprotov5.DynamicValue {
-	if b == nil || answer == nil {
+func (diff *schemaDiff) toInstalled(answer, model *tfprotov5.DynamicValue) *tfprotov5.DynamicValue {
+	if diff == nil || answer == nil {
 		return answer
 	}
-	return &tfprotov5.DynamicValue{MsgPack: b.reshape(answer.MsgPack, rawOf(model))}
+	return &tfprotov5.DynamicValue{MsgPack: diff.reshape(answer.MsgPack, rawOf(model))}
 }
 
-func (b *schemaDiff) reshape(raw, model msgpack.RawMessage) msgpack.RawMessage {
+func (diff *schemaDiff) reshape(raw, model msgpack.RawMessage) msgpack.RawMessage {
 	if items := asList(raw); items != nil {
 		models := append(asList(model), make([]msgpack.RawMessage, len(items))...)
 		for i, item := range items {
-			items[i] = b.reshape(item, models[i])
+			items[i] = diff.reshape(item, models[i])
 		}
 		return encode(items)
 	}
@@ -137,10 +137,10 @@ func (b *schemaDiff) reshape(raw, model msgpack.RawMessage) msgpack.RawMessage {
 	if object == nil {
 		return raw
 	}
-	for _, name := range b.missing {
+	for _, name := range diff.missing {
 		delete(object, name)
 	}
-	for name, m := range b.extra {
+	for name, m := range diff.extra {
 		switch object[name] = models[name]; {
 		case len(object[name]) > 0:
 		case m.Block && m.Form == schema.Blocks:
@@ -149,7 +149,7 @@ func (b *schemaDiff) reshape(raw, model msgpack.RawMessage) msgpack.RawMessage {
 			object[name] = null
 		}
 	}
-	for name, inner := range b.nested {
+	for name, inner := range diff.nested {
 		object[name] = inner.reshape(object[name], models[name])
 	}
 	return encode(object)

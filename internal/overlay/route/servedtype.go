@@ -14,7 +14,7 @@ import (
 
 // servedType converts one type's values between the installed schema and Steady's.
 type servedType struct {
-	// Type has those of the rows that differ by release which the installed one has.
+	// Type is cut down to the rows that the installed release has.
 	*catalog.Type
 	*schemaDiff
 	// unprotected is set where the incumbent has no deletion_protection, and so deletes freely.
@@ -38,19 +38,19 @@ func (r *router) newServedType(t *catalog.Type) (servedType, error) {
 		return servedType{}, errors.New("its schema does not have the type")
 	}
 	t = release.Select(t, installed.Members.has)
-	b, err := newSchemaDiff(t.Fields, installed.Members, "")
+	diff, err := newSchemaDiff(t.Fields, installed.Members, "")
 	if err != nil {
 		return servedType{}, err
 	}
 	if t.Fields.Named("lifecycle_rule") != nil && r.Release.Major() < 6 {
 		// 5.x sends an age of zero unless told not to, which changes what gets deleted.
-		b = cmp.Or(b, &schemaDiff{})
-		b.incompatible = []string{"lifecycle_rule"}
+		diff = cmp.Or(diff, &schemaDiff{})
+		diff.incompatible = []string{"lifecycle_rule"}
 	}
 	return servedType{
 		Type:           t,
-		schemaDiff:     b,
-		unprotected:    b != nil && slices.Contains(b.missing, "deletion_protection"),
+		schemaDiff:     diff,
+		unprotected:    diff != nil && slices.Contains(diff.missing, "deletion_protection"),
 		sharesIdentity: t.Identity != nil && installed.IdentityVersion == release.IdentityVersion && slices.Equal(installed.Identity, t.Identity.Parts()),
 	}, nil
 }

@@ -53,11 +53,11 @@ func (r *router) unsupportedSetting(installed members, config *tfprotov5.Dynamic
 	}
 	relevant := maps.Clone(installed)
 	maps.DeleteFunc(relevant, func(name string, _ member) bool { return strings.HasSuffix(name, "_custom_endpoint") })
-	b, err := newSchemaDiff(release.Settings(), relevant, "")
+	diff, err := newSchemaDiff(release.Settings(), relevant, "")
 	if err != nil {
 		return "this release's provider block: " + err.Error()
 	}
-	if name := b.unsupported(rawOf(config), isUnset); name != "" {
+	if name := diff.unsupported(rawOf(config), isUnset); name != "" {
 		return "the provider argument " + name
 	}
 	return ""

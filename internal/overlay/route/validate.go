@@ -28,14 +28,14 @@ func (r *router) PrepareProviderConfig(ctx context.Context, request *tfprotov5.P
 }
 
 func (r *router) ValidateResourceTypeConfig(ctx context.Context, request *tfprotov5.ValidateResourceTypeConfigRequest) (*tfprotov5.ValidateResourceTypeConfigResponse, error) {
-	if _, h := r.bySchema(request.TypeName, request.Config, nil); r.toIncumbent(ctx, handOver{reason: h.reason}) {
+	if _, why := r.bySchema(request.TypeName, request.Config, nil); r.toIncumbent(ctx, fallback{reason: why.reason}) {
 		return r.incumbent.ValidateResourceTypeConfig(ctx, request)
 	}
 	own, err := r.steady.ValidateResourceTypeConfig(ctx, request)
 	switch {
-	case err != nil || firstError(own.Diagnostics) != nil && !r.isAhead():
+	case err != nil || firstError(own.Diagnostics) != nil && !r.incumbentIsNewer():
 		return own, err
-	case firstError(own.Diagnostics) != nil, r.configuration.Load() != nil && r.configured() != nil:
+	case firstError(own.Diagnostics) != nil, r.configuration.Load() != nil && r.settingsError() != nil:
 		return r.incumbent.ValidateResourceTypeConfig(ctx, request) // It will make the plan.
 	case !r.Release.ChecksAll:
 		r.unchecked.hold(request)

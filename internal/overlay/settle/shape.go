@@ -20,7 +20,7 @@ const (
 	Other     Shape = "the cloud has another value"
 )
 
-// shape takes Added on the record's word, since only the plan of a create can show it.
+// shape classifies a difference. Only the plan of a create can show that it is Added, so that comes from the record.
 func (d difference) shape(addedAtCreation bool) Shape {
 	switch {
 	case leeway{}.allows(d.node, d.want, d.have):

@@ -42,7 +42,7 @@ type Config struct {
 	// MergeGrants lets changes to one IAM policy wait GrantPause for each other.
 	MergeGrants bool
 	GrantPause  time.Duration
-	// Second is the unit of the pauses between retries, which tests shorten.
+	// Second is one second, or less in tests. Pauses between retries and polls are multiples of it.
 	Second time.Duration
 	// Transport carries requests. Nil is the network.
 	Transport http.RoundTripper

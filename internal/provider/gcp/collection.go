@@ -220,3 +220,28 @@ func (c *Client) watchRemoval(ctx context.Context, d dialect, ref Ref) error {
 	}
 	return errors.Join(errors.New("the deletion was accepted, but not seen to end"), err)
 }
+
+// poll calls check until it is done. The pauses start short, so that a quick operation ends quickly. Rollouts
+// of one kind take about equally long and every check counts against Google's quota, so once one has ended,
+// the next skips the short pauses until it is nearly due. No pause is longer than PollPause.
+func (c *Client) poll(ctx context.Context, kind string, check func() (done bool, err error)) error {
+	last, start := c.durations.at(kind), time.Now()
+	due, short := time.Duration(last.Load()), c.config.Second/20
+	for checks := 1; ; checks++ {
+		elapsed := time.Since(start)
+		if done, err := check(); done || err != nil {
+			if checks == 2 {
+				elapsed /= 2 // The one pause so far may have been long, so the rollout may have ended well before this check.
+			}
+			last.Store(int64(elapsed - elapsed/20))
+			return err
+		}
+		pause := due - time.Since(start)
+		if pause < short {
+			pause, short = short, min(short+short/2, c.config.PollPause)
+		}
+		if err := sleep(ctx, min(pause, c.config.PollPause)); err != nil {
+			return err
+		}
+	}
+}

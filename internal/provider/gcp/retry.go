@@ -72,31 +72,6 @@ func retry[T any](ctx context.Context, c *Client, attempt func(context.Context) 
 	return result, err
 }
 
-// poll calls check until it is done. The pauses start short, so that a quick operation ends quickly. Rollouts
-// of one kind take about equally long and every check counts against Google's quota, so once one has ended,
-// the next skips the short pauses until it is nearly due. No pause is longer than PollPause.
-func (c *Client) poll(ctx context.Context, kind string, check func() (done bool, err error)) error {
-	last, start := c.durations.at(kind), time.Now()
-	due, short := time.Duration(last.Load()), c.config.Second/20
-	for checks := 1; ; checks++ {
-		elapsed := time.Since(start)
-		if done, err := check(); done || err != nil {
-			if checks == 2 {
-				elapsed /= 2 // It may have ended long before this check.
-			}
-			last.Store(int64(elapsed - elapsed/20))
-			return err
-		}
-		pause := due - time.Since(start)
-		if pause < short {
-			pause, short = short, min(short+short/2, c.config.PollPause)
-		}
-		if err := sleep(ctx, min(pause, c.config.PollPause)); err != nil {
-			return err
-		}
-	}
-}
-
 func sleep(ctx context.Context, pause time.Duration) error {
 	select {
 	case <-ctx.Done():

@@ -8,7 +8,7 @@ import (
 	"steady.local/steady/internal/provider/catalog"
 )
 
-// parent names an object with a policy, but for its project, which has two spellings. A service is the
+// parent names an object with a policy. It leaves out the project, which may be an id or a number. A service is the
 // same parent in both versions of the API.
 type parent struct{ noun, location, name string }
 
@@ -32,7 +32,7 @@ func mayBeOneProject(a, b string) bool {
 // standing is what a run has seen of a grant.
 type standing uint8
 
-// A later standing overrides an earlier one, whatever order the engine's calls come in.
+// A standing further down this list overrides one above it, whatever order the engine's calls come in.
 const (
 	// held grants are in the configuration. That may be the first half of a replacement, so a destroy overrides it.
 	held standing = iota + 1
@@ -49,8 +49,8 @@ type entry struct {
 	standing standing
 }
 
-// page is what a run knows about one parent.
-type page struct {
+// parentNotes is what a run knows about one parent.
+type parentNotes struct {
 	entries map[string]entry
 	// destroyed has the grant resources that the run destroys, or plans to.
 	destroyed []grant
@@ -61,26 +61,26 @@ type page struct {
 // ledger is what one run of an engine has seen of grants and their parents. Engines plan and apply each
 // resource alone, so this is how a grant learns of its neighbours.
 type ledger struct {
-	mutex sync.Mutex
-	pages map[parent]*page
+	mutex   sync.Mutex
+	parents map[parent]*parentNotes
 }
 
-// with calls visit, under the lock, with the page of the target's parent and with that parent's project.
-func (l *ledger) with(s target, visit func(on *page, project string)) {
+// with calls visit, under the lock, with the notes on the target's parent and with that parent's project.
+func (l *ledger) with(s target, visit func(on *parentNotes, project string)) {
 	key, project := s.asParent()
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.pages[key] == nil {
-		l.pages[key] = &page{entries: map[string]entry{}}
+	if l.parents[key] == nil {
+		l.parents[key] = &parentNotes{entries: map[string]entry{}}
 	}
-	visit(l.pages[key], project)
+	visit(l.parents[key], project)
 }
 
 // note records a grant's standing. It reports whether this run takes the grant away and has not written
 // it: by making its parent anew, or by destroying another resource that grants the same.
 func (l *ledger) note(g grant, as standing) (isMissing bool) {
 	key := g.key()
-	l.with(g.target, func(on *page, project string) {
+	l.with(g.target, func(on *parentNotes, project string) {
 		on.entries[key] = entry{g, max(as, on.entries[key].standing)}
 		if as == revoked {
 			on.destroyed = append(on.destroyed, g)
@@ -92,13 +92,13 @@ func (l *ledger) note(g grant, as standing) (isMissing bool) {
 
 func (l *ledger) isRevoked(g grant) (is bool) {
 	key := g.key()
-	l.with(g.target, func(on *page, _ string) { is = on.entries[key].standing == revoked })
+	l.with(g.target, func(on *parentNotes, _ string) { is = on.entries[key].standing == revoked })
 	return is
 }
 
 // beside returns the entries on the target's parent, under any spelling that may mean its project.
 func (l *ledger) beside(s target) (entries []entry) {
-	l.with(s, func(on *page, project string) {
+	l.with(s, func(on *parentNotes, project string) {
 		for _, key := range slices.Sorted(maps.Keys(on.entries)) {
 			if _, other := on.entries[key].asParent(); mayBeOneProject(project, other) {
 				entries = append(entries, on.entries[key])
@@ -109,16 +109,16 @@ func (l *ledger) beside(s target) (entries []entry) {
 }
 
 func (l *ledger) noteCreate(s target) {
-	l.with(s, func(on *page, project string) { on.createdIn = append(on.createdIn, project) })
+	l.with(s, func(on *parentNotes, project string) { on.createdIn = append(on.createdIn, project) })
 }
 
 func (l *ledger) noteDelete(s target) {
-	l.with(s, func(on *page, project string) { on.deletedIn = append(on.deletedIn, project) })
+	l.with(s, func(on *parentNotes, project string) { on.deletedIn = append(on.deletedIn, project) })
 }
 
 // isReplacing reports whether this run deletes the target's parent and makes it again.
 func (l *ledger) isReplacing(s target) (is bool) {
-	l.with(s, func(on *page, project string) {
+	l.with(s, func(on *parentNotes, project string) {
 		is = includesProject(on.createdIn, project) && includesProject(on.deletedIn, project)
 	})
 	return is

@@ -84,7 +84,7 @@ func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
 	config.GrantPause = span(batching.Get("send_after"), config.Second/10)
 	return &Provider{
 		settings: settings, client: gcp.New(config), attribution: cmp.Or(host.AttributionLabel, catalog.AttributionLabel),
-		ledger: ledger{pages: map[parent]*page{}}, resetByVariable: resetIsOpen && text("unconfigured") == "reset", onPlan: host.OnPlan,
+		ledger: ledger{parents: map[parent]*parentNotes{}}, resetByVariable: resetIsOpen && text("unconfigured") == "reset", onPlan: host.OnPlan,
 	}, diagnostics
 }
 

@@ -15,13 +15,13 @@ import (
 func (p *Provider) StartRecord(planned Report, written value.Value) (Private, bool) {
 	request, prior := planned.Request, Instance{State: planned.Request.Prior, Private: planned.Private}
 	if !planned.Result.Planned.Equal(prior.State) {
-		// An owner is claimed by a value that is in force, which one in a pending change is not.
+		// The configuration can claim only values that are in force, so a pending change to an owned field must be applied first.
 		if request.Record.HasSeenApply() || written.HasUnknown() || len(planned.Result.Replacements()) > 0 ||
 			slices.ContainsFunc(planned.Result.Decisions, isOwned) {
 			return prior.Private, false
 		}
 	}
-	// The first claim leaves idle marks on blocks that it has just taken. A second clears them, so that recording again finds nothing to do.
+	// One Claim leaves the blocks that it takes marked as unattributed too. A second clears that, so that recording again finds nothing to do.
 	private := p.Claim(planned.Type, Instance{prior.State, p.Claim(planned.Type, prior, written).Private}, written).Private
 	before := plan.Plan(request)
 	request.Record = private.Record

@@ -15,8 +15,8 @@ import (
 
 // An engine sees no reason to touch a grant whose arguments stay the same. Yet a run can take it away: Google
 // deletes a policy along with its object, and two resources may hold one grant while only one is destroyed.
-// This file keeps such grants. One that is planned after the threat plans a write of its own. One that is planned
-// before it, as it may be with no reference between them, is handed over to the threat's own apply.
+// This file keeps such grants. One that is planned after that replacement or destroy plans a write of its own. One that is
+// planned before it, as can happen with no reference between them, is handed over to the apply of the replacement or destroy.
 
 // HandOver lists, as JSON, the grants that a delete must spare or that the create after it must put back. It is
 // for engines that plan in one process and apply in another, and show the second only the resources that change.
@@ -46,7 +46,7 @@ func (s target) planRevoke(state value.Value) HandOver {
 	return s.handOver(func(g grant) bool { return g.isRevokedBy(doomed) })
 }
 
-// takeOver enters, before a delete, what its plan handed over. For an object that also says that it will be made again.
+// takeOver puts into the ledger, before a delete, the grants that its plan handed over. An object gets any only if it is to be made again.
 func (s target) takeOver(grants HandOver) {
 	as := kept
 	if s.HasPolicy() {

@@ -25,7 +25,7 @@ func annotations(keys schema.Fields, changeWithEveryWrite bool, traits ...Trait)
 	}
 }
 
-// runLabels marks labels of Cloud Run's, of which nobody knows whether it keeps the empty ones.
+// runLabels has the traits of Cloud Run's labels. No evidence says whether it keeps an empty one, so a reply may lack it.
 func runLabels(check func(key, text string) error) Trait {
 	return All(AddedByGoogle, EntriesCheckedBy(check), func(f *schema.Field) { f.MayDropEmpty = true })
 }

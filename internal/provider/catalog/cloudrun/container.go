@@ -108,7 +108,7 @@ func limits(serves bool) *schema.Field {
 		memory = ServerDerives(defaultMemory)
 	}
 	return TextMap("limits", "The most that the container may use: `cpu`, `memory` and `nvidia.com/gpu`.", schema.Fields{
-		Key("cpu", "CPUs, such as `1` or `500m`.", ServerDecides(`"1000m"`), Follows(memoryIsOpen), Quantity,
+		Key("cpu", "CPUs, such as `1` or `500m`.", ServerDecides(`"1000m"`), Follows(memoryIfUnknown), Quantity,
 			Costs("The container's speed and price change with it.")),
 		Key("memory", "Memory, such as `512Mi`.", memory, Follows(roleAndCPU), Quantity, Costs("A container that needs more is killed.")),
 	}, Group, Computed, SameQuantity, EntriesCheckedBy(checkLimit))
@@ -121,9 +121,9 @@ func checkLimit(key, text string) error {
 	return CheckQuantity(key, text)
 }
 
-// What the server fills in for memory depends on whether a CPU limit is sent, so a CPU limit that
-// it filled in goes out along with the memory, and the memory when the CPU changes.
-func memoryIsOpen(scope schema.Scope) value.Value {
+// memoryIfUnknown leaves an unconfigured CPU limit to the server again whenever the memory is, since the memory that the
+// server fills in depends on whether a CPU limit is sent. roleAndCPU does the same for the memory when the CPU changes.
+func memoryIfUnknown(scope schema.Scope) value.Value {
 	if memory := scope.Find("memory"); memory.IsUnknown() {
 		return memory
 	}

@@ -27,7 +27,7 @@ func OneOf(allowed ...string) Trait {
 	}
 }
 
-// OneOfAnyCase is oneOf for an enum whose values, all in capitals, Google takes in any case.
+// OneOfAnyCase is OneOf for an enum whose values, all in capitals, Google takes in any case.
 func OneOfAnyCase(allowed ...string) Trait {
 	return All(AnyCase, OneOf(allowed...), func(f *schema.Field) {
 		exact := f.Check

@@ -9,8 +9,8 @@ import (
 	"steady.local/steady/internal/core/value"
 )
 
-// guard is a setting that protects access or data, in whichever resource type has it.
-type guard struct {
+// protection is a setting that protects access or data, in whichever resource type has it.
+type protection struct {
 	kind Kind
 	// path leads through single blocks. Its last step may be a key.
 	path []string
@@ -30,7 +30,7 @@ func annotation(name string) []string {
 	return []string{"metadata", "annotations", "run.googleapis.com/" + name}
 }
 
-var guards = []guard{
+var protections = []protection{
 	{opensAccess, []string{"ingress"}, ranked("INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER", "INGRESS_TRAFFIC_INTERNAL_ONLY"), moreSources},
 	{opensAccess, annotation("ingress"), ranked("internal-and-cloud-load-balancing", "internal"), moreSources},
 	{opensAccess, []string{"invoker_iam_disabled"}, whenOff, noIAMCheck},
@@ -106,22 +106,22 @@ func valueAt(v value.Value, path ...string) value.Value {
 	return v
 }
 
-// weakenedGuards compares each guard before and after. A new resource has no data yet, so only its access counts.
-func weakenedGuards(before, after value.Value, leaves []planjson.Leaf, hidden planjson.Secrets) (found []Finding) {
-	for _, g := range guards {
-		l := planjson.Leaf{Path: strings.Join(g.path, "."), Before: valueAt(before, g.path...), After: valueAt(after, g.path...)}
-		if before.IsNull() && g.kind != opensAccess || g.strength(l.After) >= g.strength(l.Before) {
+// weakenedProtections compares each protection before and after. A new resource has no data yet, so only its access counts.
+func weakenedProtections(before, after value.Value, leaves []planjson.Leaf, hidden planjson.Secrets) (found []Finding) {
+	for _, p := range protections {
+		l := planjson.Leaf{Path: strings.Join(p.path, "."), Before: valueAt(before, p.path...), After: valueAt(after, p.path...)}
+		if before.IsNull() && p.kind != opensAccess || p.strength(l.After) >= p.strength(l.Before) {
 			continue
 		}
-		if g.path[0] == "metadata" {
-			l.Path = fmt.Sprintf("metadata.annotations[%q]", g.path[2])
+		if p.path[0] == "metadata" {
+			l.Path = fmt.Sprintf("metadata.annotations[%q]", p.path[2])
 		}
 		l.Sensitive = slices.ContainsFunc(leaves, func(part planjson.Leaf) bool { return part.Sensitive && overlap(part.Path, l.Path) })
 		shown := Change{l.Path, hidden.Show(l, l.Before), hidden.Show(l, l.After)}
 		if l.Before.Kind() == value.ListKind || l.After.Kind() == value.ListKind {
 			shown = Change{Path: l.Path} // The rows of its members say the rest.
 		}
-		found = append(found, Finding{g.kind, shown, g.note, true})
+		found = append(found, Finding{p.kind, shown, p.note, true})
 	}
 	return found
 }
