@@ -149,16 +149,6 @@ resource "google_storage_bucket_object" "next" {
 	}
 }
 
-// shortTempDir is for sockets, whose paths are limited to about 100 bytes.
-func shortTempDir(t *testing.T) string {
-	dir, err := os.MkdirTemp("", "t")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return dir
-}
-
 // openTerminal returns the two ends of a new pseudo-terminal.
 func openTerminal(t *testing.T) (keyboard, terminal *os.File) {
 	t.Helper()

@@ -251,3 +251,13 @@ func TestAnEmptyPlanOfSteadysTypesNeverStartsTheIncumbent(t *testing.T) {
 		t.Error("it should be asked for its schema and about a change, and for nothing else")
 	}
 }
+
+// shortTempDir is for sockets, whose paths are limited to about 100 bytes.
+func shortTempDir(t *testing.T) string {
+	dir, err := os.MkdirTemp("", "t")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}

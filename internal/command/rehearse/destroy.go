@@ -1,13 +1,15 @@
 package rehearse
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"steady.local/steady/internal/command/planjson"
 	"steady.local/steady/internal/command/rehearse/report"
 )
 
-// destroy adds what Google refuses to delete. A protection is deliberate, and so no finding.
+// destroy adds what cannot be deleted. A protection is deliberate, and so no finding.
 func (a *attempt) destroy(ctx context.Context) error {
 	if err := a.liftProtections(); err != nil {
 		return err
@@ -23,8 +25,8 @@ func (a *attempt) destroy(ctx context.Context) error {
 		case f.isProtected:
 			a.skip(f.block(), "it is protected, so neither it nor what it depends on was destroyed")
 		case a.lostARace(f.address):
-		case f.refusal != "" && f.gap == "" && f.address != "":
-			a.find(report.Finding{Kind: report.Undestroyable, Resource: f.address, Reason: f.refusal})
+		case f.gap == "" && f.address != "": // The provider itself refuses some, such as a bucket that is not empty.
+			a.find(report.Finding{Kind: report.Undestroyable, Resource: f.address, Reason: cmp.Or(f.refusal, strings.TrimPrefix(f.said, f.address+": "))})
 		default:
 			a.skip(f.block(), "the destroy failed: "+f.said)
 		}

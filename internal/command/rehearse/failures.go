@@ -50,7 +50,7 @@ var (
 func (a *attempt) failuresOf(result outcome, entries []journal.Entry, plan planjson.Plan) (failures []failure) {
 	for _, d := range result.Errors {
 		text := d.Summary + " " + d.Detail
-		f := failure{address: d.Address, said: engine.Events{Errors: []tfjson.Diagnostic{d}}.Cause(""), isProtected: protection.MatchString(text)}
+		f := failure{address: d.Address, said: summaryOf(d), isProtected: protection.MatchString(text)}
 		if f.address == "" { // The error of a deletion names no resource.
 			f.address = culprit(result, text)
 		}
@@ -69,6 +69,13 @@ func (a *attempt) failuresOf(result outcome, entries []journal.Entry, plan planj
 		failures = append(failures, failure{said: result.failure.Error()})
 	}
 	return failures
+}
+
+func summaryOf(d tfjson.Diagnostic) string {
+	if d.Address != "" && d.Range != nil {
+		d.Address += fmt.Sprintf(" (%s:%d)", d.Range.Filename, d.Range.Start.Line)
+	}
+	return engine.Events{Errors: []tfjson.Diagnostic{d}}.Cause("")
 }
 
 // culprit returns the failed resource that an error is about: the only one, or the one whose id it has most of.
@@ -181,6 +188,10 @@ var unsetVariable = regexp.MustCompile(`input variable "([^"]+)" is not set`)
 
 func (a *attempt) explainFailedPlan(result outcome) error {
 	var unset, standIns []string
+	cause := result.Cause(result.failure)
+	if len(result.Errors) > 0 {
+		cause = summaryOf(result.Errors[0])
+	}
 	for _, d := range result.Errors {
 		if match := unsetVariable.FindStringSubmatch(d.Detail); match != nil {
 			unset = append(unset, match[1])
@@ -195,7 +206,7 @@ func (a *attempt) explainFailedPlan(result outcome) error {
 		}
 	}
 	if slices.Sort(standIns); standIns != nil {
-		return fmt.Errorf("the plan failed: %s. The cause may be that these were stood in for, with made-up values: %s", result.Cause(result.failure), strings.Join(standIns, ", "))
+		return fmt.Errorf("the plan failed: %s. The cause may be that these were stood in for, with made-up values: %s", cause, strings.Join(standIns, ", "))
 	}
-	return fmt.Errorf("the plan failed: %s", result.Cause(result.failure))
+	return fmt.Errorf("the plan failed: %s", cause)
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-version"
@@ -91,12 +92,10 @@ func (a *attempt) initialise(ctx context.Context) error {
 	if a.offerInstalled() && a.install(ctx, a.copy.Dir, a.path("data"), append(arguments, "-plugin-dir="+a.path("providers"))...) == nil {
 		return nil
 	}
-	// An empty -plugin-dir makes the engine forget the last one.
-	mirror := engine.ReadArguments([]string{"init"}, os.Getenv).ValueOf("plugin-dir")
-	if mirror != "" {
-		mirror = tfmodule.Within(a.Dir, mirror)
+	if mirror := engine.ReadArguments([]string{"init"}, os.Getenv).ValueOf("plugin-dir"); mirror != "" {
+		arguments = append(arguments, "-plugin-dir="+tfmodule.Within(a.Dir, mirror))
 	}
-	return a.install(ctx, a.copy.Dir, a.path("data"), append(arguments, "-plugin-dir="+mirror)...)
+	return a.install(ctx, a.copy.Dir, a.path("data"), arguments...)
 }
 
 // offerInstalled links the providers of the user's folder that may run into a mirror, for either engine. It reports
@@ -170,8 +169,6 @@ func isCurrent(module tfmodule.Installed, call scratch.Call) bool {
 // steering matches the variables that would lead get or init to real state, or have them write outside the scratch folder.
 var steering = regexp.MustCompile(`^TF_(CLI_ARGS|DATA_DIR|WORKSPACE|ENCRYPTION|LOG|CLOUD_|REATTACH_)`)
 
-var firstError = regexp.MustCompile(`(?s)Error: (.*?)(?:\nError: |$)`)
-
 // sourceLine matches where an error quotes the configuration, which may hold a secret.
 var sourceLine = regexp.MustCompile(`(?m)^ +\d+:.*$|^ +[├│].*$`)
 
@@ -188,8 +185,11 @@ func (r *rehearsal) install(ctx context.Context, dir, dataDir string, arguments 
 	_, err := engine.Output(child.Until(ctx), command)
 	if failure, failed := errors.AsType[engine.Failure](err); failed {
 		said := sourceLine.ReplaceAllString(failure.Error(), "")
-		if match := firstError.FindStringSubmatch(said); match != nil {
-			said = strings.Replace(match[1], "\n", ":", 1)
+		// Terraform may start with an error that only says that others follow.
+		for _, each := range slices.Backward(strings.Split("\n"+said, "\nError: ")[1:]) {
+			if !strings.Contains(each, "described below") {
+				said = strings.Replace(each, "\n", ":", 1)
+			}
 		}
 		return fmt.Errorf("%s failed: %s", arguments[0], said)
 	}

@@ -228,12 +228,15 @@ func (a *attempt) reportNeeds(done applied) {
 		}
 	}
 	for _, address := range slices.Sorted(maps.Keys(a.copy.Blocks)) {
-		switch block := a.copy.Blocks[address]; {
-		case block.StandIn != "":
+		block := a.copy.Blocks[address]
+		if block.StandIn != "" {
 			a.skip(address, "stood in for, with made-up values, since "+cmp.Or(a.unserved[address], "a rehearsal does not run it"))
-		case block.Provisioned:
+			continue
+		}
+		if block.Provisioned {
 			a.skip(address, "its provisioners were not run")
-		case block.Imported:
+		}
+		if block.Imported {
 			a.skip(address, "it was created, and not imported")
 		}
 	}

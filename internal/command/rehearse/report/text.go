@@ -26,7 +26,7 @@ func (r Report) Text() string {
 
 // Markdown returns the report for a pull request.
 func (r Report) Markdown() string {
-	return r.render(style{"**%s**\n", "\n### %s\n\n", "- %s\n", "  - %s\n", markdown.Code, markdown.Escape})
+	return r.render(style{"**%s**\n", "\n### %s\n\n", "- %s\n", "  - %s\n", markdown.Code, func(text string) string { return markdown.Escape(Printable(text)) }})
 }
 
 // Printable returns text on one line, with nothing in it that would steer a terminal.

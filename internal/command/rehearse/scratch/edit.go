@@ -68,10 +68,19 @@ func (f *source) removeAttribute(attribute *hcl.Attribute) {
 
 // removeBlock, in JSON, also removes the other blocks under the same property.
 func (f *source) removeBlock(block *hcl.Block) {
-	if body, isNative := block.Body.(*hclsyntax.Body); isNative {
-		f.replaceItem(hcl.RangeBetween(block.TypeRange, body.SrcRange), "")
-	} else {
+	file, isNative := f.Body.(*hclsyntax.Body)
+	if !isNative {
 		f.replace(block.TypeRange, jsonComment)
+		return
+	}
+	// Only the syntax tree knows where a block ends.
+	for blocks := file.Blocks; ; {
+		at, isIt := slices.BinarySearchFunc(blocks, block.TypeRange.Start.Byte, func(b *hclsyntax.Block, start int) int { return b.TypeRange.Start.Byte - start })
+		if isIt {
+			f.replaceItem(blocks[at].Range(), "")
+			return
+		}
+		blocks = blocks[at-1].Body.Blocks
 	}
 }
 
