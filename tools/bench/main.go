@@ -54,6 +54,10 @@ func (r row) line(best [roles]sample) string {
 	if r.showsMemory {
 		result += fmt.Sprintf(", in %.0f MB against %.0f", ours.megabytes, theirs.megabytes)
 	}
-	return fmt.Sprintf("| `%s` | %s | %s | %s | %s | %.2f against %.2f | %.2f against %.2f | %d against %d |",
-		r.name, r.title, r.target, result, speed(best[limit]), ours.seconds, theirs.seconds, ours.cpu, theirs.cpu, ours.requests, theirs.requests)
+	requests := fmt.Sprintf("%d against %d", ours.requests, theirs.requests)
+	if r.isRehearsal { // It has an emulator of its own, which counts as Steady's share.
+		result, requests = fmt.Sprintf("%s, %.1f%% Steady's own", result, 100*ours.ownShare), ""
+	}
+	return fmt.Sprintf("| `%s` | %s | %s | %s | %s | %.2f against %.2f | %.2f against %.2f | %s |",
+		r.name, r.title, r.target, result, speed(best[limit]), ours.seconds, theirs.seconds, ours.cpu, theirs.cpu, requests)
 }

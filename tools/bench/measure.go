@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -28,6 +29,8 @@ type sample struct {
 	// cpu is that of the engine and of all that it starts. megabytes is the peak of its largest provider.
 	seconds, cpu, megabytes float64
 	requests                int64
+	// ownShare is the CPU time of the command's own process, without its children, as a share of the seconds.
+	ownShare float64
 }
 
 // measure returns the least time of each role, and its most memory.
@@ -51,7 +54,10 @@ func (r row) measure() (best [roles]sample, err error) {
 				return best, err
 			}
 			last := cmp.Or(best[role], next)
-			best[role] = sample{min(last.seconds, next.seconds), min(last.cpu, next.cpu), max(last.megabytes, next.megabytes), max(last.requests, next.requests)}
+			best[role] = sample{
+				min(last.seconds, next.seconds), min(last.cpu, next.cpu),
+				max(last.megabytes, next.megabytes), max(last.requests, next.requests), max(last.ownShare, next.ownShare),
+			}
 		}
 	}
 	return best, nil
@@ -60,7 +66,7 @@ func (r row) measure() (best [roles]sample, err error) {
 // timed runs a command that must succeed, and counts what it asks of the cloud.
 func (c *cloud) timed(command *exec.Cmd) (s sample, err error) {
 	c.requests.Store(0)
-	start := time.Now()
+	start, own := time.Now(), 0.0
 	_, err = engine.Output(func(command *exec.Cmd) (int, error) {
 		if err := command.Start(); err != nil {
 			return 0, err
@@ -70,7 +76,7 @@ func (c *cloud) timed(command *exec.Cmd) (s sample, err error) {
 		for ticks := time.Tick(100 * time.Millisecond); ; {
 			select {
 			case <-ticks:
-				s.megabytes = max(s.megabytes, childrensPeak(command.Process.Pid))
+				s.megabytes, own = max(s.megabytes, childrensPeak(command.Process.Pid)), max(own, ownCPU(command.Process.Pid))
 			case <-ended:
 				s.cpu = (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
 				return command.ProcessState.ExitCode(), nil
@@ -78,7 +84,19 @@ func (c *cloud) timed(command *exec.Cmd) (s sample, err error) {
 		}
 	}, command)
 	s.seconds, s.requests = time.Since(start).Seconds(), c.requests.Load()
+	s.ownShare = own / s.seconds
 	return s, err
+}
+
+// ownCPU returns the CPU seconds that a running process has used so far, without its children's. It is 0 but on Linux.
+func ownCPU(pid int) float64 {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)) // The process may have ended.
+	var user, system float64
+	// These are the 12th and 13th fields after the program's name, in hundredths of a second.
+	if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > 12 {
+		_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
+	}
+	return (user + system) / 100
 }
 
 // childrensPeak returns the most megabytes that a running provider of a process has held. It is 0 but on Linux.

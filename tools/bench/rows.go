@@ -12,6 +12,7 @@ type row struct {
 	name, title, target string
 	runs                int
 	showsMemory         bool
+	isRehearsal         bool
 	prepare             func(*stage) (sides, error)
 }
 
@@ -28,6 +29,14 @@ var rows = []row{
 	{
 		name: "apply", title: "apply by Steady alone, 100 services with a grant each, rollouts of 3 s", target: "3.5x, in at most 1,000 requests", runs: 1,
 		prepare: firstApply(services(100)+grants, emulator.Weather{Latency: latency, OperationTime: 3 * time.Second}),
+	},
+	{
+		name: "rehearse", title: "rehearsal of a service with its account and secret, against its steps by hand", target: "under 30 s", runs: 2,
+		isRehearsal: true, prepare: rehearsal(serviceWithSecret),
+	},
+	{
+		name: "rehearse-100", title: "rehearsal of 100 services, against its steps by hand", target: "under 10% Steady's own", runs: 1,
+		isRehearsal: true, prepare: rehearsal(services(100)),
 	},
 }
 
@@ -75,5 +84,49 @@ const topics = `
 resource "google_pubsub_topic" "it" {
   count = 20
   name  = "topic-${count.index}"
+}
+`
+
+// serviceWithSecret has the longest of hashicorp/google's fixed waits in one chain: an account, then a grant.
+const serviceWithSecret = `
+resource "google_service_account" "shop" { account_id = "web-shop" }
+
+resource "google_secret_manager_secret" "password" {
+  secret_id = "password"
+  replication {
+    auto {}
+  }
+}
+
+resource "google_secret_manager_secret_version" "password" {
+  secret      = google_secret_manager_secret.password.id
+  secret_data = "first-password"
+}
+
+resource "google_secret_manager_secret_iam_member" "shop" {
+  secret_id = google_secret_manager_secret.password.id
+  role      = "roles/secretmanager.secretAccessor"
+  member    = google_service_account.shop.member
+}
+
+resource "google_cloud_run_v2_service" "shop" {
+  name                = "shop"
+  location            = "europe-west1"
+  deletion_protection = false
+  template {
+    service_account = google_service_account.shop.email
+    containers {
+      image = "example/shop:1"
+      env {
+        name = "PASSWORD"
+        value_source {
+          secret_key_ref {
+            secret  = google_secret_manager_secret_iam_member.shop.secret_id
+            version = google_secret_manager_secret_version.password.version
+          }
+        }
+      }
+    }
+  }
 }
 `

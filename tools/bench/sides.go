@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"steady.local/steady/emulator"
 	"steady.local/steady/internal/engine"
@@ -89,5 +90,30 @@ func firstApply(config string, weather emulator.Weather) func(*stage) (sides, er
 			}
 		}
 		return sides{baseline: by(s.incumbent()), subject: by(s.steady())}, nil
+	}
+}
+
+// rehearsal sets steady rehearse beside the engine's commands that a user would type for the same answer, as wide.
+func rehearsal(config string) func(*stage) (sides, error) {
+	return func(s *stage) (sides, error) {
+		c, err := s.newCloud()
+		if err != nil {
+			return sides{}, err
+		}
+		w, err := s.workspace(c, config, s.incumbent())
+		byHand := func() (sum sample, _ error) {
+			for _, arguments := range []string{"apply -auto-approve", "plan -detailed-exitcode", "destroy -auto-approve"} {
+				step, err := c.timed(w.Command(append(strings.Fields(arguments), "-parallelism=256")...))
+				if err != nil {
+					return sum, err
+				}
+				sum.seconds, sum.cpu = sum.seconds+step.seconds, sum.cpu+step.cpu
+			}
+			return sum, nil
+		}
+		return sides{baseline: byHand, subject: func() (sample, error) {
+			steady := sandbox.Workspace{Dir: w.Dir, Env: w.Env, Engine: []string{filepath.Join(s.programs, "steady")}}
+			return c.timed(steady.Command("rehearse", "--engine", *engineProgram))
+		}}, err
 	}
 }
