@@ -4,7 +4,7 @@ build:
 	go build -o bin/ ./cmd/...
 
 demo: build
-	@engine=$$(scripts/tool engine) && go run ./tools/demo -engine "$$engine" -provider bin/terraform-provider-steady
+	@engine=$$(scripts/tool engine) && go run ./tools/demo -engine "$$engine" -google "$$(scripts/tool google 7.33.0 2>/dev/null)"
 
 # Lint, and the tests that start no engine and build no program.
 check: lint

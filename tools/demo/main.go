@@ -1,4 +1,4 @@
-// Command demo runs each founding example through a real engine, against the emulator.
+// Command demo runs each founding example through a real engine, against the emulator, and then shows a rehearsal.
 package main
 
 import (
@@ -71,6 +71,8 @@ var examples = []example{
 var (
 	program  = flag.String("engine", engine.Default(), "Terraform or OpenTofu")
 	provider = flag.String("provider", "bin/terraform-provider-steady", "the provider's binary")
+	steady   = flag.String("steady", "bin/steady", "the steady program")
+	google   = flag.String("google", "", "hashicorp/google 7.33.0's binary, for the rehearsal")
 	folder   = flag.String("examples", "examples", "the folder of examples")
 )
 
@@ -83,6 +85,9 @@ func main() {
 		}
 	}
 	fmt.Printf("\nAll %d examples came out right.\n", len(examples))
+	if err := showRehearsal(); err != nil {
+		log.Fatalf("missing-grant: %v", err)
+	}
 }
 
 func (e example) show(cloud *emulator.Emulator, dir string) error {

@@ -51,7 +51,8 @@ func estate(t *testing.T, release string) string {
 
 func TestTheDemoComesOutRight(t *testing.T) {
 	t.Parallel()
-	demo := exec.Command("go", "run", "./tools/demo", "-engine", enginetest.Engine(t), "-provider", enginetest.Steady(t).Binary)
+	demo := exec.Command("go", "run", "./tools/demo", "-engine", enginetest.Engine(t), "-provider", enginetest.Steady(t).Binary,
+		"-steady", enginetest.Binary(t, "steady"), "-google", enginetest.Google(t).Binary)
 	demo.Dir = enginetest.Root()
 	if output, err := demo.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
