@@ -189,10 +189,12 @@ func (e *engine) Apply() error {
 	if e.value(e.state).HasUnknown() {
 		return fmt.Errorf("unknown after the apply: %s", e.value(e.state))
 	}
-	if interrupted := e.ctx.Err() != nil; interrupted {
+	select {
+	case <-e.ctx.Done():
 		return nil // An interrupted create succeeds with less than was planned.
+	default:
+		return e.keptPlan(e.value(planned.PlannedState), e.value(e.state))
 	}
-	return e.keptPlan(e.value(planned.PlannedState), e.value(e.state))
 }
 
 // keptPlan requires that every known value of a plan is in a later plan, or in the result.

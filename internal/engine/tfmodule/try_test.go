@@ -6,6 +6,52 @@ import (
 	"testing"
 )
 
+const (
+	triedRoot = `
+resource "google_x" "it" { count = 1 }
+resource "google_x" "sole" {}
+module "inner" {
+  source = "./inner"
+  given  = { whole = google_x.sole, name = google_x.sole.name }
+}
+module "many" {
+  source   = "./inner"
+  for_each = {}
+}
+locals {
+  whole = { a = google_x.it[0], b = "text" }
+  names = { for key, one in google_x.it : key => one.name }
+  kept  = { for key, one in google_x.it : key => one }
+  loop  = local.loop.again
+}
+`
+	triedInner = `
+resource "google_x" "own" {}
+output "whole" { value = google_x.own }
+output "name" { value = google_x.own.name }
+`
+	triedModules = `{"Modules": [{"Key": "inner", "Dir": "inner"}, {"Key": "many", "Dir": "inner"}]}`
+)
+
+func isTried(t *testing.T, inRoot, inInner string) bool {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range map[string]string{"main.tf": triedRoot + inRoot, "inner/main.tf": triedInner + inInner, ".terraform/modules/modules.json": triedModules} {
+		name = filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return PassedToTry(dir, func(string) string { return "" })("google_x")
+}
+
+func user(expression string) string {
+	return "resource \"other\" \"it\" {\n  for_each = google_x.it\n  value = " + expression + "\n}\n"
+}
+
 func TestOnlyAWholeResourceCountsAsTried(t *testing.T) {
 	for expression, want := range map[string]bool{
 		`try(google_x.it[0], null)`:                        true,
@@ -13,19 +59,36 @@ func TestOnlyAWholeResourceCountsAsTried(t *testing.T) {
 		`try(one(google_x.it[*]), null).name`:              true,
 		`var.on ? try((values(google_x.it)[0]), null) : 1`: true,
 		`try(local.whole["a"], null)`:                      true,
+		`lookup(google_x.it, "a").name`:                    true,
+		`lookup(each.value, "name")`:                       true,
+		`can(local.kept["a"])`:                             true,
+		`[for it in google_x.it : try(it, null)]`:          true,
+		`try(module.inner.whole, null)`:                    true,
+		`try(module.many["a"], null)`:                      true,
+		`try(module.many[*].whole, null)`:                  true,
 		`try(google_x.it[0].name, null)`:                   false,
 		`try(google_x.it[each.key].name, null)`:            false,
+		`try(google_x.sole["name"], each.value.name)`:      false,
 		`try(one(google_x.it[*].name), null)`:              false,
-		`try(local.whole.a.name, local.loop, local.none)`:  false,
+		`try(one(google_x.it).name, length(google_x.it))`:  false,
+		`try(local.whole.a.name, local.whole.b)`:           false,
+		`try(local.loop, local.none, module.none.whole)`:   false,
+		`lookup(local.names, "a", each.key)`:               false,
+		`[for it in google_x.it : try(it.name, null)]`:     false,
+		`try(module.inner.name, module.inner.whole.name)`:  false,
+		`try(module.many["whole"].name, null)`:             false,
 		`try(data.google_x.it, null)`:                      false,
 		`one(google_x.it)`:                                 false,
 	} {
-		dir := t.TempDir()
-		text := "locals {\n  whole = { a = google_x.it }\n  loop = local.loop\n}\noutput \"it\" { value = " + expression + " }\n"
-		if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
+		if got := isTried(t, user(expression), ""); got != want {
+			t.Errorf("%s: got %v", expression, got)
 		}
-		if got := PassedToTry(dir, func(string) string { return "" })("google_x"); got != want {
+	}
+}
+
+func TestATriedResourceIsFollowedThroughAVariable(t *testing.T) {
+	for expression, want := range map[string]bool{`try(var.given.whole, null)`: true, `try(var.given.name, var.given.whole.name, var.unset)`: false} {
+		if got := isTried(t, "", user(expression)); got != want {
 			t.Errorf("%s: got %v", expression, got)
 		}
 	}
