@@ -44,7 +44,7 @@ func serve(engineAddress string) error {
 		return err
 	}
 	server := grpc.NewServer(grpc.MaxRecvMsgSize(math.MaxInt32))
-	pulumirpc.RegisterResourceProviderServer(server, pulumi.NewServer(lifecycle.Host{Getenv: os.Getenv}, pulumirpc.NewEngineClient(engine)))
+	pulumirpc.RegisterResourceProviderServer(server, pulumi.NewServer(lifecycle.Host{Getenv: os.Getenv, Notices: lifecycle.SharedNotices()}, pulumirpc.NewEngineClient(engine)))
 	go stopWithEngine(server, grpc_health_v1.NewHealthClient(engine))
 	// The engine reads the port from the first line.
 	fmt.Println(listener.Addr().(*net.TCPAddr).Port)

@@ -44,7 +44,7 @@ func main() {
 	// Under the provider's name this program is the overlay's plugin, which has no command line.
 	if proxy.IsPlugin() {
 		onPlan, onWarnings := compare.Observers(os.Getenv)
-		if err := proxy.Serve(lifecycle.Host{Getenv: os.Getenv, OnPlan: onPlan}, onWarnings); err != nil {
+		if err := proxy.Serve(lifecycle.Host{Getenv: os.Getenv, OnPlan: onPlan, Notices: lifecycle.SharedNotices()}, onWarnings); err != nil {
 			say(err.Error())
 			os.Exit(exitFailed)
 		}

@@ -16,7 +16,7 @@ import (
 func main() {
 	terraform.TraceOnlyIfAsked()
 	onPlan, _ := compare.Observers(os.Getenv)
-	server := terraform.NewServer(lifecycle.Host{Getenv: os.Getenv, OnPlan: onPlan})
+	server := terraform.NewServer(lifecycle.Host{Getenv: os.Getenv, OnPlan: onPlan, Notices: lifecycle.SharedNotices()})
 	server.Catalog, server.IsPassedToTry = catalogFor("."), tfmodule.PassedToTry(".", os.Getenv)
 	if err := tf5server.Serve(terraform.Address, server.Standalone); err != nil {
 		log.Fatal(err)

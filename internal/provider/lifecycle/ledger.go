@@ -116,6 +116,12 @@ func (l *ledger) noteDelete(s target) {
 	l.with(s, func(on *parentNotes, project string) { on.deletedIn = append(on.deletedIn, project) })
 }
 
+// isCreating reports whether this run plans to make the target's parent.
+func (l *ledger) isCreating(s target) (is bool) {
+	l.with(s, func(on *parentNotes, project string) { is = includesProject(on.createdIn, project) })
+	return is
+}
+
 // isReplacing reports whether this run deletes the target's parent and makes it again.
 func (l *ledger) isReplacing(s target) (is bool) {
 	l.with(s, func(on *parentNotes, project string) {

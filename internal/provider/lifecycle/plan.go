@@ -69,11 +69,16 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 	if prior.State.Exists() {
 		s.rememberProtection(prior.State)
 	}
+	if prior.State.Exists() && t.HasPolicy() {
+		s.planKeep()
+	}
 	switch {
 	case prior.State.IsNull():
 		diagnostics = append(diagnostics, s.judgeAsReplacement(ctx, config)...)
 		if t.HasPolicy() {
-			planned.HandOver = s.planCreate()
+			var untold Diagnostics
+			planned.HandOver, untold = s.planCreate()
+			diagnostics = append(diagnostics, untold...)
 		}
 	case len(planned.Replace) > 0 && t.Grant != "":
 		planned.HandOver = s.planRevoke(prior.State)
@@ -90,7 +95,7 @@ func (p *Provider) Plan(ctx context.Context, t *catalog.Type, prior Instance, co
 // not become ready, or it is a grant that something else in this run takes away.
 func (s target) needsRewrite(prior Instance, config value.Value, result plan.Result) bool {
 	if s.Grant != "" {
-		return prior.State.Exists() && !result.Writes && s.provider.ledger.note(s.provider.grantOf(s.Type, prior.State), held)
+		return prior.State.Exists() && !result.Writes && s.provider.grantOf(s.Type, prior.State).isTakenAway()
 	}
 	// Traffic that is not known yet may turn out unchanged, and the plan would then be a retry after all.
 	return prior.Private.Unfinished != 0 && (!s.isRollback(prior.State, result.Planned) || config.Get(s.Routing).HasUnknown())

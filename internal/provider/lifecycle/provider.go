@@ -23,6 +23,7 @@ type Provider struct {
 	// attribution is the key of the label that says which engine made a resource.
 	attribution string
 	ledger      ledger
+	notices     Notices
 	// protections holds the protection of each resource in state that this run has seen, by target.key.
 	protections sync.Map
 	// resetByVariable is set if the environment, and not the configuration, asks to reset unconfigured settings.
@@ -38,7 +39,8 @@ type Host struct {
 	// AttributionLabel is the engine's, if that is not catalog.AttributionLabel.
 	AttributionLabel string
 	// OnPlan, if set, is told of every plan. It is called concurrently.
-	OnPlan func(Report)
+	OnPlan  func(Report)
+	Notices Notices
 	// Transport and Second are for tests: see gcp.Config.
 	Transport http.RoundTripper
 	Second    time.Duration
@@ -85,6 +87,7 @@ func Configure(settings value.Value, host Host) (*Provider, Diagnostics) {
 	return &Provider{
 		settings: settings, client: gcp.New(config), attribution: cmp.Or(host.AttributionLabel, catalog.AttributionLabel),
 		ledger: ledger{parents: map[parent]*parentNotes{}}, resetByVariable: resetIsOpen && text("unconfigured") == "reset", onPlan: host.OnPlan,
+		notices: host.Notices,
 	}, diagnostics
 }
 

@@ -33,10 +33,29 @@ func (s target) handOver(isAtRisk func(grant) bool) HandOver {
 	return HandOver(value.List(earlier...).String())
 }
 
-// planCreate notes that an object is to be made.
-func (s target) planCreate() HandOver {
+// planCreate notes that an object is to be made. If this run has seen one of that name, other provider blocks are told too.
+func (s target) planCreate() (HandOver, Diagnostics) {
 	s.provider.ledger.noteCreate(s)
-	return s.handOver(func(grant) bool { return true })
+	var diagnostics Diagnostics
+	if _, seen := s.provider.protections.Load(s.key()); seen || s.provider.ledger.isReplacing(s) {
+		if err := s.provider.notices.post(s); err != nil {
+			diagnostics = Diagnostics{{Warning: true, Summary: "Other provider blocks cannot be told of this replacement",
+				Detail: sentence(err.Error()) + "\n\nAny grant that they hold on the " + s.Noun + " needs a second apply."}}
+		}
+	}
+	return s.handOver(func(grant) bool { return true }), diagnostics
+}
+
+// planKeep notes that an object is in state, which comes before any plan to make it again.
+func (s target) planKeep() {
+	if !s.provider.ledger.isCreating(s) {
+		s.provider.notices.withdraw(s)
+	}
+}
+
+// isTakenAway reports whether this run takes away a grant that the configuration holds, and has not written it since.
+func (g grant) isTakenAway() bool {
+	return g.provider.ledger.note(g, held) || !g.provider.ledger.isCreating(g.target) && g.provider.notices.replacesParentOf(g.target)
 }
 
 // planRevoke notes that a grant resource is to be destroyed.
