@@ -117,13 +117,16 @@ func TestIgnoreChangesFollowsNames(t *testing.T) {
 }
 
 func TestIgnoreChangesFollowsARenamedContainer(t *testing.T) {
-	f := newFixture(t, serviceToken)
-	f.ignoreChanges = []string{"template.containers[0].image"}
-	f.up("create", service(``, `"name": "app",`))
-	f.deploy(`"example/app:2"`, "image")
-	f.must(f.read(f.id))
-	f.shows(f.up("update", service(``, `"name": "web",`)), `{"template.containers[0].name": "UPDATE"}`)
-	f.equal(f.container().Get("image"), `"example/app:2"`)
+	for _, refresh := range []bool{false, true} {
+		f := newFixture(t, serviceToken)
+		f.ignoreChanges = []string{"template.containers[0].image"}
+		f.up("create", service(``, `"name": "app",`))
+		if f.deploy(`"example/app:2"`, "image"); refresh {
+			f.must(f.read(f.id))
+		}
+		f.shows(f.up("update", service(``, `"name": "web",`)), `{"template.containers[0].name": "UPDATE"}`)
+		f.equal(f.container().Get("image"), `"example/app:2"`)
+	}
 }
 
 func TestIgnoringClaimsNothing(t *testing.T) {
