@@ -23,6 +23,7 @@ var rows = []row{
 	{name: "overlay-100", title: "plan through the overlay, 100 services", target: "1.8x", runs: 5, prepare: overlaidPlan(services(100))},
 	{name: "overlay-other", title: "plan through the overlay, other types only", target: "1.0x", runs: 7, prepare: overlaidPlan(topics)},
 	{name: "overlay-cold", title: "plan through the overlay, 1 service, with an empty cache", runs: 3, prepare: coldPlan(services(1))},
+	{name: "settle", title: "plan through the overlay, 100 of another type, against `STEADY_SETTLE=off`", target: "0.95x", runs: 5, prepare: settledPlan(queues)},
 	{name: "alone-1", title: "plan by Steady alone, 1 service", runs: 5, prepare: ownPlan(services(1))},
 	{name: "alone-100", title: "plan by Steady alone, 100 services", runs: 3, prepare: ownPlan(services(100))},
 	{name: "alone-1000", title: "plan by Steady alone, 1,000 services", target: "under 60 MB", runs: 1, showsMemory: true, prepare: ownPlan(services(1000))},
@@ -77,6 +78,17 @@ resource "google_cloud_run_v2_service_iam_member" "it" {
   location = "us-central1"
   role     = "roles/run.invoker"
   member   = "allUsers"
+}
+`
+
+// queues configure optional, computed values, so that each has a record of what may stay in force.
+const queues = `
+resource "google_cloud_tasks_queue" "it" {
+  count    = 100
+  name     = "queue-${count.index}"
+  location = "us-central1"
+  rate_limits { max_dispatches_per_second = 5 }
+  retry_config { max_attempts = 3 }
 }
 `
 

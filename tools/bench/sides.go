@@ -11,6 +11,7 @@ import (
 	"steady.local/steady/emulator"
 	"steady.local/steady/internal/engine"
 	"steady.local/steady/internal/engine/sandbox"
+	"steady.local/steady/internal/overlay/settle"
 )
 
 // emptyPlan times a plan, with its refresh, that must find nothing to do.
@@ -55,6 +56,22 @@ func coldPlan(config string) func(*stage) (sides, error) {
 			}
 			return c.emptyPlan(s.overlaid(w))()
 		}}, err
+	}
+}
+
+// settledPlan applies through the overlay, which starts each resource's record, and plans with that layer off and on.
+func settledPlan(config string) func(*stage) (sides, error) {
+	return func(s *stage) (sides, error) {
+		c, w, err := s.applied("", s.incumbent())
+		if err != nil {
+			return sides{}, err
+		}
+		on, off := s.overlaid(w), s.overlaid(w)
+		off.Env = append(off.Env, settle.Variable+"=off")
+		if err = w.Write("main.tf", config); err == nil {
+			_, err = on.Run("apply", "-auto-approve", "-parallelism=200")
+		}
+		return sides{baseline: c.emptyPlan(off), subject: c.emptyPlan(on)}, err
 	}
 }
 
