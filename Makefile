@@ -19,6 +19,8 @@ test:
 soak:
 	@seed=$${SEED:-$$(date +%s)} && echo "seed $$seed: make soak SEED=$$seed plays these histories again" && \
 	STEADY_HISTORIES=100000 go test -timeout 0 -v -run TestHistories ./internal/adapter/terraform -rapid.seed=$$seed
+	STEADY_REHEARSE_WHOLE=1 STEADY_TEST_ENGINE="$$(scripts/tool engine)" STEADY_TEST_GOOGLE="$$(scripts/tool google 7.33.0)" \
+	go test -run TakenOut ./cmd/steady
 
 lint:
 	go vet ./...

@@ -132,6 +132,9 @@ func (e *Emulator) Held(identity string) bool { return e.cloud.Held(identity) }
 // Journal returns an entry for each request so far, oldest first, if Options.Journal is set. See package journal.
 func (e *Emulator) Journal() []journal.Entry { return e.cloud.Journal() }
 
+// ProjectNumber returns the number that every emulator gives the project with this id.
+func ProjectNumber(id string) string { return platform.ProjectNumber(id) }
+
 // URL returns the emulator's address, with no trailing slash. One with no socket has a name that resolves nowhere,
 // for clients that use it as their transport.
 func (e *Emulator) URL() string {

@@ -141,6 +141,17 @@ func TestWhatIsUsedAndNotMadeCanBeAssumed(t *testing.T) {
 	}
 }
 
+func TestARevisionOfAnEarlierDeployCanBeAssumed(t *testing.T) {
+	c := open(t, emulator.Options{Journal: true, Assume: func(need journal.Need) bool { return need.Kind == journal.Object }})
+	pinnedTo := func(revision string) string {
+		return `{"template":{"containers":[{"image":"example/app:1"}]},"traffic":[{"type":"TRAFFIC_TARGET_ALLOCATION_TYPE_REVISION","percent":100,"revision":"` + revision + `"}]}`
+	}
+	c.Finish(c.Call("POST", c.V2("services?serviceId=app"), pinnedTo("app-00007-abc"))).Expect(`response.trafficStatuses.0.revision = "app-00007-abc"`)
+	same(t, []journal.Thing{{Kind: journal.Object, Name: "run.googleapis.com/projects/demo/locations/us-central1/services/app/revisions/app-00007-abc"}},
+		journal.Assumptions(c.cloud.Journal()))
+	c.deploy("app", pinnedTo("green")).Expect(`error.message has does not exist`) // No revision of app can have that name.
+}
+
 func TestACreateReplacesWhatWasAssumedAndKeepsItsGrants(t *testing.T) {
 	c := open(t, emulator.Options{Journal: true, Assume: func(need journal.Need) bool { return need.AddressedBy == "setIamPolicy" }})
 	const policy = `{"bindings":[{"role":"roles/viewer","members":["allUsers"]}]}`

@@ -116,11 +116,19 @@ func (w *World) Project(called string) Project {
 		}
 		return project
 	}
-	number := strconv.FormatUint(200_000_000_000+Hash(called)%800_000_000_000, 10)
+	number := ProjectNumber(called)
 	if w.projects.Get("", number) == nil {
 		w.projects.Put("", number, &called)
 	}
 	return Project{ID: called, Number: number, Called: called}
+}
+
+// ProjectNumber returns the number that a project's id has.
+func ProjectNumber(id string) string {
+	if id == demoID {
+		return demoNumber
+	}
+	return strconv.FormatUint(200_000_000_000+Hash(id)%800_000_000_000, 10)
 }
 
 // Hash returns a number that depends on the text alone.

@@ -24,7 +24,7 @@ import (
 type failure struct {
 	// address is empty if the error is about no resource.
 	address string
-	// said is the engine's summary. Its detail is left out, since that may quote a sensitive value.
+	// said is the engine's summary. A provider's detail is left out, since that may quote a sensitive value.
 	said string
 	// refusal is Google's message, if that is the cause.
 	refusal string
@@ -75,6 +75,9 @@ func summaryOf(d tfjson.Diagnostic) string {
 	if d.Address != "" && d.Range != nil {
 		d.Address += fmt.Sprintf(" (%s:%d)", d.Range.Filename, d.Range.Start.Line)
 	}
+	if d.Address == "" && d.Range != nil && d.Detail != "" { // The engine's own errors quote no sensitive value.
+		d.Summary += ": " + strings.TrimSuffix(d.Detail, ".")
+	}
 	return engine.Events{Errors: []tfjson.Diagnostic{d}}.Cause("")
 }
 
@@ -107,6 +110,8 @@ func (a *attempt) gapOf(f failure, text, values string) string {
 		return "the emulator does not know one of its fields"
 	case f.refusal != "" && stagedFault.MatchString(values) && !meant.MatchString(values):
 		return "the emulator fails one of its names on purpose"
+	case f.refusal != "" && a.refusedEarlier[f.address] == f.refusal:
+		return "the emulator refuses it as of " + a.From + " too: " + f.refusal
 	case f.isProtected:
 	case strings.Contains(text+values, scratch.MadeUp), slices.ContainsFunc(a.copy.Blocks[f.block()].Reads, readsAssumed):
 		return "it failed, perhaps only for a value that the rehearsal made up"

@@ -38,7 +38,8 @@ func (r *rehearsal) findEngine(ctx context.Context) error {
 		return err
 	}
 	r.Engine = program
-	if name, isUsual := engine.Named(program); isUsual {
+	target, _ := filepath.EvalSymlinks(program) // terraform may be a link to tofu, or to a program that manages both.
+	if name, isUsual := engine.Named(target); isUsual {
 		r.tofu = strings.HasPrefix(name, "tofu")
 		return nil
 	}

@@ -67,6 +67,8 @@ type attempt struct {
 	// copy is the configuration that is in the scratch folder, and earlier the blocks of the one from From.
 	copy    *scratch.Copy
 	earlier map[string]scratch.Block
+	// refusedEarlier has Google's message for each resource of that one which was refused.
+	refusedEarlier map[string]string
 	// isEarlier says that the copy is the one from From.
 	isEarlier bool
 	report    report.Report
@@ -164,7 +166,9 @@ func (a *attempt) applyEarlier(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	a.refusedEarlier = map[string]string{}
 	for _, f := range done.failures {
+		a.refusedEarlier[f.address] = f.refusal
 		a.skip(f.block(), "it could not be applied as of "+a.From+", so it counts as new")
 	}
 	a.earlier = a.copy.Blocks

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
 )
@@ -33,6 +35,22 @@ func (c *Cloud) assume(k *kind, at place, name string) (w *workload) {
 		}
 	})
 	return w
+}
+
+// assumeRevisions makes up each missing revision that a split names, if the caller has it assumed to be an earlier deploy's.
+func (c *Cloud) assumeRevisions(w *workload) {
+	if w.kind() == job {
+		return
+	}
+	for _, target := range w.Spec.Objects(w.kind().splits) {
+		name := target.Text("revision")
+		if strings.HasPrefix(name, w.Name+"-") && c.revisions.Get(w.revisionParent(), name) == nil &&
+			c.Assumed(c.fullName(w.place, w.Collection, w.Name).Child("revisions", name), w.key("revisions")+"/"+name) {
+			c.revisions.Put(w.revisionParent(), name, &revision{
+				Name: name, Owner: w.Name, UID: uuid.NewString(), Created: w.Created, Settled: w.Created, Template: w.Spec.Object("template"),
+			})
+		}
+	}
 }
 
 // codeNotFound is the gRPC code that users' reports show for an image that is not there.

@@ -76,6 +76,7 @@ func (c *Cloud) write(ch change) (w *workload, changed bool, err error) {
 	if newTemplate && ch.kind != job {
 		c.addRevision(w)
 	}
+	c.assumeRevisions(w)
 	c.start(w)
 	return w, true, nil
 }

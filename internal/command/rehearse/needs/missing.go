@@ -3,6 +3,7 @@ package needs
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,15 +57,19 @@ func (j *judge) lacksGrant(need journal.Need) bool {
 	return !j.mayInherit(need, email) && (j.isCreated(account) || j.isManaged(account) && j.isManaged(need.Name) || isGoogles && below != "" && j.isManaged(need.Name))
 }
 
+// projectNumber matches the number in the address of an account that Google makes.
+var projectNumber = regexp.MustCompile(`\d{9,}`)
+
 // mayInherit reports whether the configuration may give a permission in a way that the emulator does not follow: above
-// the project, through a set of principals, or by a service agent's role.
+// the project, through a set of principals, by a service agent's role, or under the number that the project really has.
 func (j *judge) mayInherit(need journal.Need, email string) bool {
 	_, project, _ := parts(need.Name)
 	for grant := range j.grantsMade {
 		isAbove := strings.Contains(grant.Name, "/folders/") || strings.Contains(grant.Name, "/organizations/")
 		covers := isAbove || grant.Name == need.Name || grant.Name == "cloudresourcemanager.googleapis.com/projects/"+project
 		isOwn := strings.EqualFold(grant.Member, need.Member)
-		if covers && (isOwn && (isAbove || strings.HasSuffix(strings.ToLower(grant.Role), "serviceagent")) ||
+		isRenumbered := !isOwn && strings.EqualFold(projectNumber.ReplaceAllString(grant.Member, "N"), projectNumber.ReplaceAllString(need.Member, "N"))
+		if covers && (isRenumbered || isOwn && (isAbove || strings.HasSuffix(strings.ToLower(grant.Role), "serviceagent")) ||
 			grant.Role == need.Role && strings.HasPrefix(grant.Member, "principalSet://cloudresourcemanager.")) {
 			return true
 		}

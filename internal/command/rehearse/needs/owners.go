@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"steady.local/steady/emulator"
 	"steady.local/steady/emulator/journal"
 	"steady.local/steady/internal/core/iam"
 	"steady.local/steady/internal/core/value"
@@ -78,8 +79,6 @@ func parts(name string) (service, project, rest string) {
 	return match[1], match[2], name[len(match[0]):]
 }
 
-var number = regexp.MustCompile(`^\d+$`)
-
 // isAt reports whether a resource's name has all that a journal's has. Ids spell the same place in several orders.
 func (n named) isAt(name string) bool {
 	_, project, rest := parts(name)
@@ -90,7 +89,7 @@ func (n named) isAt(name string) bool {
 	if rest == "" {
 		rest = "projects/" + project
 	}
-	if own = path.Base("/" + own); project != "" && own != "/" && !strings.EqualFold(own, project) && !number.MatchString(own) {
+	if own = path.Base("/" + own); project != "" && own != "/" && !strings.EqualFold(own, project) && own != emulator.ProjectNumber(project) {
 		return false
 	}
 	return !slices.ContainsFunc(segmentsOf(rest), func(segment string) bool { return !slices.Contains(n.segments, segment) })

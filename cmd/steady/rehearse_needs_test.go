@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"steady.local/steady/internal/command/rehearse/report"
+	"steady.local/steady/internal/testing/enginetest"
+)
+
+// omission is a configuration with one thing taken out, and the one finding that says how to put it back.
+type omission struct {
+	config, resource, fix string
+	// awaited is the resource that is no longer waited for, if it is still there.
+	awaited string
+	kind    report.Kind
+}
+
+var (
+	resourceBlock = regexp.MustCompile(`(?ms)^resource "(\w+)" "(\w+)" \{\n.*?^\}\n`)
+	dependency    = regexp.MustCompile(`(?m)^    (\w+\.\w+),\n`)
+	grantedRole   = regexp.MustCompile(`role += "(.*)"`)
+)
+
+// omissionsFrom takes out each line of a depends_on, and each grant with the line that waits for it.
+func omissionsFrom(config string) (all []omission) {
+	roles, blocks := map[string]string{}, map[string]string{}
+	for _, block := range resourceBlock.FindAllStringSubmatch(config, -1) {
+		address := block[1] + "." + block[2]
+		if blocks[address] = block[0]; grantedRole.MatchString(block[0]) {
+			roles[address] = grantedRole.FindStringSubmatch(block[0])[1]
+		}
+	}
+	for address, block := range blocks {
+		for _, line := range dependency.FindAllStringSubmatch(block, -1) {
+			without := strings.Replace(config, block, strings.Replace(block, line[0], "", 1), 1)
+			all = append(all, omission{without, address, "depends_on = [" + line[1] + "]", line[1], report.LuckOfOrder})
+			if role, isGrant := roles[line[1]]; isGrant {
+				all = append(all, omission{strings.Replace(without, blocks[line[1]], "", 1), address, role, "", report.Refused})
+			}
+		}
+	}
+	return all
+}
+
+// All the configurations share one rehearsal, as modules with a project each, so that the provider's waits overlap.
+// The sound one is applied whole. Of the others, the engine's time allows the two resources concerned and all that they
+// wait for, unless STEADY_REHEARSE_WHOLE is set, as make soak does.
+func TestARehearsalFindsEachGrantAndDependencyThatIsTakenOut(t *testing.T) {
+	t.Parallel()
+	r := newRehearsing(t, enginetest.Google(t))
+	text, err := os.ReadFile("testdata/rehearse/sound.tf")
+	r.Must(err)
+	sound := string(text)
+	omissions := omissionsFrom(sound)
+	want := len(dependency.FindAllString(sound, -1)) + len(grantedRole.FindAllString(sound, -1))
+	if size := len(resourceBlock.FindAllString(sound, -1)); size != 30 || len(omissions) != want {
+		t.Fatalf("%d resources, with %d of %d omissions", size, len(omissions), want)
+	}
+	var calls strings.Builder
+	for i, o := range append(omissions, omission{config: sound}) {
+		r.Must(r.Write(fmt.Sprintf("m%d/main.tf", i), o.config))
+		fmt.Fprintf(&calls, "module \"m%[1]d\" {\n  source = \"./m%[1]d\"\n  project = \"shop-%[1]d\"\n}\n", i)
+	}
+	r.Must(r.Write("main.tf", calls.String()))
+	arguments := []string{"--", fmt.Sprintf("-target=module.m%d", len(omissions))}
+	for i, o := range omissions {
+		for _, address := range []string{o.resource, cmp.Or(o.awaited, o.resource)} {
+			arguments = append(arguments, fmt.Sprintf("-target=module.m%d.%s", i, address))
+		}
+	}
+	if os.Getenv("STEADY_REHEARSE_WHOLE") != "" {
+		arguments = nil
+	}
+	found := r.report(2, arguments...)
+	for i, o := range omissions {
+		at := slices.IndexFunc(found.Findings, func(f report.Finding) bool {
+			return f.Resource == fmt.Sprintf("module.m%d.%s", i, o.resource) && f.Kind == o.kind && strings.Contains(f.Fix, o.fix)
+		})
+		if at < 0 {
+			t.Errorf("it missed that %s lacks %s", o.resource, o.fix)
+			continue
+		}
+		found.Findings = slices.Delete(found.Findings, at, at+1)
+	}
+	if len(found.Findings)+len(found.NotChecked) > 0 {
+		t.Errorf("false findings: %+v\nnot checked: %v", found.Findings, found.NotChecked)
+	}
+}
