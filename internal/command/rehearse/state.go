@@ -51,6 +51,7 @@ func (a *attempt) readState(plan planjson.Plan) (resources []needs.Resource, _ e
 			}
 			action := plan.Resources[r.Address].Action()
 			r.Created = !r.Imported && (action == planjson.Create || action == planjson.Replace)
+			r.Updated = action == planjson.Update
 			for _, path := range instance.Get("sensitive_attributes").Items() {
 				a.secrets = a.secrets.Add(valueAt(r.Values, path))
 			}

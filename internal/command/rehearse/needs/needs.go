@@ -3,6 +3,7 @@
 package needs
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ type Resource struct {
 	After []string
 	// Created says that this apply made it, and that on Google it would too: it is not imported.
 	Created bool
+	// Updated says that this apply changed it in place.
+	Updated bool
 	// Imported says that on Google it exists already.
 	Imported bool
 	// Opaque says that on Google it does more than it did here, by a provisioner or by a provider that was stood in for.
@@ -129,6 +132,9 @@ func (j *judge) consumers(entry journal.Entry, need journal.Need) (found []*Reso
 		return j.of(need.Name, true)
 	case !entry.Write || entry.Refusal != nil || entry.Action == "delete":
 		return nil
+	case entry.Fidelity == journal.Generic && entry.Action != "create" && entry.Action != "setIamPolicy":
+		// Some types are kept inside another's object, as a NAT is in its router, and then the write may be theirs.
+		return slices.DeleteFunc(j.of(entry.Object, false), func(r *Resource) bool { return !r.Updated || entry.Action != "update" || j.hasParts(r) })
 	case entry.Action != "setIamPolicy":
 		return j.of(entry.Object, false)
 	}
@@ -142,10 +148,30 @@ func (j *judge) consumers(entry journal.Entry, need journal.Need) (found []*Reso
 	return found
 }
 
+// hasParts reports whether the configuration has a type that is named as a part of a resource's.
+func (j *judge) hasParts(r *Resource) bool {
+	return slices.ContainsFunc(j.Resources, func(other Resource) bool { return strings.HasPrefix(other.Type, r.Type+"_") && !other.isGrant() })
+}
+
+// mayComeOnWith lists, for an API, those whose enabling may enable it too. Google does not publish which do.
+var mayComeOnWith = map[string][]string{
+	"compute":          {"container", "composer", "dataflow", "dataproc"},
+	"pubsub":           {"run", "cloudfunctions", "cloudbuild", "container", "eventarc"},
+	"artifactregistry": {"run", "cloudfunctions", "cloudbuild", "container"},
+}
+
+// mayBeOn reports whether an API may be enabled already when a resource's turn comes, whatever else enables it.
+func (j *judge) mayBeOn(api string, r *Resource) bool {
+	services, host := path.Split(api)
+	return j.inUse[api] || slices.ContainsFunc(mayComeOnWith[strings.TrimSuffix(host, ".googleapis.com")], func(other string) bool {
+		return slices.ContainsFunc(j.of(services+other+".googleapis.com", false), func(maker *Resource) bool { return slices.Contains(r.After, maker.Block) })
+	})
+}
+
 func (j *judge) judgeNeed(entry journal.Entry, need journal.Need, r *Resource) {
 	sources := slices.Concat(need.MetBy, need.MetLaterBy)
 	switch {
-	case r.Imported || need.Met && len(need.MetBy) == 0 || need.Kind == journal.API && j.inUse[need.Name]:
+	case r.Imported || need.Met && len(need.MetBy) == 0 || need.Kind == journal.API && j.mayBeOn(need.Name, r):
 		return
 	case entry.Number <= j.Planned:
 		if j.isRevoked(need, sources) && !r.Created {
@@ -185,8 +211,7 @@ func (j *judge) makers(source journal.Source) []*Resource {
 	case journal.Grant:
 		return j.ofGrant(thing)
 	case journal.API:
-		// Enabling Kubernetes Engine enables Compute Engine.
-		return append(j.of(thing.Name, false), j.of(strings.Replace(thing.Name, "/services/compute.", "/services/container.", 1), false)...)
+		return j.of(thing.Name, false)
 	}
 	return j.of(j.Entries[source.Entry-1].Object, false)
 }

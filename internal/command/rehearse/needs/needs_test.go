@@ -1,0 +1,86 @@
+package needs_test
+
+import (
+	"slices"
+	"testing"
+
+	"steady.local/steady/emulator/journal"
+	"steady.local/steady/internal/command/rehearse/needs"
+	"steady.local/steady/internal/core/value"
+)
+
+func created(typeName, values string, after ...string) needs.Resource {
+	address := typeName + ".it"
+	return needs.Resource{Address: address, Block: address, Type: typeName, Values: value.MustParse(values), After: after, Created: true}
+}
+
+func api(service string) journal.Thing {
+	return journal.Thing{Kind: journal.API, Name: "serviceusage.googleapis.com/projects/demo/services/" + service + ".googleapis.com"}
+}
+
+func enabler(service string) needs.Resource {
+	r := created("google_project_service", `{"project": "demo", "service": "`+service+`.googleapis.com"}`)
+	r.Address, r.Block = r.Type+"."+service, r.Type+"."+service
+	return r
+}
+
+// judged numbers the entries, and returns each finding as "RESOURCE needs RESOURCE".
+func judged(resources []needs.Resource, entries ...journal.Entry) (findings []string) {
+	for i := range entries {
+		entries[i].Number, entries[i].Write = i+1, true
+	}
+	for _, f := range needs.Judge(needs.Apply{Entries: entries, Resources: resources}).Findings {
+		findings = append(findings, f.Resource+" needs "+f.Needs)
+	}
+	return findings
+}
+
+func metByFirst(thing journal.Thing) []journal.Need {
+	return []journal.Need{{Thing: thing, Met: true, MetBy: []journal.Source{{Entry: 1, Thing: thing}}}}
+}
+
+func TestAnAPIMayComeOnWithAnother(t *testing.T) {
+	for waitsFor, want := range map[string][]string{
+		"pubsub": nil,
+		"run":    nil,
+		"dns":    {"google_pubsub_topic.it needs google_project_service.pubsub"},
+	} {
+		got := judged(
+			[]needs.Resource{
+				enabler("pubsub"), enabler("run"), enabler("dns"),
+				created("google_pubsub_topic", `{"id": "projects/demo/topics/events"}`, "google_project_service."+waitsFor),
+			},
+			journal.Entry{Action: "batchEnable", Made: []journal.Thing{api("pubsub"), api("run"), api("dns")}},
+			journal.Entry{Action: "create", Object: "pubsub.googleapis.com/projects/demo/topics/events", Needs: metByFirst(api("pubsub"))},
+		)
+		if !slices.Equal(got, want) {
+			t.Errorf("a topic that waits for %s has the findings %q, want %q", waitsFor, got, want)
+		}
+	}
+}
+
+func TestAnUpdateMayBeThatOfAPart(t *testing.T) {
+	subnet := journal.Thing{Kind: journal.Object, Name: "compute.googleapis.com/projects/demo/regions/r/subnetworks/inner"}
+	router := created("google_compute_router", `{"id": "projects/demo/regions/r/routers/edge"}`)
+	updated := router
+	updated.Created, updated.Updated = false, true
+	nat := created("google_compute_router_nat", `{"id": "demo/r/edge/nat"}`, router.Block, "google_compute_subnetwork.it")
+
+	for name, c := range map[string]struct {
+		resources []needs.Resource
+		want      []string
+	}{
+		"a new router's NAT":      {[]needs.Resource{router, nat}, nil},
+		"an updated router's NAT": {[]needs.Resource{updated, nat}, nil},
+		"the router's own update": {[]needs.Resource{updated}, []string{"google_compute_router.it needs google_compute_subnetwork.it"}},
+	} {
+		got := judged(
+			append(c.resources, created("google_compute_subnetwork", `{"id": "projects/demo/regions/r/subnetworks/inner"}`)),
+			journal.Entry{Action: "create", Fidelity: journal.Generic, Object: subnet.Name, Made: []journal.Thing{subnet}},
+			journal.Entry{Action: "update", Fidelity: journal.Generic, Object: "compute.googleapis.com/projects/demo/regions/r/routers/edge", Needs: metByFirst(subnet)},
+		)
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s has the findings %q, want %q", name, got, c.want)
+		}
+	}
+}
