@@ -59,3 +59,33 @@ func vanishedKey(fields schema.Fields, first, second value.Value) (key string) {
 	}
 	return key
 }
+
+// An import leaves the configured keys out of state, and puts in the mount that Google adds for Cloud SQL.
+func TestAPlanAfterAnImportHoldsWhenItsUnknownsAreResolved(t *testing.T) {
+	const volume = `{"name": "cloudsql", "cloud_sql_instance": {"instances": ["demo:us-central1:db"]}}`
+	volumesWith := func(name string) value.Value { return value.List(value.MustParse(volume).Set(value.Unknown, name)) }
+	for name, c := range map[string]struct {
+		typeName, config, path string
+		vague                  value.Value
+	}{
+		"labels":            {v1, `{"metadata": {"labels": {"team": "web"}}}`, "template.spec.containers", value.Unknown},
+		"annotations":       {v1, `{"metadata": {"annotations": {"team": "web"}}}`, "template.spec.containers", value.Unknown},
+		"all volumes":       {service, withCloudSQL(`{}`), "template.volumes", value.Unknown},
+		"a volume's name":   {service, withCloudSQL(`{}`), "template.volumes", volumesWith("name")},
+		"a volume's source": {service, withCloudSQL(`{}`), "template.volumes", volumesWith("cloud_sql_instance")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			e := r.engine(c.typeName)
+			r.apply(e, c.config)
+			r.must(e.Import("us-central1/app"))
+			resolved := configOf(c.typeName, c.config)
+			_, err := e.Plan(resolved.Set(c.vague, strings.Split(c.path, ".")...), true)
+			r.must(err)
+			first := e.value(e.planned.PlannedState)
+			_, err = e.Plan(resolved, false)
+			r.must(err)
+			r.must(e.keptPlan(first, e.value(e.planned.PlannedState)))
+		})
+	}
+}

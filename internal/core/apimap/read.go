@@ -131,7 +131,7 @@ func (c Codec) readBlocks(f *schema.Field, raw, prior value.Value, scope schema.
 	var partners []int
 	for i, partner := range f.Match(raw, prior) {
 		item := c.readObject(f.Fields, raw.At(i), prior.At(partner), scope)
-		if partner == schema.NoMatch && f.Implied != nil && f.Implied(item, scope) {
+		if partner == schema.NoMatch && f.Implied != nil && f.Implied(item, scope).True() {
 			continue
 		}
 		items, partners = append(items, item), append(partners, partner)

@@ -69,7 +69,7 @@ func (p *planner) asConfigured(f *schema.Field, at *cursor) value.Value {
 	switch {
 	case !f.AsConfigured || f.Unset(want) || want.Equal(next):
 		return next
-	case p.Config.HasUnknown() || p.Inherited.HasUnknown():
+	case p.isVague():
 		return value.Unknown
 	}
 	return want

@@ -14,13 +14,20 @@ import (
 func (p *planner) keyed(f *schema.Field, at *cursor, members value.Members) {
 	around := at.outer.values[prior]
 	sentBefore, cloud := at.values[prior], cloudKeys(f, at, prior)
-	own := p.ownKeys(f, at, cloud)
+	own, hasLateKeys := p.ownKeys(f, at, cloud)
 	members.Put(f.Name, keepIfEmpty(own, at.values[prior]))
 	sent := own
 	if f.Merged != "" {
 		sentBefore = value.Object(union(sentBefore, around.Get(f.Merged)))
 		sent = p.withInherited(f, at, own, sentBefore)
 		members.Put(f.Merged, keepIfEmpty(sent, around.Get(f.Merged)))
+	}
+	if hasLateKeys && p.addsKeys && p.isVague() {
+		// The update that would bring those keys into state may turn out to be none.
+		members[f.Name] = value.Unknown
+		if f.Merged != "" {
+			members[f.Merged] = value.Unknown
+		}
 	}
 	if p.keysChange(f, at, sent, sentBefore, cloud) {
 		p.changes(f, at, own)
@@ -63,10 +70,11 @@ func cloudKeys(f *schema.Field, at *cursor, t tree) value.Value {
 }
 
 // ownKeys plans the map itself: the configured keys, and those in state that are not the configuration's to remove.
-func (p *planner) ownKeys(f *schema.Field, at *cursor, cloud value.Value) value.Value {
+// A late key is a configured one that the cloud has and state lacks. Only the second pass adds it.
+func (p *planner) ownKeys(f *schema.Field, at *cursor, cloud value.Value) (own value.Value, hasLateKeys bool) {
 	want, have := at.values[config], at.values[prior]
 	if want.IsUnknown() {
-		return want
+		return want, false
 	}
 	keys := value.Members{}
 	for key := range union(have, want) {
@@ -76,16 +84,19 @@ func (p *planner) ownKeys(f *schema.Field, at *cursor, cloud value.Value) value.
 		case wanted.IsNull() && owner == Configuration:
 		case wanted.IsNull() || held.Exists() && entry.Same(wanted, held, p.Facts):
 			keys.Put(key, held)
-		case held.IsNull() && !p.addsKeys && cloud.Get(key).Equal(wanted) && (owner == Configuration || owner == Unattributed && (p.imported || f.IsForeign(key, wanted))):
-			p.skippedKeys = true // An import left it out, or a state upgrade took it for one of the server's keys.
+		case held.IsNull() && cloud.Get(key).Equal(wanted) && (owner == Configuration || owner == Unattributed && (p.imported || f.IsForeign(key, wanted))):
+			// An import left it out, or a state upgrade took it for one of the server's keys.
+			if hasLateKeys, p.skippedKeys = true, true; p.addsKeys {
+				keys[key] = wanted
+			}
 		default:
 			keys[key] = wanted
 		}
 	}
 	if len(keys) == 0 && want.IsNull() {
-		return want
+		return want, hasLateKeys
 	}
-	return value.Object(keys)
+	return value.Object(keys), hasLateKeys
 }
 
 // withInherited returns the map's own keys on top of the provider's default ones.

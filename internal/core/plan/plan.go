@@ -60,11 +60,14 @@ func Plan(request Request) Result {
 	request.Record = request.Record.orInferred(request.Fields, request.Config, request.Prior)
 	p := &planner{Request: request, imported: imported}
 	if p.run(); p.skippedKeys && !p.Planned.Equal(p.Prior) {
-		p = &planner{Request: request, addsKeys: true}
+		p = &planner{Request: request, imported: imported, addsKeys: true}
 		p.run()
 	}
 	return p.Result
 }
+
+// isVague reports whether any input is unknown, so that a plan which writes may yet turn out to be empty.
+func (p *planner) isVague() bool { return p.Config.HasUnknown() || p.Inherited.HasUnknown() }
 
 func (p *planner) run() {
 	root := &cursor{fresh: p.Prior.IsNull()}
@@ -198,8 +201,8 @@ func (p *planner) blocks(f *schema.Field, at *cursor) value.Value {
 	}
 	partners := f.Match(want, have)
 	if f.Implied != nil {
-		implied := impliedItems(f, at)
-		if len(implied) > 0 && f.Source(at.scope(config)).IsUnknown() {
+		implied, isKnown := impliedItems(f, at)
+		if !isKnown {
 			return value.Unknown
 		}
 		for _, i := range implied {
@@ -215,15 +218,22 @@ func (p *planner) blocks(f *schema.Field, at *cursor) value.Value {
 	return value.List(items...)
 }
 
-// impliedItems returns the places in state of the items that the server added and may add again.
-func impliedItems(f *schema.Field, at *cursor) (places []int) {
-	if f.Source(at.scope(prior)).True() && f.Source(at.scope(config)).IsZero() {
-		return nil
+// impliedItems returns the places in state of the items that the server added and may add again, and whether
+// they are known yet.
+func impliedItems(f *schema.Field, at *cursor) (places []int, isKnown bool) {
+	source := f.Source(at.scope(config))
+	if f.Source(at.scope(prior)).True() && source.IsZero() {
+		return nil, true
 	}
 	for i, item := range at.items(f, prior) {
-		if item.values[config].IsNull() && item.values[owned].Get(f.Key).IsNull() && f.Implied(item.values[prior], at.scope(config)) {
+		if !item.values[config].IsNull() || !item.values[owned].Get(f.Key).IsNull() {
+			continue
+		}
+		if implied := f.Implied(item.values[prior], at.scope(config)); implied.IsUnknown() {
+			return nil, false
+		} else if implied.True() {
 			places = append(places, i)
 		}
 	}
-	return places
+	return places, len(places) == 0 || !source.IsUnknown()
 }

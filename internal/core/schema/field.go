@@ -137,7 +137,8 @@ type Items struct {
 	// Floating names the one item whose place the server chooses. Only the order of the others counts.
 	Floating string
 	// Implied reports whether an item is one that the server adds unasked, which it does where Source is true.
-	Implied func(item value.Value, scope Scope) bool
+	// The answer is unknown while it depends on a value that is.
+	Implied func(item value.Value, scope Scope) value.Value
 }
 
 // Keys belong to a Keyed map.

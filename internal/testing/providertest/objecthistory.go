@@ -259,7 +259,9 @@ func (h *history) importAgain() {
 	} else {
 		action = h.reimport(h.config)
 	}
-	h.claimed, h.recordWasLost, h.leftovers.imported = value.Null, true, true
+	// State now has the cloud's spelling, in which a launch stage that no feature needs is the default.
+	h.claimed, h.recordWasLost, h.leftovers = value.Null, true, leftovers{imported: true}
+	h.leftovers.keep(h.Fields, h.config, past{inForce: h.inForce, state: h.engine.State()})
 	h.check(action, h.twinWith(h.inForce))
 }
 

@@ -38,8 +38,18 @@ func checkCloudSQLPath(c catalog.Change, template string) (findings []catalog.Fi
 }
 
 // isCloudSQLMount recognises the mount that Cloud Run adds for a Cloud SQL volume.
-func isCloudSQLMount(mount value.Value, scope schema.Scope) bool {
-	return mount.Get("mount_path").Text() == cloudSQLPath && isCloudSQLVolume(mount.Get("name"), scope.Find("volumes"))
+func isCloudSQLMount(mount value.Value, scope schema.Scope) value.Value {
+	volumes := scope.Find("volumes")
+	isVague := func(volume value.Value) bool {
+		return volume.Get("name").IsUnknown() || volume.Get("cloud_sql_instance").IsUnknown()
+	}
+	switch {
+	case mount.Get("mount_path").Text() != cloudSQLPath:
+		return value.Bool(false)
+	case volumes.IsUnknown() || slices.ContainsFunc(volumes.Items(), isVague):
+		return value.Unknown
+	}
+	return value.Bool(isCloudSQLVolume(mount.Get("name"), volumes))
 }
 
 func isCloudSQLVolume(name, volumes value.Value) bool {
