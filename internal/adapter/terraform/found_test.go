@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -187,5 +188,23 @@ func TestALabelThatNamesTheEngineIsOursWithNoRecord(t *testing.T) {
 		r.apply(e, `{"template": {"labels": {"managed-by": "`+manager+`"}}}`)
 		e.private = nil
 		r.plans(e, `{}`, action)
+	}
+}
+
+// State lacks a key that someone else set, and a missing key can equal the value that is then configured.
+func TestAKeyThatIsConfiguredAtItsDefaultReplacesSomeoneElsesValue(t *testing.T) {
+	for _, c := range []struct{ inAPI, inConfig, key, theirs, ours string }{
+		{"metadata.annotations", "metadata.annotations", "run.googleapis.com/ingress", "internal", "all"},
+		{"spec.template.metadata.annotations", "template.metadata.annotations", "autoscaling.knative.dev/maxScale", "5", "100"},
+	} {
+		t.Run(c.key, func(t *testing.T) {
+			r := newRig(t)
+			e := r.engine(v1)
+			r.apply(e, `{}`)
+			inAPI := append(strings.Split(c.inAPI, "."), c.key)
+			r.other(http.MethodPut, v1URL, r.live(v1URL).Set(value.String(c.theirs), inAPI...).String())
+			r.apply(e, value.Null.Set(value.String(c.ours), append(strings.Split(c.inConfig, "."), c.key)...).String())
+			r.equal(r.live(v1URL).Get(inAPI...), `"`+c.ours+`"`)
+		})
 	}
 }

@@ -32,7 +32,7 @@ func (c Codec) writeObject(fields schema.Fields, prior, planned, live value.Valu
 				before, next = prior.Get(f.Merged).Or(before), planned.Get(f.Merged)
 			}
 			document = document.Set(c.writeEntries(f, before, next, document.Get(f.API...)), f.API...)
-		case f.Same(next, before, c.Facts) && (next.IsNull() || live.Exists() && (prior.Exists() || member(f, live).IsNull())):
+		case f.Same(next, before, c.Facts) && !gainsKey(f, before, next) && (next.IsNull() || live.Exists() && (prior.Exists() || member(f, live).IsNull())):
 			// The plan does not change it, so whatever the cloud holds stays.
 		case f.Write != nil:
 			document = f.Write(document, planned)
@@ -44,6 +44,17 @@ func (c Codec) writeObject(fields schema.Fields, prior, planned, live value.Valu
 		}
 	}
 	return document
+}
+
+// gainsKey reports whether the plan adds a key to a Keyed map in a block. State lacks the keys that others
+// set, so the cloud may hold another value even if the new one is the key's default.
+func gainsKey(f *schema.Field, prior, planned value.Value) bool {
+	if f.Kind == schema.Keyed {
+		return slices.ContainsFunc(planned.Names(), func(key string) bool { return prior.Get(key).IsNull() })
+	}
+	return f.Type == schema.Block && planned.Exists() && slices.ContainsFunc(f.Fields, func(member *schema.Field) bool {
+		return gainsKey(member, prior.Get(member.Name), planned.Get(member.Name))
+	})
 }
 
 // set is the reverse of member. It also removes the objects on the path that it leaves empty.

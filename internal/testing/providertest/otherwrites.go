@@ -11,6 +11,8 @@ import (
 // takes over the row that it names.
 type otherWrite struct {
 	row, path, json string
+	// key is a last step of the path that has dots in it.
+	key string
 }
 
 var otherWrites = map[catalog.API][]otherWrite{
@@ -28,6 +30,7 @@ var otherWrites = map[catalog.API][]otherWrite{
 	catalog.ServicesV1: {
 		{path: "metadata.labels.audit", json: `"on"`},
 		{path: "spec.template.metadata.annotations.commit", json: `"4f2a"`},
+		{row: "run.googleapis.com/ingress", path: "metadata.annotations", key: "run.googleapis.com/ingress", json: `"internal"`},
 		{row: "spec.timeout_seconds", path: "spec.template.spec.timeoutSeconds", json: `77`},
 		{row: "limits.memory", path: "spec.template.spec.containers.main.resources.limits.memory", json: `"4Gi"`},
 	},
@@ -47,7 +50,11 @@ var otherWrites = map[catalog.API][]otherWrite{
 }
 
 func (o otherWrite) apply(live value.Value) value.Value {
-	return setPath(live, strings.Split(o.path, "."), value.MustParse(o.json))
+	path := strings.Split(o.path, ".")
+	if o.key != "" {
+		path = append(path, o.key)
+	}
+	return setPath(live, path, value.MustParse(o.json))
 }
 
 func setPath(v value.Value, path []string, member value.Value) value.Value {
