@@ -15,6 +15,7 @@ func (p *planner) keyed(f *schema.Field, at *cursor, members value.Members) {
 	around := at.outer.values[prior]
 	sentBefore, cloud := at.values[prior], cloudKeys(f, at, prior)
 	own, hasLateKeys := p.ownKeys(f, at, cloud)
+	p.foundLateKeys = p.foundLateKeys || hasLateKeys
 	members.Put(f.Name, keepIfEmpty(own, at.values[prior]))
 	sent := own
 	if f.Merged != "" {
@@ -86,7 +87,8 @@ func (p *planner) ownKeys(f *schema.Field, at *cursor, cloud value.Value) (own v
 			keys.Put(key, held)
 		case held.IsNull() && cloud.Get(key).Equal(wanted) && (owner == Configuration || owner == Unattributed && (p.imported || f.IsForeign(key, wanted))):
 			// An import left it out, or a state upgrade took it for one of the server's keys.
-			if hasLateKeys, p.skippedKeys = true, true; p.addsKeys {
+			hasLateKeys = true
+			if p.addsKeys {
 				keys[key] = wanted
 			}
 		default:

@@ -47,8 +47,8 @@ type planner struct {
 	// resetsUnattributed is set in a trial that finds out which unattributed settings are off their default.
 	resetsUnattributed bool
 	// A configured key can be in the cloud and missing from state. That alone is worth no update, so the
-	// first pass only sets skippedKeys. If there is an update anyway, a second pass has addsKeys.
-	skippedKeys, addsKeys bool
+	// first pass only sets foundLateKeys. If there is an update anyway, a second pass has addsKeys.
+	foundLateKeys, addsKeys bool
 	// imported is set from an import until the first update.
 	imported bool
 }
@@ -59,7 +59,7 @@ func Plan(request Request) Result {
 	imported := request.Record != nil && !request.Record.HasSeenApply()
 	request.Record = request.Record.orInferred(request.Fields, request.Config, request.Prior)
 	p := &planner{Request: request, imported: imported}
-	if p.run(); p.skippedKeys && !p.Planned.Equal(p.Prior) {
+	if p.run(); p.foundLateKeys && !p.Planned.Equal(p.Prior) {
 		p = &planner{Request: request, imported: imported, addsKeys: true}
 		p.run()
 	}

@@ -132,9 +132,11 @@ func (j *judge) consumers(entry journal.Entry, need journal.Need) (found []*Reso
 		return j.of(need.Name, true)
 	case !entry.Write || entry.Refusal != nil || entry.Action == "delete":
 		return nil
-	case entry.Fidelity == journal.Generic && entry.Action != "create" && entry.Action != "setIamPolicy":
+	case entry.Fidelity == journal.Generic && entry.Action == "update":
 		// Some types are kept inside another's object, as a NAT is in its router, and then the write may be theirs.
-		return slices.DeleteFunc(j.of(entry.Object, false), func(r *Resource) bool { return !r.Updated || entry.Action != "update" || j.hasParts(r) })
+		return slices.DeleteFunc(j.of(entry.Object, false), func(r *Resource) bool { return !r.Updated || j.hasParts(r) })
+	case entry.Fidelity == journal.Generic && entry.Action != "create" && entry.Action != "setIamPolicy":
+		return nil // Nothing says which resource called any other method.
 	case entry.Action != "setIamPolicy":
 		return j.of(entry.Object, false)
 	}
