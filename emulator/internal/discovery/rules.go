@@ -83,10 +83,13 @@ var (
 
 // checkReference refuses the wrong attribute of a key or an account: the key's name for its id, or the account's member for its address.
 func checkReference(field, key, text string) error {
-	var r platform.Refusals
-	r.If(text != "" && !strings.Contains(text, "/") && keyField.MatchString(key), field, platform.KeyForm)
-	r.If(strings.HasPrefix(text, "serviceAccount:") && accountField.MatchString(key), field, "That account does not exist: give its address without serviceAccount: before it.")
-	return r.First()
+	switch {
+	case keyField.MatchString(key):
+		return platform.CheckKeyName(field, text)
+	case accountField.MatchString(key) && strings.HasPrefix(text, "serviceAccount:"):
+		return platform.Invalid.At(field, "That account does not exist: give its address without serviceAccount: before it.")
+	}
+	return nil
 }
 
 // checkRule refuses a value that is set and breaks a rule.

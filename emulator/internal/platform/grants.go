@@ -38,12 +38,13 @@ var notInConditions = regexp.MustCompile(`\bresource\.(labels|tags|location|proj
 
 func checkCondition(expression string) error {
 	const field = "condition.expression"
-	if unknown := notInConditions.FindString(Unquoted(expression)); unknown != "" {
+	bare := Unquoted(expression)
+	if unknown := notInConditions.FindString(bare); unknown != "" {
 		return Invalid.At(field, "The expression does not compile: a condition has no %s. It has resource.name.startsWith, endsWith and resource.matchTag.", unknown)
 	}
 
 	var r Refusals
-	operators := strings.Count(Unquoted(expression), "&&") + strings.Count(Unquoted(expression), "||")
+	operators := strings.Count(bare, "&&") + strings.Count(bare, "||")
 	r.If(operators > maxOperators, field, "A condition can have at most %d logic operators. Split it over several grants.", maxOperators)
 	r.Add(CheckCEL(field, expression))
 	return r.First()

@@ -6,14 +6,19 @@ import (
 	"steady.local/steady/emulator/journal"
 )
 
-// KeyForm is the refusal of a Cloud KMS key that is given by its short name.
-const KeyForm = "A key must be of the form projects/PROJECT/locations/LOCATION/keyRings/RING/cryptoKeys/NAME."
+// CheckKeyName refuses a Cloud KMS key that is given by its short name.
+func CheckKeyName(field, key string) error {
+	if key != "" && !strings.Contains(key, "/") {
+		return Invalid.At(field, "A key must be of the form %s.", CryptoKeyForm)
+	}
+	return nil
+}
 
 // RequireKey returns an error if a Cloud KMS key is missing, is not in the location, or may not be used by the service's agent
 // (cloud.google.com/kms/docs/cmek). With an empty key it checks nothing, and with an empty location it does not compare locations.
 func (w *World) RequireKey(key, agent, location string) error {
-	if w.IsStrict() && key != "" && !strings.Contains(key, "/") {
-		return Invalid.At("kmsKeyName", KeyForm)
+	if err := CheckKeyName("kmsKeyName", key); err != nil && w.IsStrict() {
+		return err
 	}
 
 	name := w.Name("cloudkms", key)

@@ -99,9 +99,12 @@ func (p Resource) OwnID() value.Value { return p.idIn(p.Planned()) }
 // PriorID is OwnID before the change.
 func (p Resource) PriorID() value.Value { return p.idIn(p.Change.Before) }
 
+// ObjectType returns the resource's type so that it ends in the noun for its object. A log bucket's type has a word more.
+func (p Resource) ObjectType() string { return strings.Replace(p.Type, "_bucket_config", "_bucket", 1) }
+
 func (p Resource) idIn(attributes value.Value) value.Value {
-	noun := strings.Replace(p.Type, "_bucket_config", "_bucket", 1) // A log bucket's type has a word more.
-	id := attributes.Get(noun[strings.LastIndexByte(noun, '_')+1:] + "_id")
+	words := strings.Split(p.ObjectType(), "_")
+	id := attributes.Get(words[len(words)-1] + "_id")
 	if id.Kind() == value.StringKind {
 		return id
 	}

@@ -41,7 +41,7 @@ func (a *assumer) assume(need journal.Need) bool {
 
 	id, collection := path.Base(need.Name), strings.ToLower(path.Base(path.Dir(need.Name)))
 	return !slices.ContainsFunc((*a.unmade.Load())[need.AddressedBy], func(r planjson.Resource) bool {
-		if !isTypeOf(collection, r.Type) {
+		if !isTypeOf(collection, r.ObjectType()) {
 			return false
 		}
 		own := r.OwnID()
@@ -53,6 +53,5 @@ func (a *assumer) assume(need journal.Need) bool {
 // fits roles, addresses and policies alike.
 func isTypeOf(collection, resourceType string) bool {
 	stem := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(collection, "s"), "e"), "i")
-	resourceType = strings.Replace(resourceType, "_bucket_config", "_bucket", 1) // A log bucket's type has a word more.
 	return strings.HasSuffix(strings.TrimRight(strings.ReplaceAll(resourceType, "_", ""), "ey"), strings.TrimRight(stem, "ey"))
 }

@@ -17,6 +17,7 @@ import (
 	"steady.local/steady/internal/command/rehearse/scratch"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/engine/addrs"
+	"steady.local/steady/internal/provider/grants"
 )
 
 // This file reads and edits the rehearsal's own state. The engine records there all that each resource waits for.
@@ -88,13 +89,10 @@ func (a *attempt) readState(plan planjson.Plan) (resources []needs.Resource, _ e
 	return resources, err
 }
 
-var (
-	// providing matches the types that can grant a role, enable an API or put content somewhere: some of Google's, and
-	// those that run a program or call any API.
-	providing = regexp.MustCompile(`^google_.*(_iam_(member|binding|policy)|_secret_version|_bucket_object|_project_service|_networking_connection)$|` +
-		`^(shell|restapi|terracurl|docker|ko|oci|apko|skopeo2?|gcrane)_`)
-	grantType = regexp.MustCompile(`^google_.*_iam_(member|binding|policy)$`)
-)
+// providing matches the types that can grant a role, enable an API or put content somewhere: some of Google's, and
+// those that run a program or call any API.
+var providing = regexp.MustCompile(`^google_.*(_iam_(member|binding|policy)|_secret_version|_bucket_object|_project_service|_networking_connection)$|` +
+	`^(shell|restapi|terracurl|docker|ko|oci|apko|skopeo2?|gcrane)_`)
 
 // mayProvide reports whether a stubbed block may, on Google, make what another resource needs. A data source only reads,
 // unless it runs a program.
@@ -104,7 +102,7 @@ func mayProvide(block addrs.Block) bool {
 
 func (a *attempt) hasStubbedGrants() bool {
 	for address, block := range a.copy.Blocks {
-		if block.IsStubbed() && address.Mode == addrs.Managed && grantType.MatchString(address.Type) {
+		if block.IsStubbed() && mayProvide(address) && grants.IsGrant(address.Type) {
 			return true
 		}
 	}

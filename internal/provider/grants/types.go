@@ -21,6 +21,12 @@ func ScopeOf(typeName string) (family string, _ iam.Scope) {
 	return "", ""
 }
 
+// IsGrant reports whether a resource type is a member, a binding or a policy.
+func IsGrant(typeName string) bool {
+	_, scope := ScopeOf(typeName)
+	return scope != ""
+}
+
 // ParentID returns a key for the parent of a grant in state. It takes that from the grant's id, which starts with the parent's full name
 // however the arguments spell it. It returns "" if the id has another form.
 func ParentID(family string, scope iam.Scope, state value.Value) string {

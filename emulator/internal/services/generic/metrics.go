@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
@@ -25,22 +26,28 @@ type series struct{ kind, values string }
 
 // knownMetric describes the metrics whose types, less ".googleapis.com", match a pattern.
 type knownMetric struct {
-	pattern string
+	pattern *regexp.Regexp
 	series
 }
 
-var knownMetrics = []knownMetric{
-	{`(run|cloudfunctions|loadbalancing|pubsub|serviceruntime)/.*(latencies|/utilizations|execution_times|user_memory_bytes)`, series{delta, distribution}},
-	{`run/container/max_request_concurrencies|cloudtasks/queue/task_attempt_delays|appengine/http/server/response_latencies`, series{delta, distribution}},
-	{`(run|cloudfunctions|loadbalancing|pubsub|storage|cloudtasks|serviceruntime)/.*(request|execution|attempt|message)_count`, series{delta, numeric}},
-	{`run/container/billable_instance_time|appengine/http/server/response_count|compute/instance/uptime`, series{delta, numeric}},
-	{`(cloudsql|compute|pubsub|run|cloudfunctions)/.*/(utilization|num_undelivered_messages|oldest_unacked_message_age|instance_count|active_instances)`, series{gauge, numeric}},
-	{`cloudsql/database/(up|network/connections|postgresql/num_backends|disk/bytes_used)|cloudtasks/queue/depth|storage/storage/(total_bytes|object_count)`, series{gauge, numeric}},
-	{`redis/(stats/memory/(maxmemory|usage|\w+_ratio)|clients/connected)|kubernetes\.io/(container|node|pod)/\w+/(\w*utilization|used_bytes)`, series{gauge, numeric}},
-	{`kubernetes\.io/(container/restart_count|(container|node)/cpu/core_usage_time|(pod|node)/network/\w+_bytes_count)`, series{cumulative, numeric}},
-	{`monitoring/uptime_check/(request_latency|time_until_ssl_cert_expires)`, series{gauge, numeric}},
-	{`monitoring/uptime_check/check_passed|serviceruntime/quota/exceeded`, series{gauge, boolean}},
-}
+// whole compiles a pattern that must match all of a text.
+func whole(pattern string) *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")$") }
+
+// knownMetrics is compiled at its first use, so that the emulator starts quickly.
+var knownMetrics = sync.OnceValue(func() []knownMetric {
+	return []knownMetric{
+		{whole(`(run|cloudfunctions|loadbalancing|pubsub|serviceruntime)/.*(latencies|/utilizations|execution_times|user_memory_bytes)`), series{delta, distribution}},
+		{whole(`run/container/max_request_concurrencies|cloudtasks/queue/task_attempt_delays|appengine/http/server/response_latencies`), series{delta, distribution}},
+		{whole(`(run|cloudfunctions|loadbalancing|pubsub|storage|cloudtasks|serviceruntime)/.*(request|execution|attempt|message)_count`), series{delta, numeric}},
+		{whole(`run/container/billable_instance_time|appengine/http/server/response_count|compute/instance/uptime`), series{delta, numeric}},
+		{whole(`(cloudsql|compute|pubsub|run|cloudfunctions)/.*/(utilization|num_undelivered_messages|oldest_unacked_message_age|instance_count|active_instances)`), series{gauge, numeric}},
+		{whole(`cloudsql/database/(up|network/connections|postgresql/num_backends|disk/bytes_used)|cloudtasks/queue/depth|storage/storage/(total_bytes|object_count)`), series{gauge, numeric}},
+		{whole(`redis/(stats/memory/(maxmemory|usage|\w+_ratio)|clients/connected)|kubernetes\.io/(container|node|pod)/\w+/(\w*utilization|used_bytes)`), series{gauge, numeric}},
+		{whole(`kubernetes\.io/(container/restart_count|(container|node)/cpu/core_usage_time|(pod|node)/network/\w+_bytes_count)`), series{cumulative, numeric}},
+		{whole(`monitoring/uptime_check/(request_latency|time_until_ssl_cert_expires)`), series{gauge, numeric}},
+		{whole(`monitoring/uptime_check/check_passed|serviceruntime/quota/exceeded`), series{gauge, boolean}},
+	}
+})
 
 var metricType = regexp.MustCompile(`metric\.type\s*=\s*"([^"]+)"`)
 
@@ -66,8 +73,8 @@ func describeMetric(c *resource.Call, filter string) series {
 		return series{delta, numeric}
 	}
 
-	for _, known := range knownMetrics {
-		if regexp.MustCompile("^(?:" + known.pattern + ")$").MatchString(name) {
+	for _, known := range knownMetrics() {
+		if known.pattern.MatchString(name) {
 			return known.series
 		}
 	}

@@ -99,7 +99,7 @@ func fitsLocation(class string, s doc.Object) bool {
 // checkKeyPlace refuses a key that is malformed, or is not in the location of a bucket that spans regions.
 func checkKeyPlace(r *platform.Refusals, s doc.Object, field, key string) {
 	location := platform.Name("/" + key).In("locations")
-	r.If(key != "" && !platform.HasForm(key, platform.CryptoKeyForm) && !strings.Contains(key, "/cryptoKeyVersions/"), field, "must be of the form %s.", platform.KeyForm)
+	r.If(key != "" && !platform.HasForm(key, platform.CryptoKeyForm) && !strings.Contains(key, "/cryptoKeyVersions/"), field, "must be of the form %s.", platform.CryptoKeyForm)
 
 	spansRegions := s["locationType"] != "region" && s["locationType"] != "zone"
 	wanted := strings.ToLower(s.Text("location"))

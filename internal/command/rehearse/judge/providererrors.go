@@ -10,6 +10,7 @@ import (
 	"steady.local/steady/internal/command/rehearse/needs"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/engine/addrs"
+	"steady.local/steady/internal/provider/grants"
 )
 
 // This file judges the errors that no refused request explains: those of a provider's own checks, and of the engine's.
@@ -79,7 +80,7 @@ func (e Evidence) mayFailForMadeUp(block addrs.Block, summary string) bool {
 // resource by its id. One that cannot be traced may have.
 func mayHaveWritten(block addrs.Block, planned planjson.Resource, requests []journal.Entry) bool {
 	isMade := planned.Action() == planjson.Create || planned.Action() == planjson.Replace
-	if role := planned.Change.After.Get("role").Text(); role != "" && isMade && isGrant(block.Type) {
+	if role := planned.Change.After.Get("role").Text(); role != "" && isMade && grants.IsGrant(block.Type) {
 		return slices.ContainsFunc(requests, func(request journal.Entry) bool {
 			return slices.ContainsFunc(request.Made, func(made journal.Thing) bool { return made.Role == role })
 		})
@@ -94,8 +95,6 @@ func mayHaveWritten(block addrs.Block, planned planjson.Resource, requests []jou
 	})
 }
 
-var isGrant = regexp.MustCompile(`_iam_(member|binding)$`).MatchString
-
 // quotesGuessedName reports whether an error quotes the full name that a generic service gave to a resource. Google may spell that name
 // otherwise, as with the project's number.
 func (e Evidence) quotesGuessedName(summary string, requests []journal.Entry) bool {
@@ -107,17 +106,24 @@ func (e Evidence) quotesGuessedName(summary string, requests []journal.Entry) bo
 	})
 }
 
+var attributeStep = regexp.MustCompile(`\.(\w+)`)
+
 // unfilledOutput returns an attribute that the configuration reads and that the emulator left empty, or "". Google may fill it in, so it
 // may be why a provider finds fault with a value that was unknown in the plan. It goes by the attribute's name alone, so it may name one
 // that another resource reads.
 func (e Evidence) unfilledOutput() string {
+	isRead := map[string]bool{}
+	for _, step := range attributeStep.FindAllStringSubmatch(e.Source, -1) {
+		isRead[step[1]] = true
+	}
+
 	for _, r := range e.Resources {
 		if !isGoogles(r.Type) || !r.Created {
 			continue
 		}
 		for _, name := range emptyOutputs(r.Values, e.Plan.Resources[r.Address].Change.AfterUnknown) {
 			isEmptyOnGoogle := name == "writer_identity" // A sink to a log bucket of its own project has none.
-			if !isEmptyOnGoogle && regexp.MustCompile(`\.`+regexp.QuoteMeta(name)+`\b`).MatchString(e.Source) {
+			if !isEmptyOnGoogle && isRead[name] {
 				return r.Block.String() + "." + name
 			}
 		}
@@ -147,7 +153,7 @@ func emptyOutputs(values, unknown value.Value) (names []string) {
 // check of its own, which would fail on Google too. mayBeEmulators says that the cause may be in a reply of the emulator's, as when
 // the provider failed after a write.
 func (e Evidence) withProvidersError(f Failure, summary string, planned planjson.Resource, mayBeEmulators bool) Failure {
-	before, unfilled := planned.Change.Before, e.unfilledOutput()
+	before := planned.Change.Before
 	isDeleted := planned.Action() == planjson.Delete || planned.Action() == planjson.Replace
 
 	switch {
@@ -163,10 +169,12 @@ func (e Evidence) withProvidersError(f Failure, summary string, planned planjson
 		f.Gap = "the provider failed on it, perhaps for a value that the rehearsal made up: " + summary
 	case mayBeEmulators || summary == inconsistentResult:
 		f.Gap = "the provider failed on it, perhaps for something that the emulator lacks: " + summary
-	case unfilled != "":
-		f.Gap = "the provider failed on it, perhaps since the emulator leaves " + unfilled + " empty: " + summary
 	default:
-		f.Refusal = summary
+		if unfilled := e.unfilledOutput(); unfilled != "" {
+			f.Gap = "the provider failed on it, perhaps since the emulator leaves " + unfilled + " empty: " + summary
+		} else {
+			f.Refusal = summary
+		}
 	}
 	return f
 }

@@ -123,18 +123,19 @@ func (j *judge) lacksGrant(need journal.Need) bool {
 	// such as another team's, may already have a role on the whole project, so nothing is reported for it. The exception is an account that
 	// Google makes, which starts with no role on the objects that a configuration creates.
 	_, _, belowProject := parts(need.Name)
-	isGoogles := slices.Contains(googlesDomains, domain) || strings.HasPrefix(domain, "gcp-sa-")
+	startsWithNoRole := slices.Contains(rolelessDomains, domain) || strings.HasPrefix(domain, "gcp-sa-")
 	if path.Base(path.Dir(need.Name)) == "cryptoKeys" && googlesAccount.MatchString(strings.ToLower(need.Member)) {
 		return true // Each service's guide has its agent granted the role on the key itself.
 	}
 	if strings.HasPrefix(domain, "gcp-sa-pubsub.") {
 		return false // Google's guides have Pub/Sub's agent granted its roles once, on the whole project.
 	}
-	return j.isManaged(account) || (isGoogles && belowProject != "")
+	return j.isManaged(account) || (startsWithNoRole && belowProject != "")
 }
 
-// googlesDomains have accounts that Google makes, besides the domains that start with gcp-sa-.
-var googlesDomains = []string{"developer.gserviceaccount.com", "gs-project-accounts.iam.gserviceaccount.com", "storage-transfer-service.iam.gserviceaccount.com"}
+// rolelessDomains have accounts that Google makes with no role on a user's objects, as do the domains that start with gcp-sa-. The
+// agents in other domains, such as Cloud Run's, start with wide roles on their project.
+var rolelessDomains = []string{"developer.gserviceaccount.com", "gs-project-accounts.iam.gserviceaccount.com", "storage-transfer-service.iam.gserviceaccount.com"}
 
 // projectNumber matches the number in the address of an account that Google makes.
 var projectNumber = regexp.MustCompile(`\d{9,}`)

@@ -11,6 +11,7 @@ import (
 	"steady.local/steady/emulator/journal"
 	"steady.local/steady/internal/core/iam"
 	"steady.local/steady/internal/core/value"
+	"steady.local/steady/internal/provider/grants"
 )
 
 // A request does not say which resource it is for, so this file matches the names in the journal with the ids in state. If the match is
@@ -147,12 +148,10 @@ func (o owners) ofGrant(grant journal.Thing) (found []*Resource) {
 	return found
 }
 
-var grantType = regexp.MustCompile(`_iam_(member|binding|policy)$`)
-
-func (r Resource) isGrant() bool { return !r.Data && grantType.MatchString(r.Type) }
+func (r Resource) isGrant() bool { return !r.Data && grants.IsGrant(r.Type) }
 
 // grants returns the role and the member of each grant that a resource makes.
-func (r Resource) grants() (grants [][2]string) {
+func (r Resource) grants() (pairs [][2]string) {
 	bindings := []value.Value{r.Values}
 	if policy, err := iam.Parse(r.Values.Get("policy_data").Text()); err == nil && !r.Values.Get("role").Exists() {
 		bindings = policy.Document.Get("bindings").Items()
@@ -161,11 +160,11 @@ func (r Resource) grants() (grants [][2]string) {
 	for _, binding := range bindings {
 		for _, member := range append(binding.Get("members").Texts(), binding.Get("member").Text()) {
 			if member != "" {
-				grants = append(grants, [2]string{binding.Get("role").Text(), strings.ToLower(member)})
+				pairs = append(pairs, [2]string{binding.Get("role").Text(), strings.ToLower(member)})
 			}
 		}
 	}
-	return grants
+	return pairs
 }
 
 // Caller returns the address of a resource that a request may have been made for, or "" if there is no telling.
