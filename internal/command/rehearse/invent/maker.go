@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,10 +128,48 @@ func (m *Maker) texts(place string, s *Shape) []string {
 		region := cmp.Or(m.Region, DefaultRegion)
 		all = append(all, strings.NewReplacer(tag, word, emulator.FirstZone(DefaultRegion), emulator.FirstZone(region), DefaultRegion, region).Replace(text))
 	}
-	if s.decoded != nil {
-		return []string{m.encoded(place, s, all[0])}
+	if uri := s.uri(all[0], word); uri != all[0] {
+		all = slices.Insert(all, 0, uri)
 	}
-	return all
+	if s.decoded != nil {
+		all = []string{m.encoded(place, s, all[0])}
+	}
+	return s.matching(all, word)
+}
+
+// uri takes the string that the value's name suggests. If that is a URI, it returns one with the scheme that the configuration expects.
+// word is the value's tag.
+func (s *Shape) uri(plain, word string) string {
+	suggested, scheme := schemeIn(plain), s.likelyScheme()
+	if suggested == "" || scheme == "" || scheme == "http://" {
+		return plain
+	}
+	if scheme != bucketScheme {
+		return scheme + strings.TrimPrefix(plain, suggested)
+	}
+
+	// A bucket's URI has a path only if the configuration splits it. Otherwise all that follows the scheme may be taken as the bucket.
+	if s.separator != "/" {
+		return scheme + word
+	}
+	return scheme + word + strings.Repeat("/"+word, max(1, s.decoded.length-1))
+}
+
+// matching puts a text that matches the shape's patterns before the others, unless the first of them matches already.
+func (s *Shape) matching(texts []string, word string) []string {
+	candidates := slices.Clone(texts)
+	for _, pattern := range s.patterns {
+		if parsed, err := syntax.Parse(pattern.String(), syntax.Perl); err == nil {
+			candidates = append(candidates, sampleOf(parsed, word))
+		}
+	}
+
+	for _, candidate := range candidates {
+		if !slices.ContainsFunc(s.patterns, func(pattern *regexp.Regexp) bool { return !pattern.MatchString(candidate) }) {
+			return slices.Compact(slices.Insert(texts, 0, candidate))
+		}
+	}
+	return texts
 }
 
 // encoded returns a string that the shape's decoder, such as base64decode, accepts. The argument plain is the string that the value's name

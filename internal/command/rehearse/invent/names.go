@@ -9,6 +9,8 @@ import (
 // tag is a placeholder in the strings below. It is replaced by a word that is different for each made-up value.
 const tag = "{tag}"
 
+const bucketScheme = "gs://"
+
 // texts gives made-up strings for values that must have a certain form. An entry is chosen by the name of the value or of the argument
 // that it is passed to, and the first match wins. An entry's later strings are tried if a variable's validation refuses the first.
 var texts = []struct {
@@ -30,6 +32,7 @@ var texts = []struct {
 	{ending(`(source|boot|disk)_image`), []string{"projects/demo/global/images/{tag}"}},
 	{ending(`image(_(url|uri|ref|path))?`), []string{"us-docker.pkg.dev/cloudrun/container/{tag}"}},
 	{ending(`digest`), []string{"sha256:" + strings.Repeat("0", 64)}},
+	{ending(`(gcs|gs|bucket)_(\w+_)?(url|uri)|gcs_(\w+_)?path|uri_prefix`), []string{bucketScheme + "{tag}/{tag}"}},
 	{ending(`url|uri|endpoint|origin|audience|issuer`), []string{"https://{tag}.example.com"}},
 	{ending(`dns_name`), []string{"{tag}.example.com."}},
 	{ending(`domain(_name)?|host(name)?|fqdn`), []string{"{tag}.example.com"}},
@@ -42,6 +45,9 @@ var texts = []struct {
 	{ending(`topic_id|pubsub_topic`), []string{"projects/demo/topics/{tag}"}},
 	{ending(`kms_key(_(name|id))?|crypto_key(_id)?`), []string{"projects/demo/locations/us-central1/keyRings/{tag}/cryptoKeys/{tag}"}},
 	{ending(`connection_name`), []string{"demo:us-central1:{tag}"}},
+	{ending(`plus_database_version`), []string{"POSTGRES_16"}},
+	{ending(`plus_tier`), []string{"db-perf-optimized-N-2"}},
+	{ending(`plus_edition`), []string{"ENTERPRISE_PLUS"}},
 	{ending(`database_version`), []string{"POSTGRES_15"}},
 	{ending(`tier`), []string{"db-custom-1-3840"}},
 	{ending(`machine_type`), []string{"e2-small"}},
@@ -85,6 +91,7 @@ func ending(words string) *regexp.Regexp { return regexp.MustCompile(`(^|_)(` + 
 var (
 	mapName    = ending(`labels|annotations|limits|metadata|environment_variables|env_vars|substitutions|headers|triggers`)
 	listName   = regexp.MustCompile(`[^su]s$|^(command|origin|method)$`)
+	bucketName = ending(`bucket(_name)?`)
 	notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
@@ -102,6 +109,16 @@ func (s *Shape) hints() []string {
 		hints = append(hints, notInNames.ReplaceAllString(strings.ToLower(name), "_"))
 	}
 	return hints
+}
+
+// likelyScheme returns the scheme that the value must have if it is a URI, or "". One from which the configuration cuts a bucket's name is
+// one of Cloud Storage.
+func (s *Shape) likelyScheme() string {
+	isCut := s.separator == "/" && s.decoded.item != nil && slices.ContainsFunc(s.decoded.item.hints(), bucketName.MatchString)
+	if s.scheme == "" && isCut {
+		return bucketScheme
+	}
+	return s.scheme
 }
 
 func textsFor(hints []string) []string {

@@ -1,7 +1,9 @@
 package invent
 
 import (
+	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 )
 
@@ -34,6 +36,11 @@ type Shape struct {
 	// function that parses it, such as jsondecode. If that is split, separator is the text that it splits at.
 	decoded            *Shape
 	decoder, separator string
+
+	// scheme is the start of a URI, such as gs://, that the configuration cuts off the string or looks for in it.
+	scheme string
+	// patterns are the regular expressions with which the configuration takes the string apart.
+	patterns []*regexp.Regexp
 }
 
 // expect records the form that an expression expects of the value, unless an earlier expression has decided it.
@@ -115,6 +122,25 @@ func (f flow) expect(expected form) flow {
 		s.expect(expected)
 	}
 	return f
+}
+
+// startsWith notes a URI's scheme on each shape that has none, and returns the flow.
+func (f flow) startsWith(scheme string) flow {
+	for _, s := range f.shapes {
+		s.scheme = cmp.Or(s.scheme, scheme)
+	}
+	return f
+}
+
+// matches notes a regular expression on each shape. It passes over one that is empty or malformed.
+func (f flow) matches(pattern string) {
+	compiled, err := regexp.Compile(pattern)
+	if pattern == "" || err != nil {
+		return
+	}
+	for _, s := range f.shapes {
+		s.patterns = append(s.patterns, compiled)
+	}
 }
 
 // use records that the value is passed to an argument of that name, which later helps to guess what it should look like. Each member of

@@ -2,6 +2,7 @@ package invent
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,15 +25,20 @@ type Survey struct {
 	blocks      map[blockKey]flow
 	expressions map[hclsyntax.Expression]*Shape
 	flows       map[*Argument]flow
+	known       evaluator
 }
 
-// Survey returns a survey in which nothing is missing yet.
-func (g *Graph) Survey() *Survey {
-	return &Survey{g, map[string]*Shape{}, map[blockKey]flow{}, map[hclsyntax.Expression]*Shape{}, map[*Argument]flow{}}
+// Survey returns a survey in which nothing is missing yet. variables has the values that the root module's variables are known to have.
+func (g *Graph) Survey(variables map[string]cty.Value) *Survey {
+	return &Survey{
+		graph: g, variables: map[string]*Shape{}, blocks: map[blockKey]flow{}, expressions: map[hclsyntax.Expression]*Shape{},
+		flows: map[*Argument]flow{}, known: evaluator{g, variables, map[*Argument]cty.Value{}},
+	}
 }
 
 // Variable marks a variable of the root module as missing, and returns the shape that Run will fill in.
 func (s *Survey) Variable(name string) *Shape {
+	delete(s.known.variables, name)
 	s.variables[name] = &Shape{name: name}
 	return s.variables[name]
 }
@@ -67,10 +73,8 @@ func (s *Survey) Run() {
 			f.expect(numberForm)
 		case a.Name == "for_each":
 			f.anyItem()
-		case a.Name == "image" && a.Owner.Type == "initialize_params":
-			f.use("source_image") // A disk's image is no container's.
-		case a.Top.Type != "output":
-			f.use(a.Name)
+		case a.Top.Type != "output" && !f.isEmpty():
+			f.use(s.useOf(a))
 		}
 	}
 }
@@ -80,7 +84,7 @@ func (s *Survey) flowOf(arguments ...*Argument) flow {
 	for _, a := range arguments {
 		if _, isKnown := s.flows[a]; !isKnown {
 			s.flows[a] = flow{} // This ends a cycle.
-			s.flows[a] = scope{s, a, nil}.evaluate(a.expression)
+			s.flows[a] = scope{Survey: s, argument: a}.evaluate(a.expression)
 		}
 		all = union(all, s.flows[a])
 	}
@@ -93,6 +97,8 @@ type scope struct {
 	argument *Argument
 	// names has the variables of the for expressions around the place. The item of a splat has the empty name.
 	names map[string]flow
+	// mayFail says that an error at the place need not fail the argument, since it is in try, in can or in a branch.
+	mayFail bool
 }
 
 func (s scope) with(name string, f flow) scope {
@@ -138,13 +144,15 @@ func (s scope) evaluateParts(expression hclsyntax.Expression) flow {
 	case *hclsyntax.ForExpr:
 		return s.loop(e)
 	case *hclsyntax.FunctionCallExpr:
-		return call(e, s.evaluateAll(e.Args))
+		s.mayFail = s.mayFail || e.Name == "try" || e.Name == "can"
+		return s.call(e, s.evaluateAll(e.Args))
 	case *hclsyntax.TupleConsExpr:
 		return collectionOf(union(s.evaluateAll(e.Exprs)...))
 	case *hclsyntax.ObjectConsExpr:
 		return s.object(e)
 	case *hclsyntax.ConditionalExpr:
 		s.evaluate(e.Condition).expect(boolForm)
+		s.mayFail = true
 		return union(s.evaluate(e.TrueResult), s.evaluate(e.FalseResult))
 	case *hclsyntax.BinaryOpExpr:
 		expectOperand(e.Op, union(s.evaluate(e.LHS), s.evaluate(e.RHS)))
@@ -267,8 +275,7 @@ func (s scope) moduleReference(call *config.Call, steps hcl.Traversal) flow {
 func traverse(f flow, steps hcl.Traversal) flow {
 	for _, step := range steps {
 		if index, isIndex := step.(hcl.TraverseIndex); isIndex && index.Key.Type() == cty.Number {
-			position, _ := index.Key.AsBigFloat().Int64()
-			f = f.at(int(min(position, longestList)))
+			f = f.at(positionOf(index.Key))
 		} else {
 			f = f.member(addrs.NameOf(step))
 		}
@@ -301,25 +308,36 @@ func expectType(f flow, t cty.Type) {
 }
 
 // call returns the flow of a function's result, and notes what the function expects of its arguments.
-func call(e *hclsyntax.FunctionCallExpr, arguments []flow) flow {
+func (s scope) call(e *hclsyntax.FunctionCallExpr, arguments []flow) flow {
 	if len(arguments) == 0 {
 		return flow{}
 	}
 	first, last, all := arguments[0], arguments[len(arguments)-1], union(arguments...)
+	constant := func(position int) string { return config.Constant(e.Args[min(position, len(e.Args)-1)]) }
 
 	switch e.Name {
 	case "try", "coalesce", "sensitive", "nonsensitive":
 		return all
-	case "lower", "upper", "trimspace", "chomp", "tostring", "replace", "trimprefix", "trimsuffix":
+	case "lower", "upper", "trimspace", "chomp", "tostring", "trimsuffix":
 		return first.expect(textForm)
+	case "replace", "trimprefix":
+		return first.expect(textForm).startsWith(schemeIn(constant(1)))
+	case "startswith":
+		first.expect(textForm).startsWith(schemeIn(constant(1)))
+	case "regex":
+		if !s.mayFail {
+			last.expect(textForm).matches(constant(0))
+		}
 	case "concat", "coalescelist", "setunion", "tolist", "toset", "distinct", "compact", "sort", "reverse":
 		return collectionOf(all.at(0))
 	case "flatten":
 		return collectionOf(flattened(first.at(0)))
 	case "slice", "contains":
 		return collectionOf(first.at(0))
-	case "one", "element":
+	case "one":
 		return first.at(0)
+	case "element":
+		return first.at(positionIn(e.Args[len(e.Args)-1]))
 	case "join":
 		last.at(0).expect(textForm)
 	case "merge", "tomap":
@@ -327,14 +345,14 @@ func call(e *hclsyntax.FunctionCallExpr, arguments []flow) flow {
 	case "keys", "values":
 		return collectionOf(first.expect(mapForm).anyItem())
 	case "lookup":
-		if key := config.Constant(e.Args[min(1, len(e.Args)-1)]); key != "" {
+		if key := constant(1); key != "" {
 			return first.member(key)
 		}
 		return first.expect(mapForm).anyItem()
 	case "base64decode", "jsondecode", "yamldecode":
 		return first.decodedBy(e.Name, "")
 	case "split":
-		return last.decodedBy(e.Name, config.Constant(e.Args[0])).expect(listForm)
+		return last.decodedBy(e.Name, constant(0)).expect(listForm)
 	case "tonumber", "min", "max", "range", "ceil", "floor":
 		all.expect(numberForm)
 	case "cidrsubnet", "cidrsubnets", "cidrhost", "cidrnetmask":
@@ -342,6 +360,22 @@ func call(e *hclsyntax.FunctionCallExpr, arguments []flow) flow {
 	}
 	return flow{}
 }
+
+// positionIn returns the index that an expression gives, if it is a literal number, and otherwise 0.
+func positionIn(expression hclsyntax.Expression) int {
+	if literal, isLiteral := expression.(*hclsyntax.LiteralValueExpr); isLiteral && literal.Val.Type() == cty.Number {
+		return positionOf(literal.Val)
+	}
+	return 0
+}
+
+func positionOf(number cty.Value) int {
+	position, _ := number.AsBigFloat().Int64()
+	return int(min(position, longestList))
+}
+
+// schemeIn finds the start of a URI, such as gs://, in a text or a pattern.
+var schemeIn = regexp.MustCompile(`[a-z][a-z0-9]*://`).FindString
 
 // flattened returns the items of a list's items, where those are lists.
 func flattened(item flow) flow {

@@ -153,7 +153,7 @@ func mentionedIn(condition hclsyntax.Expression) []cty.Value {
 				return nil
 			}
 			if pattern, err := syntax.Parse(config.Constant(e.Args[0]), syntax.Perl); err == nil {
-				found = append(found, cty.StringVal(sampleOf(pattern)))
+				found = append(found, cty.StringVal(sampleOf(pattern, "")))
 			}
 		case *hclsyntax.LiteralValueExpr:
 			if !e.Val.IsNull() && !e.Val.RawEquals(cty.StringVal("")) {
@@ -165,8 +165,14 @@ func mentionedIn(condition hclsyntax.Expression) []cty.Value {
 	return found
 }
 
-// sampleOf returns a short text that a regular expression matches.
-func sampleOf(pattern *syntax.Regexp) string {
+// sampleOf returns a short text that a regular expression matches. It has the word wherever a repeated part, such as [^/]+, accepts that.
+func sampleOf(pattern *syntax.Regexp, word string) string {
+	if isRepeated := pattern.Op == syntax.OpPlus || pattern.Op == syntax.OpStar; isRepeated && word != "" {
+		if fits, _ := regexp.MatchString("^(?:"+pattern.String()+")$", word); fits { // The pattern has been parsed.
+			return word
+		}
+	}
+
 	switch pattern.Op {
 	case syntax.OpLiteral:
 		return string(pattern.Rune)
@@ -175,13 +181,13 @@ func sampleOf(pattern *syntax.Regexp) string {
 	case syntax.OpCharClass:
 		return sampleOfClass(pattern.Rune)
 	case syntax.OpCapture, syntax.OpPlus, syntax.OpAlternate:
-		return sampleOf(pattern.Sub[0])
+		return sampleOf(pattern.Sub[0], word)
 	case syntax.OpRepeat:
-		return strings.Repeat(sampleOf(pattern.Sub[0]), pattern.Min)
+		return strings.Repeat(sampleOf(pattern.Sub[0], word), pattern.Min)
 	case syntax.OpConcat:
 		var text strings.Builder
 		for _, part := range pattern.Sub {
-			text.WriteString(sampleOf(part))
+			text.WriteString(sampleOf(part, word))
 		}
 		return text.String()
 	}

@@ -99,9 +99,9 @@ type filler struct {
 
 // fillGaps plans the edits that supply made-up values, and returns the override blocks for the root module's variables.
 func fillGaps(options Options, graph *invent.Graph, modules map[*config.Module]*module, result *Copy) (overrides string) {
-	f := &filler{Options: options, graph: graph, survey: graph.Survey(), modules: modules, result: result, filled: map[*invent.Argument]bool{}}
+	f := &filler{Options: options, graph: graph, modules: modules, result: result, filled: map[*invent.Argument]bool{}}
 	result.Project, result.Region = f.home(projectPlace), f.home(regionPlace)
-	f.maker.Region = result.Region
+	f.maker.Region, f.survey = result.Region, graph.Survey(f.knownVariables())
 	unset := f.surveyVariables()
 	for _, m := range modules {
 		f.surveyStubs(m)

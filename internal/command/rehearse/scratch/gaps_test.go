@@ -17,31 +17,56 @@ var anyTag = regexp.MustCompile(`x[0-9a-f]{6}`)
 func TestAVariableIsMadeUpFromTypeValidationNameAndUse(t *testing.T) {
 	valid := func(condition string) string { return "validation {\ncondition = " + condition + "\n}\n" }
 	for name, c := range map[string]struct{ declaration, use, example, want string }{
-		"by its use":            {"", "region = var.it", "", `"us-central1"`},
-		"in a member":           {"", `member = "user:${var.it}"`, "", `"TAG@example.com"`},
-		"before a host":         {"", "a = \"https://${var.it}.web.app\"\nproject = var.it", "", `"demo"`},
-		"one of Google's words": {"", "availability_type = var.it", "", `"ZONAL"`},
-		"a parent":              {"", "parent_resource_id = var.it", "", `"345678901234"`},
-		"channels":              {"type = list(string)", "notification_channels = var.it", "", `["projects/demo/notificationChannels/TAG"]`},
-		"a cluster's version":   {"", "min_master_version = var.it", "", `"1.99.0-gke.1"`},
-		"a disk's image":        {"", "initialize_params {\nimage = var.it\n}", "", `"projects/demo/global/images/TAG"`},
-		"a list":                {"type = list(string)", "members = var.it", "", `["serviceAccount:TAG@demo.iam.gserviceaccount.com"]`},
-		"an object":             {"type = object({ port = number, extra = optional(string) })", "a = var.it", "", `{"port" = 8080}`},
-		"a loop":                {"", "a = [for each in var.it : each.email]", "", `{"example" = {"email" = "TAG@example.com"}}`},
-		"a splat":               {"", "a = var.it[*].project", "", `[{"project" = "demo"}]`},
-		"encoded":               {"", "a = jsondecode(base64decode(var.it)).port", "", `"eyJwb3J0IjoiODA4MCJ9"`},
-		"split":                 {"", `a = split("/", var.it)[1]`, "", `"TAG/TAG"`},
-		"one of some":           {valid(`contains(["blue", "green"], var.it)`), "a = var.it", "", `"blue"`},
-		"a pattern":             {valid(`can(regex("^[A-Z]{2}-\\d+$", var.it))`), "a = var.it", "", `"AA-1"`},
-		"an ending":             {valid(`can(regex("@sha256:0{4}$", var.it))`), "image = var.it", "", `"us-docker.pkg.dev/cloudrun/container/TAG@sha256:0000"`},
-		"a start":               {valid(`startswith(var.it, "gs://")`), "a = var.it", "", `"gs://TAG"`},
-		"an example":            {"", "a = var.it", `it = "shop"`, `"shop"`},
-		"an example's gap":      {"", "a = var.it", `it = "<your name>"`, `"TAG"`},
+		"by its use":              {"", "region = var.it", "", `"us-central1"`},
+		"in a member":             {"", `member = "user:${var.it}"`, "", `"TAG@example.com"`},
+		"before a host":           {"", "a = \"https://${var.it}.web.app\"\nproject = var.it", "", `"demo"`},
+		"one of Google's words":   {"", "availability_type = var.it", "", `"ZONAL"`},
+		"a parent":                {"", "parent_resource_id = var.it", "", `"345678901234"`},
+		"channels":                {"type = list(string)", "notification_channels = var.it", "", `["projects/demo/notificationChannels/TAG"]`},
+		"a cluster's version":     {"", "min_master_version = var.it", "", `"1.99.0-gke.1"`},
+		"a disk's image":          {"", "initialize_params {\nimage = var.it\n}", "", `"projects/demo/global/images/TAG"`},
+		"a list":                  {"type = list(string)", "members = var.it", "", `["serviceAccount:TAG@demo.iam.gserviceaccount.com"]`},
+		"an object":               {"type = object({ port = number, extra = optional(string) })", "a = var.it", "", `{"port" = 8080}`},
+		"a loop":                  {"", "a = [for each in var.it : each.email]", "", `{"example" = {"email" = "TAG@example.com"}}`},
+		"a splat":                 {"", "a = var.it[*].project", "", `[{"project" = "demo"}]`},
+		"encoded":                 {"", "a = jsondecode(base64decode(var.it)).port", "", `"eyJwb3J0IjoiODA4MCJ9"`},
+		"split":                   {"", `a = split("/", var.it)[1]`, "", `"TAG/TAG"`},
+		"a URI less its scheme":   {"", "uri = var.it\nbucket = trimprefix(var.it, \"gs://\")", "", `"gs://TAG"`},
+		"a URI's first part":      {"", "uri = var.it\na = element(split(\"/\", replace(var.it, \"gs://\", \"\")), 0)", "", `"gs://TAG/TAG"`},
+		"a URI's bucket":          {"", "uri = var.it\nbucket = split(\"/\", var.it)[2]", "", `"gs://TAG/TAG/TAG"`},
+		"a pattern that may fail": {"", `a = try(regex("@(.+)", var.it)[0], "")`, "", `"TAG"`},
+		"a host":                  {"", `domain = trimprefix(var.it, "https://")`, "", `"TAG.example.com"`},
+		"taken apart":             {"", `bucket = regex("^gs://([^/]+)/(.*)$", var.it)[0]`, "", `"gs://TAG/TAG"`},
+		"one of some":             {valid(`contains(["blue", "green"], var.it)`), "a = var.it", "", `"blue"`},
+		"a pattern":               {valid(`can(regex("^[A-Z]{2}-\\d+$", var.it))`), "a = var.it", "", `"AA-1"`},
+		"an ending":               {valid(`can(regex("@sha256:0{4}$", var.it))`), "image = var.it", "", `"us-docker.pkg.dev/cloudrun/container/TAG@sha256:0000"`},
+		"a start":                 {valid(`startswith(var.it, "gs://")`), "a = var.it", "", `"gs://TAG"`},
+		"an example":              {"", "a = var.it", `it = "shop"`, `"shop"`},
+		"an example's gap":        {"", "a = var.it", `it = "<your name>"`, `"TAG"`},
 	} {
 		text := "variable \"it\" {\n" + c.declaration + "\n}\nresource \"google_thing\" \"a\" {\n" + c.use + "\n}\n"
 		made := copyOf(t, project(t, "root/main.tf", text, "root/terraform.tfvars.example", c.example))
 		if got := anyTag.ReplaceAllString(lineFor(made.Invented["it"].Value), "TAG"); got != c.want || len(made.MadeUp) != 1 {
 			t.Errorf("%s: got %s, and listed %v", name, got, made.MadeUp)
+		}
+	}
+}
+
+func TestAMadeUpSettingOfCloudSQLSuitsTheRealOnes(t *testing.T) {
+	for _, c := range []struct{ version, settings, want string }{
+		{`"POSTGRES_15"`, "edition = var.it\ntier = local.fast", "ENTERPRISE_PLUS"},
+		{`"POSTGRES_16"`, "edition = var.it\ntier = \"db-f1-micro\"", "ENTERPRISE"},
+		{`"POSTGRES_15"`, "edition = \"ENTERPRISE_PLUS\"\ntier = var.it", "db-perf-optimized-N-2"},
+		{`"POSTGRES_16"`, "edition = \"ENTERPRISE\"\ntier = var.it", "db-custom-1-3840"},
+		{`"POSTGRES_16"`, "tier = var.it", "db-perf-optimized-N-2"},
+		{`"POSTGRES_15"`, "edition = var.it\ndata_cache_config {\ndata_cache_enabled = true\n}", "ENTERPRISE_PLUS"},
+		{"var.it", "tier = local.fast", "POSTGRES_16"},
+		{"var.it", `tier = "db-f1-micro"`, "POSTGRES_15"},
+	} {
+		text := "variable \"it\" {}\nvariable \"cpus\" { default = 4 }\nlocals { fast = \"db-perf-optimized-N-${var.cpus}\" }\n" +
+			"resource \"google_sql_database_instance\" \"a\" {\ndatabase_version = " + c.version + "\nsettings {\n" + c.settings + "\n}\n}\n"
+		if got := copyOf(t, project(t, "root/main.tf", text)).Invented["it"].Value.AsString(); got != c.want {
+			t.Errorf("with %s and %q it is %s, want %s", c.version, c.settings, got, c.want)
 		}
 	}
 }
