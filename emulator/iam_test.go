@@ -80,3 +80,15 @@ func TestAnIdentityPoolIsNamedByItsProjectsNumber(t *testing.T) {
 	c.Call("POST", pools+"/github:setAttestationRules", `{"attestationRules":[{"googleCloudResource":"//a"}]}`).OK()
 	c.Get(pools + "/github:listAttestationRules").Expect(`attestationRules.0.googleCloudResource = "//a"`)
 }
+
+func TestAWorkforceProvidersSecretIsShownAsAThumbprint(t *testing.T) {
+	c, pools := open(t), api("iam", "v1/locations/global/workforcePools")
+	c.Call("POST", pools+"?workforcePoolId=staff", `{"parent":"organizations/123"}`).OK()
+	c.Call("POST", pools+"/staff/providers?workforcePoolProviderId=okta", `{"oidc":{"clientSecret":{"value":{"plainText":"one"}}}}`).OK()
+	first := c.Get(pools + "/staff/providers/okta").Expect(`oidc.clientSecret.value.plainText = null`).At("oidc.clientSecret.value.thumbprint")
+
+	c.Call("PATCH", pools+"/staff/providers/okta?updateMask=oidc", `{"oidc":{"clientSecret":{"value":{"plainText":"two"}}}}`).OK()
+	if second := c.Get(pools + "/staff/providers/okta").At("oidc.clientSecret.value.thumbprint"); first == second {
+		t.Errorf("two secrets have the thumbprint %s", first)
+	}
+}

@@ -2,6 +2,7 @@ package rehearse
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -41,12 +42,25 @@ func (a *assumer) assume(need journal.Need) bool {
 
 	id, collection := path.Base(need.Name), strings.ToLower(path.Base(path.Dir(need.Name)))
 	return !slices.ContainsFunc((*a.unmade.Load())[need.AddressedBy], func(r planjson.Resource) bool {
-		if !isTypeOf(collection, r.ObjectType()) {
+		if !isTypeOf(collection, r.ObjectType()) || isElsewhere(need.Name, r) {
 			return false
 		}
 		own := r.OwnID()
 		return own.IsUnknown() || path.Base(own.Text()) == id || strings.HasPrefix(id, own.Text()+"@")
 	})
+}
+
+// placeInName finds the location, the region or the zone in an object's name.
+var placeInName = regexp.MustCompile(`/(location|region|zone)s/([^/]+)/`)
+
+// isElsewhere reports whether a resource is known to be in another place than the named object.
+func isElsewhere(name string, r planjson.Resource) bool {
+	place := placeInName.FindStringSubmatch(name)
+	if place == nil || place[2] == "-" {
+		return false
+	}
+	own := r.Change.After.Get(place[1]).Text()
+	return own != "" && !strings.EqualFold(path.Base(own), place[2])
 }
 
 // isTypeOf reports whether a resource type ends in the singular of a collection. It compares their stems, so that it

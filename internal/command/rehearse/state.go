@@ -67,12 +67,12 @@ func (a *attempt) readState(plan planjson.Plan) (resources []needs.Resource, _ e
 			address.Mode = addrs.Data
 		}
 		name := addrs.BlockOf(address.Instance(module, cty.NilVal))
-		block := a.copy.Blocks[name]
+		block, refersTo := a.copy.Blocks[name], a.referencesOf(name)
 
 		for _, instance := range resource.Get("instances").Items() {
 			r := needs.Resource{
 				Address: address.Instance(module, addrs.KeyOf(instance.Get("index_key"))), Block: name, Type: address.Type, Data: address.Mode == addrs.Data,
-				Values: instance.Get("attributes"), Imported: block.Imported, Opaque: block.Provisioned || stubs[name],
+				Values: instance.Get("attributes"), Imported: block.Imported, Opaque: block.Provisioned || stubs[name], RefersTo: refersTo,
 			}
 			for _, dependency := range instance.Get("dependencies").Texts() {
 				r.After = append(r.After, blockOf(dependency))
@@ -87,6 +87,19 @@ func (a *attempt) readState(plan planjson.Plan) (resources []needs.Resource, _ e
 		}
 	}
 	return resources, err
+}
+
+// referencesOf returns the blocks that a data source of the root module refers to, and nil for any other block.
+func (a *attempt) referencesOf(block addrs.Block) (blocks []addrs.Block) {
+	if block.Mode != addrs.Data || block.Module != addrs.Root {
+		return nil
+	}
+
+	resources, _ := a.copy.Graph.Awaited(block.Resource) // Those that are known will do.
+	for _, resource := range resources {
+		blocks = append(blocks, resource.In(addrs.Root))
+	}
+	return blocks
 }
 
 // providing matches the types that can grant a role, enable an API or put content somewhere: some of Google's, and

@@ -3,6 +3,7 @@ package iam
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -17,6 +18,7 @@ var poolIDPattern = regexp.MustCompile(`^[-a-z0-9]{4,32}$`)
 // number, from which users build principals (cloud.google.com/iam/docs/workload-identity-federation).
 func writePool(c *resource.Call, o *platform.Object, old doc.Object) error {
 	if o.Name.In("projects") == "" { // Workforce pools have providers too, and no project.
+		hideClientSecrets(o.Body)
 		return nil
 	}
 	o.Body["name"] = c.Numbered(o.Name)
@@ -37,6 +39,17 @@ func writePool(c *resource.Call, o *platform.Object, old doc.Object) error {
 		r.Add(checkOIDC(o.Body))
 	}
 	return r.First()
+}
+
+// hideClientSecrets replaces each client secret of a workforce pool's provider by a thumbprint, as the discovery document describes.
+// hashicorp/google crashes on a secret that has none.
+func hideClientSecrets(provider doc.Object) {
+	for _, client := range []string{"oidc", "extraAttributesOauth2Client", "extendedAttributesOauth2Client"} {
+		path := client + ".clientSecret.value"
+		if secret := provider.Text(path + ".plainText"); secret != "" {
+			provider.Set(path, doc.Object{"thumbprint": strconv.FormatUint(platform.Hash(secret), 16)})
+		}
+	}
 }
 
 // sharedIssuers serve many customers, so Google wants a condition that tells them apart (terraform-infra-common's issue 672).

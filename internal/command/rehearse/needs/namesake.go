@@ -18,13 +18,15 @@ import (
 // of an object that has the same short name, is in another place, and is made by a resource that r depends on. It returns "" if there is
 // none.
 func (j *judge) namesake(entry journal.Entry, need journal.Need, r *Resource) string {
-	if need.Kind != journal.Object || r.Data {
+	if need.Kind != journal.Object {
 		return ""
 	}
 
 	for _, other := range j.objectsMade[path.Base(need.Name)] {
 		isUsedToo := slices.ContainsFunc(entry.Needs, func(also journal.Need) bool { return also.Name == other })
-		isAwaited := slices.ContainsFunc(j.of(other, false), func(maker *Resource) bool { return r.waitsFor(maker) && !maker.Imported })
+		isAwaited := slices.ContainsFunc(j.of(other, false), func(maker *Resource) bool {
+			return !maker.Imported && (r.waitsFor(maker) || slices.Contains(r.RefersTo, maker.Block))
+		})
 		// A grant's type says which collection its parent is in, and users pick the wrong one, such as a job's for a service.
 		isSibling := entry.Action == "setIamPolicy" && path.Dir(path.Dir(other)) == path.Dir(path.Dir(need.Name))
 		isAlike := kindOf(other) == kindOf(need.Name) || isSibling

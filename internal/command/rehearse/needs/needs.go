@@ -22,6 +22,8 @@ type Resource struct {
 	Values        value.Value
 	// After has every block that the resource waits for, directly or not.
 	After []addrs.Block
+	// RefersTo has the blocks that a data source of the root module refers to. State does not say what a data source waits for.
+	RefersTo []addrs.Block
 	// Created says that this apply created the resource, and that a real apply would too. It is false for an imported one.
 	Created bool
 	// Updated says that this apply changed it in place.
@@ -162,8 +164,12 @@ func apiOf(name string) string {
 // consumers returns the resources on whose behalf a request had a need. There may be several, since hashicorp/google merges grants into
 // one write of a policy.
 func (j *judge) consumers(entry journal.Entry, need journal.Need) (found []*Resource) {
+	// In an apply, resources read their own objects too. Only a read of what nothing makes is sure to be a data source's.
+	isRead := !entry.Write && entry.Number > j.Planned && need.AddressedBy != ""
+	isNeverMade := need.Assumed && len(need.MetLaterBy) == 0
+
 	switch {
-	case !entry.Write && entry.Number > j.Planned && entry.Number <= j.Applied && need.AddressedBy != "":
+	case isRead && (entry.Number <= j.Applied || isNeverMade):
 		return j.of(need.Name, true)
 	case entry.Refusal != nil && entry.Action == "create":
 		return slices.DeleteFunc(j.of(entry.Object, false), func(r *Resource) bool { return !r.Refused })
@@ -173,6 +179,9 @@ func (j *judge) consumers(entry journal.Entry, need journal.Need) (found []*Reso
 		// Some resources are stored inside another resource's object, as a NAT is inside its router. An update of the router may then have been
 		// made for the NAT, so a resource that may have such parts is left out.
 		return slices.DeleteFunc(j.of(entry.Object, false), func(r *Resource) bool { return !r.Updated || j.hasParts(r) })
+	case entry.Fidelity == journal.Generic && isSetter(entry):
+		// hashicorp/google sets some links, such as a backend service's security policy, with a request of their own, also after a create.
+		return slices.DeleteFunc(j.of(entry.Object, false), func(r *Resource) bool { return (!r.Created && !r.Updated) || j.hasParts(r) })
 	case entry.Fidelity == journal.Generic && entry.Action != "create" && entry.Action != "setIamPolicy":
 		return nil // Nothing says which resource called any other method.
 	case entry.Action != "setIamPolicy":
@@ -187,6 +196,11 @@ func (j *judge) consumers(entry journal.Entry, need journal.Need) (found []*Reso
 		}
 	}
 	return found
+}
+
+// isSetter reports whether a request sets one field of its object, as setSecurityPolicy and setUrlMap do.
+func isSetter(entry journal.Entry) bool {
+	return strings.HasPrefix(entry.Action, "set") && entry.Action != "setIamPolicy"
 }
 
 // isPoolOf reports whether a need is for the identity pool that a member is in.

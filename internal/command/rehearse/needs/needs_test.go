@@ -91,6 +91,28 @@ func TestAnUpdateMayBeThatOfAPart(t *testing.T) {
 	}
 }
 
+func TestALinkThatASetterWritesMustBeAwaited(t *testing.T) {
+	policy := journal.Thing{Kind: journal.Object, Name: "compute.googleapis.com/projects/demo/global/securityPolicies/edge"}
+	const backend = "projects/demo/global/backendServices/web"
+
+	for waitsFor, want := range map[string][]string{
+		"google_compute_security_policy.it": nil,
+		"google_compute_health_check.it":    {"google_compute_backend_service.it needs google_compute_security_policy.it"},
+	} {
+		got := judged(
+			[]needs.Resource{
+				created("google_compute_security_policy", `{"id": "projects/demo/global/securityPolicies/edge"}`),
+				created("google_compute_backend_service", `{"id": "`+backend+`"}`, waitsFor),
+			},
+			journal.Entry{Action: "create", Fidelity: journal.Generic, Object: policy.Name, Made: []journal.Thing{policy}},
+			journal.Entry{Action: "setSecurityPolicy", Fidelity: journal.Generic, Object: "compute.googleapis.com/" + backend, Needs: metByFirst(policy)},
+		)
+		if !slices.Equal(got, want) {
+			t.Errorf("a backend service that waits for %s has the findings %q, want %q", waitsFor, got, want)
+		}
+	}
+}
+
 func TestARefusalHidesNoRace(t *testing.T) {
 	const topic = "pubsub.googleapis.com/projects/demo/topics/events"
 	refused := created("google_pubsub_topic", `{"id": "`+topic+`"}`)
@@ -132,6 +154,29 @@ func TestANameInAnotherPlaceIsAMistakeOnlyBesideWhatWasMeant(t *testing.T) {
 		)
 		if len(found) != want {
 			t.Errorf("after %s: %q", waitsFor, found)
+		}
+	}
+}
+
+func TestADataSourceThatReadsANewResourceInAnotherRegionIsAMistake(t *testing.T) {
+	made := journal.Thing{Kind: journal.Object, Name: "compute.googleapis.com/projects/demo/regions/us-west1/subnetworks/egress"}
+	asked := journal.Thing{Kind: journal.Object, Name: "compute.googleapis.com/projects/demo/regions/us-east1/subnetworks/egress"}
+
+	for waitsFor, want := range map[string]int{"google_compute_subnetwork.it": 1, "google_compute_network.it": 0} {
+		reader := created("google_compute_subnetwork", `{"id": "projects/demo/regions/us-east1/subnetworks/egress"}`)
+		reader.RefersTo = []addrs.Block{addrs.BlockOf(waitsFor)}
+		reader.Address, reader.Data, reader.Created = "data."+reader.Address, true, false
+		reader.Block = addrs.BlockOf(reader.Address)
+
+		verdict := needs.Judge(needs.Apply{
+			Resources: []needs.Resource{created("google_compute_subnetwork", `{"id": "projects/demo/regions/us-west1/subnetworks/egress"}`), reader},
+			Entries: []journal.Entry{
+				{Number: 1, Write: true, Action: "create", Object: made.Name, Made: []journal.Thing{made}},
+				{Number: 2, Action: "get", Object: asked.Name, Needs: []journal.Need{{Thing: asked, Assumed: true, AddressedBy: "get"}}},
+			},
+		})
+		if len(verdict.Findings) != want {
+			t.Errorf("after %s: %+v", waitsFor, verdict.Findings)
 		}
 	}
 }
