@@ -15,6 +15,17 @@ type evaluator struct {
 	values    map[*Argument]cty.Value
 }
 
+// Texts returns the known values of the arguments that a test picks, as strings.
+func (s *Survey) Texts(picks func(*Argument) bool) []string {
+	var texts []string
+	for _, a := range s.graph.Arguments {
+		if picks(a) && s.known.text(a) != "" {
+			texts = append(texts, s.known.text(a))
+		}
+	}
+	return texts
+}
+
 // text returns an argument's value as a string, or "" if it has none that is known. The argument may be nil.
 func (e evaluator) text(a *Argument) string {
 	if a == nil {

@@ -18,6 +18,7 @@ var texts = []struct {
 	texts []string
 }{
 	{ending(`project_num(ber)?`), []string{"123456789012"}},
+	{ending(`new_project_id`), []string{"demo-project"}}, // A project that is created needs at least six characters.
 	{ending(`project(_id)?|gcp_project_name`), []string{"demo", "demo-project"}},
 	{ending(`region|location`), []string{DefaultRegion}},
 	{regexp.MustCompile(`^((gcp|google|default|compute)_)?zone$`), []string{"us-central1-a"}},
@@ -89,10 +90,13 @@ var numbers = []struct {
 func ending(words string) *regexp.Regexp { return regexp.MustCompile(`(^|_)(` + words + `)$`) }
 
 var (
-	mapName    = ending(`labels|annotations|limits|metadata|environment_variables|env_vars|substitutions|headers|triggers`)
-	listName   = regexp.MustCompile(`[^su]s$|^(command|origin|method)$`)
-	bucketName = ending(`bucket(_name)?`)
-	notInNames = regexp.MustCompile(`[^a-z0-9]+`)
+	mapName  = ending(`labels|annotations|limits|metadata|environment_variables|env_vars|substitutions|headers|triggers`)
+	listName = regexp.MustCompile(`[^su]s$|^(command|origin|method)$`)
+	// strictName matches the uses whose values also suit the looser uses of the same thing, as a project's number does for `project`.
+	strictName  = ending(`project_num(ber)?|new_project_id|plus_(edition|tier|database_version)`)
+	projectName = ending(`project(_id)?`)
+	bucketName  = ending(`bucket(_name)?`)
+	notInNames  = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
 func singular(name string) string {
@@ -102,14 +106,23 @@ func singular(name string) string {
 	return name
 }
 
-// hints returns the names from which a value's meaning is guessed. Those of the arguments that it is passed to come before its own.
+// hints returns the names from which a value's meaning is guessed. Those of the arguments that it is passed to come before its own, and
+// the strict ones come first of all.
 func (s *Shape) hints() []string {
-	var hints []string
+	var strict, hints []string
 	for _, name := range append(slices.Clone(s.uses), s.name) {
-		hints = append(hints, notInNames.ReplaceAllString(strings.ToLower(name), "_"))
+		hint := notInNames.ReplaceAllString(strings.ToLower(name), "_")
+		if strictName.MatchString(hint) {
+			strict = append(strict, hint)
+		} else {
+			hints = append(hints, hint)
+		}
 	}
-	return hints
+	return append(strict, hints...)
 }
+
+// isProjectID reports whether the value's own name says that it is a project's id, whatever the configuration does with it.
+func (s *Shape) isProjectID() bool { return projectName.MatchString(strings.ToLower(s.name)) }
 
 // likelyScheme returns the scheme that the value must have if it is a URI, or "". One from which the configuration cuts a bucket's name is
 // one of Cloud Storage.

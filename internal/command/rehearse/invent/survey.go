@@ -209,6 +209,9 @@ var textBefore = map[string]string{
 	"projects/": "project", "locations/": "location", "regions/": "region", "https://": "domain",
 }
 
+// afterProjectNumber matches what follows the project's number in the address of an account that Google makes.
+var afterProjectNumber = regexp.MustCompile(`^(-compute@developer\.|@(cloudbuild|cloudservices)\.|@(gcp-sa-|gs-project-accounts|serverless-robot-prod|gcf-admin-robot))`)
+
 func (s scope) template(e *hclsyntax.TemplateExpr) {
 	before := ""
 	for i, part := range e.Parts {
@@ -225,6 +228,9 @@ func (s scope) template(e *hclsyntax.TemplateExpr) {
 			if isWhole && strings.HasSuffix(before, ending) {
 				f.use(use)
 			}
+		}
+		if afterProjectNumber.MatchString(after) && !slices.ContainsFunc(f.shapes, (*Shape).isProjectID) {
+			f.use("project_number")
 		}
 		before = config.Constant(part)
 	}
@@ -328,12 +334,23 @@ func (s scope) call(e *hclsyntax.FunctionCallExpr, arguments []flow) flow {
 		if !s.mayFail {
 			last.expect(textForm).matches(constant(0))
 		}
-	case "concat", "coalescelist", "setunion", "tolist", "toset", "distinct", "compact", "sort", "reverse":
+	case "concat", "coalescelist", "setunion", "setintersection", "setsubtract", "tolist", "toset", "distinct", "compact", "sort", "reverse":
 		return collectionOf(all.at(0))
 	case "flatten":
 		return collectionOf(flattened(first.at(0)))
-	case "slice", "contains":
+	case "slice", "contains", "index":
 		return collectionOf(first.at(0))
+	case "chunklist":
+		return collectionOf(collectionOf(first.at(0)))
+	case "setproduct":
+		return collectionOf(collectionOf(all.at(0)))
+	case "zipmap":
+		first.at(0).expect(textForm)
+		return collectionOf(last.at(0))
+	case "alltrue", "anytrue":
+		first.at(0).expect(boolForm)
+	case "sum":
+		first.at(0).expect(numberForm)
 	case "one":
 		return first.at(0)
 	case "element":

@@ -3,6 +3,8 @@ package invent
 import (
 	"regexp"
 	"slices"
+
+	"steady.local/steady/internal/engine/addrs"
 )
 
 // An argument's name usually says what its value must look like. This file has the arguments for which that also depends on the
@@ -13,6 +15,8 @@ func (s *Survey) useOf(a *Argument) string {
 	switch {
 	case a.Name == "image" && a.Owner.Type == "initialize_params":
 		return "source_image" // A disk's image is no container's.
+	case a.Name == "project_id" && a.Top.Address().Type == "google_project" && a.Top.Address().Mode == addrs.Managed:
+		return "new_project_id"
 	case a.Top.Address().Type == "google_sql_database_instance":
 		return s.useInSQL(a)
 	}

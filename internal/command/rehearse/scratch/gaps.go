@@ -1,6 +1,7 @@
 package scratch
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"maps"
@@ -100,9 +101,10 @@ type filler struct {
 // fillGaps plans the edits that supply made-up values, and returns the override blocks for the root module's variables.
 func fillGaps(options Options, graph *invent.Graph, modules map[*config.Module]*module, result *Copy) (overrides string) {
 	f := &filler{Options: options, graph: graph, modules: modules, result: result, filled: map[*invent.Argument]bool{}}
-	result.Project, result.Region = f.home(projectPlace), f.home(regionPlace)
-	f.maker.Region, f.survey = result.Region, graph.Survey(f.knownVariables())
+	f.survey = graph.Survey(f.knownVariables())
 	unset := f.surveyVariables()
+	result.Region = cmp.Or(f.home(regionPlace), f.commonestRegion())
+	f.maker.Region = result.Region
 	for _, m := range modules {
 		f.surveyStubs(m)
 	}
@@ -116,7 +118,9 @@ func fillGaps(options Options, graph *invent.Graph, modules map[*config.Module]*
 	for _, edit := range f.edits {
 		edit()
 	}
+	project := f.home(projectPlace)
 	overrides = f.supplyVariables(unset)
+	result.Project = cmp.Or(project, f.home(projectPlace)) // A real one wins over one that has just been made up.
 
 	result.Tags = f.maker.Tags
 	f.trace(unset)

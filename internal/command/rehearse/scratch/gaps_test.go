@@ -20,6 +20,7 @@ func TestAVariableIsMadeUpFromTypeValidationNameAndUse(t *testing.T) {
 		"by its use":              {"", "region = var.it", "", `"us-central1"`},
 		"in a member":             {"", `member = "user:${var.it}"`, "", `"TAG@example.com"`},
 		"before a host":           {"", "a = \"https://${var.it}.web.app\"\nproject = var.it", "", `"demo"`},
+		"a project's number":      {"", "project = var.it\nx = \"${var.it}-compute@developer.gserviceaccount.com\"", "", `"123456789012"`},
 		"one of Google's words":   {"", "availability_type = var.it", "", `"ZONAL"`},
 		"a parent":                {"", "parent_resource_id = var.it", "", `"345678901234"`},
 		"channels":                {"type = list(string)", "notification_channels = var.it", "", `["projects/demo/notificationChannels/TAG"]`},
@@ -29,6 +30,8 @@ func TestAVariableIsMadeUpFromTypeValidationNameAndUse(t *testing.T) {
 		"an object":               {"type = object({ port = number, extra = optional(string) })", "a = var.it", "", `{"port" = 8080}`},
 		"a loop":                  {"", "a = [for each in var.it : each.email]", "", `{"example" = {"email" = "TAG@example.com"}}`},
 		"a splat":                 {"", "a = var.it[*].project", "", `[{"project" = "demo"}]`},
+		"in chunks":               {"", "a = [for chunk in chunklist(var.it, 10) : { src_ip_ranges = chunk }]", "", `["10.8.0.0/28"]`},
+		"summed":                  {"", "a = sum(var.it)", "", `[1]`},
 		"encoded":                 {"", "a = jsondecode(base64decode(var.it)).port", "", `"eyJwb3J0IjoiODA4MCJ9"`},
 		"split":                   {"", `a = split("/", var.it)[1]`, "", `"TAG/TAG"`},
 		"a URI less its scheme":   {"", "uri = var.it\nbucket = trimprefix(var.it, \"gs://\")", "", `"gs://TAG"`},
@@ -160,10 +163,11 @@ func TestEachSideOfAChangeReadsItsOwnVariablesFileButNotItsOwnExample(t *testing
 
 func TestWhatIsMadeUpIsInTheConfigurationsRegion(t *testing.T) {
 	for text, want := range map[string]string{
-		`variable "region" { default = "us-west1" }`:    "/regions/us-west1/",
-		`provider "google" { region = "europe-west4" }`: "/regions/europe-west4/",
-		`provider "aws" { region = "eu-west-1" }`:       "/regions/us-central1/",
-		`variable "location" { default = "EU" }`:        "/regions/us-central1/",
+		`variable "region" { default = "us-west1" }`:                     "/regions/us-west1/",
+		`provider "google" { region = "europe-west4" }`:                  "/regions/europe-west4/",
+		`resource "google_storage_bucket" "a" { location = "US-EAST4" }`: "/regions/us-east4/",
+		`provider "aws" { region = "eu-west-1" }`:                        "/regions/us-central1/",
+		`variable "location" { default = "EU" }`:                         "/regions/us-central1/",
 	} {
 		made := copyOf(t, project(t, "root/main.tf", text+"\nvariable \"subnet_id\" {}"))
 		if got := made.Invented["subnet_id"].Value.AsString(); !strings.Contains(got, want) {
@@ -184,11 +188,12 @@ func TestAMadeUpZoneIsOneThatItsRegionHas(t *testing.T) {
 func TestAProviderThatNamesNoProjectGetsTheConfigurations(t *testing.T) {
 	const provider = "\nprovider \"google\" { project = var.p }"
 	for text, want := range map[string]string{
-		`variable "p" { default = "shop" }` + provider:                 "shop",
-		`variable "p" {}` + provider:                                   "from-example",
-		`variable "project_id" { default = "shop" }`:                   "shop",
-		`variable "dns_project_id" { default = "shop" }`:               "",
-		"provider \"google\" {\nalias = \"dns\"\nproject = \"dns\"\n}": "",
+		`variable "p" { default = "shop" }` + provider:                                                  "shop",
+		`variable "p" {}` + provider:                                                                    "from-example",
+		`variable "project_id" { default = "shop" }`:                                                    "shop",
+		"variable \"project_id\" {}\nresource \"google_project\" \"a\" { project_id = var.project_id }": "demo-project",
+		`variable "dns_project_id" { default = "shop" }`:                                                "",
+		"provider \"google\" {\nalias = \"dns\"\nproject = \"dns\"\n}":                                  "",
 	} {
 		if made := copyOf(t, project(t, "root/main.tf", text, "root/terraform.tfvars.example", `p = "from-example"`)); made.Project != want {
 			t.Errorf("with %s it is %q", text, made.Project)

@@ -4,9 +4,12 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+
+	"steady.local/steady/internal/command/rehearse/invent"
 )
 
 // This file finds the configuration's main project and region. They are given to any provider block that names none, as a pipeline would
@@ -52,14 +55,34 @@ func (f *filler) home(p place) string {
 	return ""
 }
 
+// commonestRegion returns the region that most of Google's resources name, or "" if none names one.
+func (f *filler) commonestRegion() (commonest string) {
+	regions := f.survey.Texts(func(a *invent.Argument) bool {
+		return (a.Name == "region" || a.Name == "location") && a.Owner == a.Top && strings.HasPrefix(a.Top.Address().Type, "google_")
+	})
+
+	times := map[string]int{}
+	for _, region := range regions {
+		region = strings.ToLower(region) // A bucket's location is often in capitals.
+		times[region]++
+		if regionPlace.value.MatchString(region) && times[region] > times[commonest] {
+			commonest = region
+		}
+	}
+	return commonest
+}
+
 // knownVariables returns the values of the root module's variables, except those that are still to be made up.
 func (f *filler) knownVariables() map[string]cty.Value {
 	values, examples := map[string]cty.Value{}, examplesIn(f.graph.Root.Path)
 	for name, variable := range f.graph.Root.Variables {
 		known, isKnown := f.Known[name]
 		supplied, isSupplied := f.Real.Variables[name]
+		invented, isInvented := f.result.Invented[name]
 
 		switch {
+		case isInvented:
+			values[name] = invented.Value
 		case isKnown:
 			values[name] = known.Value
 		case f.Given[name]:
