@@ -3,6 +3,8 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -239,7 +241,7 @@ func (e Evidence) withRefusal(f Failure, request journal.Entry, planned planjson
 		f.Gap = "the emulator does not know one of its fields: " + f.Refusal
 	case wasRefused:
 		f.Gap = "the emulator refuses it as of " + e.From + " too: " + f.Refusal
-	case e.isAboutMadeUpValue(*refusal, f.block(), id):
+	case e.isAboutMadeUpValue(*refusal, f.block(), id) || e.lacksMadeUpObject(request, f.block()):
 		f.Gap = "a value that the rehearsal made up was refused: " + f.Refusal
 	case refusal.Kind == journal.Misplaced && e.HasMadeUp(cmp.Or(e.Region, invent.DefaultRegion)):
 		f.Gap = "it may have been refused for a region that the rehearsal made up: " + f.Refusal
@@ -291,6 +293,15 @@ func (e Evidence) isAboutMadeUpValue(refusal journal.Refusal, block addrs.Block,
 	return slices.ContainsFunc(e.Blocks[block].MadeUp, func(argument string) bool {
 		argument = notInAnyName.Replace(argument)
 		return slices.Contains(ending, argument) || (isOwnName && namesResource.MatchString(argument))
+	})
+}
+
+// lacksMadeUpObject reports whether a request did not find the object that a made-up argument names, as bucket names one of buckets.
+func (e Evidence) lacksMadeUpObject(request journal.Entry, block addrs.Block) bool {
+	collection := strings.ToLower(path.Base(path.Dir(request.Object)))
+	return request.Refusal.Status == http.StatusNotFound && slices.ContainsFunc(e.Blocks[block].MadeUp, func(argument string) bool {
+		noun := namesResource.ReplaceAllString(notInAnyName.Replace(argument), "")
+		return noun+"s" == collection
 	})
 }
 

@@ -41,6 +41,19 @@ func TestAMadeUpValueExcusesOnlyItsOwnRefusal(t *testing.T) {
 	}
 }
 
+func TestAMissingObjectIsExcusedIfItsNameWasMadeUp(t *testing.T) {
+	request := journal.Entry{Object: "storage.googleapis.com/buckets/gs:", Refusal: &journal.Refusal{Status: 404, Message: "It does not exist."}}
+	outcome := Outcome{Events: engine.Events{Errors: []tfjson.Diagnostic{{Address: bucket, Summary: request.Refusal.Message}}}}
+
+	for madeUp, isFinding := range map[string]bool{"bucket": false, "bucket_name": false, "member": true} {
+		e := applied()
+		e.Blocks[addrs.BlockOf(bucket)] = scratch.Block{MadeUp: []string{madeUp}}
+		if f := e.FailuresOf(outcome, []journal.Entry{request}, planOf(t, `"actions": ["create"]`))[0]; f.isRefusal() != isFinding {
+			t.Errorf("with a made-up %s: %+v", madeUp, f)
+		}
+	}
+}
+
 func TestAMadeUpWordDoesNotExcuseTheRestOfAName(t *testing.T) {
 	for _, isOdd := range []bool{false, true} {
 		e := applied()
