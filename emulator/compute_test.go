@@ -102,3 +102,10 @@ func TestSharedVPC(t *testing.T) {
 	c.Call("POST", host+"/disableXpnResource", `{"xpnResource":{"id":"demo"}}`).OK()
 	c.Get(compute("getXpnHost")).Expect(`name = null`)
 }
+
+func TestAProxysSetterIgnoresATLSPolicy(t *testing.T) {
+	c := open(t)
+	c.Call("POST", compute("global/targetHttpsProxies"), `{"name":"web","urlMap":"global/urlMaps/web","sslCertificates":["global/sslCertificates/old"]}`).OK()
+	c.Call("POST", compute("targetHttpsProxies/web/setSslCertificates"), `{"sslCertificates":["global/sslCertificates/new"],"serverTlsPolicy":null}`).OK()
+	c.Get(compute("global/targetHttpsProxies/web")).Expect(`sslCertificates.0 has sslCertificates/new`)
+}

@@ -56,8 +56,9 @@ func (a *API) DecodeRequest(m *Method, body []byte) (doc.Object, error) {
 		return a.decode(m.Request, body, "name", "parent", "resource")
 	case a.Service == "compute":
 		// hashicorp/google sends fields that the discovery document lacks, and Google accepts them: the backend with a signing key, a
-		// fingerprint with a network, a name or a size with a disk's labels, and in 4.11 the project with a forwarding rule.
-		return a.decode(m.Request, body, "project", "backendBucket", "backendService", "fingerprint", "name", "sizeGb")
+		// fingerprint with a network, a name or a size with a disk's labels, a null TLS policy with each of a proxy's setters, and in 4.11
+		// the project with a forwarding rule.
+		return a.decode(m.Request, body, "project", "backendBucket", "backendService", "fingerprint", "name", "serverTlsPolicy", "sizeGb")
 	}
 	return a.decode(m.Request, body)
 }

@@ -143,7 +143,7 @@ func RequireSource(c *resource.Call, name platform.Name, eventType, bucket, acco
 		if storage.Owner(c.World, bucket) != c.Project.Number {
 			return platform.Invalid.At("project", "The bucket %q is in another project. A trigger must be in the project of its bucket.", bucket)
 		}
-		if location := strings.ToLower(found.Body.Text("location")); location != name.In("locations") {
+		if location := strings.ToLower(found.Body.Text("location")); !strings.EqualFold(location, name.In("locations")) {
 			err := platform.Invalid.Errorf("The request was invalid: Bucket %q location %q does not match trigger location %q. Try again by creating the trigger in %[2]q.", bucket, location, name.In("locations"))
 			if found.Body["locationType"] == "region" {
 				return platform.Labelled(journal.Misplaced, err)

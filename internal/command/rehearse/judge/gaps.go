@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ func (e Evidence) EmptyVariablesBehind(outcome Outcome) scratch.Gaps {
 	return gaps
 }
 
-// EmptyVariablesRefused returns the variables whose empty default put an empty string in a resource that was refused. It returns none
+// EmptyVariablesRefused returns the variables whose empty default left a hole in a resource that was refused. It returns none
 // unless other variables had to be made up. Those show that the configuration's owners pass a variables file which the rehearsal lacks,
 // and that file may set these variables too.
 func (e Evidence) EmptyVariablesRefused() scratch.Gaps {
@@ -66,7 +67,7 @@ func (e Evidence) EmptyVariablesRefused() scratch.Gaps {
 	for _, f := range e.ApplyFailures {
 		planned := e.Plan.Resources[f.Address].Change.After
 		for _, argument := range e.Arguments {
-			if !f.isRefusal() || argument.Block != f.block() || !hasEmptyString(planned, argument.Name, false) {
+			if !f.isRefusal() || argument.Block != f.block() || !hasHole(planned, argument.Name, false) {
 				continue
 			}
 			for _, name := range argument.EmptyVariables {
@@ -77,16 +78,19 @@ func (e Evidence) EmptyVariablesRefused() scratch.Gaps {
 	return gaps
 }
 
-// hasEmptyString reports whether a value has an empty string in an attribute of that name, at any depth.
-func hasEmptyString(v value.Value, attribute string, isInside bool) bool {
+// hole matches a string that is empty, or in which a separator lacks the part on one side, as in "app." from "app.${var.domain}".
+var hole = regexp.MustCompile(`^$|^[-./:@]|[-./:@]$|\.\.|//[/.]|:@|@\.`)
+
+// hasHole reports whether a value has a string with a hole in an attribute of that name, at any depth.
+func hasHole(v value.Value, attribute string, isInside bool) bool {
 	for name, member := range v.Members() {
-		if hasEmptyString(member, attribute, isInside || name == attribute) {
+		if hasHole(member, attribute, isInside || name == attribute) {
 			return true
 		}
 	}
 
-	isInItem := slices.ContainsFunc(v.Items(), func(item value.Value) bool { return hasEmptyString(item, attribute, isInside) })
-	return isInItem || (isInside && v.Kind() == value.StringKind && v.Text() == "")
+	isInItem := slices.ContainsFunc(v.Items(), func(item value.Value) bool { return hasHole(item, attribute, isInside) })
+	return isInItem || (isInside && v.Kind() == value.StringKind && hole.MatchString(v.Text()))
 }
 
 func (e Evidence) startsAt(address addrs.Block, place *tfjson.Range) bool {

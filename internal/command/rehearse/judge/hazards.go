@@ -10,6 +10,7 @@ import (
 	"steady.local/steady/internal/command/rehearse/report"
 	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/engine/addrs"
+	"steady.local/steady/internal/provider/catalog"
 )
 
 // This file adds notes on what Google does only after a delay, or keeps after a destroy. The emulator simulates neither.
@@ -41,6 +42,10 @@ func noteHazards(e Evidence) Verdict {
 		if e.isHeldByEgress(r) {
 			note(report.Undestroyable, r, "Direct VPC egress holds addresses in it for an hour or two after its service is deleted, so one destroy finds it in use.",
 				"Destroy it later, or keep it in another configuration.")
+		}
+		if e.isHeldByCloudSQL(r) {
+			note(report.Undestroyable, r, "Cloud SQL goes on using it for days after an instance is deleted, so one destroy finds it in use.",
+				"Keep it and its network in another configuration. If the network is there already, deletion_policy = \"ABANDON\" will do.")
 		}
 		if e.usesNewEventarcAgent(r) {
 			note(report.LuckOfOrder, r, "Eventarc is enabled in this apply, and its service agent's rights take minutes to arrive, so a first apply may fail.",
@@ -132,5 +137,19 @@ func (e Evidence) isHeldByEgress(subnetwork needs.Resource) bool {
 		template := r.Values.Get("template").At(0)
 		access := template.Get("template").At(0).Or(template).Get("vpc_access").At(0)
 		return strings.HasPrefix(r.Type, "google_cloud_run_v2_") && slices.ContainsFunc(access.Get("network_interfaces").Items(), isIt)
+	})
+}
+
+// isHeldByCloudSQL reports whether a destroy would delete a private services connection right after a Cloud SQL instance in its network
+// (terraform-provider-google's issues 16275, 18834 and 19908).
+func (e Evidence) isHeldByCloudSQL(connection needs.Resource) bool {
+	if connection.Type != "google_service_networking_connection" || connection.Values.Get("deletion_policy").Text() == catalog.Abandon {
+		return false
+	}
+
+	network := path.Base(connection.Values.Get("network").Text())
+	return slices.ContainsFunc(e.Resources, func(r needs.Resource) bool {
+		private := r.Values.Get("settings").At(0).Get("ip_configuration").At(0).Get("private_network").Text()
+		return r.Type == "google_sql_database_instance" && !r.Data && path.Base(private) == network
 	})
 }

@@ -50,3 +50,16 @@ func TestWhatGoogleMakesLaterIsNoted(t *testing.T) {
 		}
 	}
 }
+
+func TestAConnectionThatCloudSQLHoldsIsNoted(t *testing.T) {
+	database := created("google_sql_database_instance", `{"settings": [{"ip_configuration": [{"private_network": "projects/a/global/networks/main"}]}]}`)
+
+	for connection, notes := range map[string]int{
+		`{"network": "main"}`: 1, `{"network": "other"}`: 0, `{"network": "main", "deletion_policy": "ABANDON"}`: 0,
+	} {
+		e := Evidence{Resources: []needs.Resource{database, created("google_service_networking_connection", connection)}}
+		if got := noteHazards(e).Notes; len(got) != notes {
+			t.Errorf("%s: %+v", connection, got)
+		}
+	}
+}

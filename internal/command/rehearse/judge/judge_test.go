@@ -135,6 +135,7 @@ func TestAnEmptyDefaultIsReplacedOnlyWhereItWasRefusedAndOtherValuesAreMissing(t
 		lacksOthers, want bool
 	}{
 		"it is empty":            {`{"team": ""}`, true, true},
+		"a part of it is empty":  {`{"team": "web-"}`, true, true},
 		"no other is missing":    {`{"team": ""}`, false, false},
 		"the value is not empty": {`{"team": "web"}`, true, false},
 	} {
