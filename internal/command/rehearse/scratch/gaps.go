@@ -208,6 +208,7 @@ func supplyUploads(graph *invent.Graph, modules map[*config.Module]*module, subs
 		return resource.Type == "archive_file" && !modules[read].stubbed[resource]
 	}
 	archives := graph.Tracer(invent.Sources{Block: isArchive})
+	stubs := graph.Tracer(invent.Sources{Block: func(read *config.Module, resource addrs.Resource) bool { return modules[read].stubbed[resource] }})
 
 	for _, a := range graph.Arguments {
 		m := modules[a.Module]
@@ -215,7 +216,8 @@ func supplyUploads(graph *invent.Graph, modules map[*config.Module]*module, subs
 			continue
 		}
 		isBesideArchive := slices.ContainsFunc(m.Resources, func(other config.Resource) bool { return isArchive(m.Module, other.Address) })
-		if !isBesideArchive && !archives.Reaches(a) {
+		mayBeWritten := archives.Reaches(a) || (isBesideArchive && !stubs.Reaches(a))
+		if !mayBeWritten {
 			m.edit(a.Top).Wrap(a.Attribute, "[for p in [", "] : try(fileexists(p), true) ? p : "+config.Quote(substitute)+"][0]")
 		}
 	}
@@ -264,7 +266,7 @@ func (f *filler) trace(unset map[string]*invent.Shape) {
 		f.result.Arguments = append(f.result.Arguments, traced)
 
 		if traced.IsMadeUp {
-			m.madeUp[a.Top.Address()] = append(m.madeUp[a.Top.Address()], a.Name)
+			m.madeUp[a.Top.Address()] = append(m.madeUp[a.Top.Address()], nameInBlock(a))
 		}
 		if traced.IsMadeUp && (a.Owner.Type == "precondition" || a.Owner.Type == "postcondition") && a.Name == "condition" {
 			m.blank(a.Owner)
@@ -278,6 +280,15 @@ func (f *filler) trace(unset map[string]*invent.Shape) {
 	for _, name := range volatile {
 		f.traceVolatile(name)
 	}
+}
+
+// nameInBlock returns an argument's name. For the for_each of a dynamic block it returns "dynamic", since that one does not decide how
+// many instances the resource has.
+func nameInBlock(a *invent.Argument) string {
+	if a.Owner.Type == "dynamic" {
+		return "dynamic"
+	}
+	return a.Name
 }
 
 // counted takes a count or a for_each argument. It returns the address of its resource or module call, and the blocks that it reads.

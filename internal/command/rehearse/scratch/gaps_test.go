@@ -85,6 +85,32 @@ func TestAMadeUpValueIsTracedThroughModules(t *testing.T) {
 	}
 }
 
+func TestAMadeUpDynamicBlockIsNoMadeUpCount(t *testing.T) {
+	made := copyOf(t, project(t, "root/main.tf", "variable \"it\" {}\nresource \"google_thing\" \"x\" {\ndynamic \"env\" {\nfor_each = var.it\ncontent {}\n}\n}"))
+
+	if got := made.Blocks[addrs.BlockOf("google_thing.x")].MadeUp; !slices.Equal(got, []string{"dynamic"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestOnlyTheUploadOfAnArchiveThatIsNotBuiltGetsASubstitute(t *testing.T) {
+	upload := func(name string) string {
+		return strings.ReplaceAll(`data "archive_file" "NAME" { output_path = "NAME.zip" }
+			resource "google_storage_bucket_object" "NAME" { source = data.archive_file.NAME.output_path }
+		`, "NAME", name)
+	}
+	options := project(t, "root/main.tf", upload("built")+upload("missing"))
+	options.Gaps = NewGaps()
+	options.Gaps.Blocks[addrs.BlockOf("data.archive_file.missing")] = "its folder is missing"
+
+	text, err := os.ReadFile(filepath.Join(copyOf(t, options).Dir, "main.tf"))
+	must(t, err)
+	lines := strings.Split(string(text), "\n")
+	if strings.Contains(lines[1], "fileexists") || !strings.Contains(lines[3], "fileexists") {
+		t.Errorf("got %s", text)
+	}
+}
+
 func TestACommentAcceptsForAllThatIsBelowIt(t *testing.T) {
 	made := copyOf(t, project(t,
 		"root/main.tf", "# steady:accept refused too far above\n\n// steady:accept order it is old\n# More words.\nmodule \"m\" { source = \"./m\" }",
