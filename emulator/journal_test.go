@@ -175,3 +175,32 @@ func TestACreateReplacesWhatWasAssumedAndKeepsItsGrants(t *testing.T) {
 	c.Call("DELETE", secret, nil).OK()
 	c.grant(secret, accessor, "allUsers").Refused(404, "not found")
 }
+
+func TestTheJournalHasEachFaultOfARequestAndTheClientTheFirst(t *testing.T) {
+	for url, c := range map[string]struct {
+		body   string
+		fields []string
+	}{
+		sqlInstances: {
+			`{"name":"db","databaseVersion":"POSTGRES_17","settings":{"tier":"db-f1-micro","ipConfiguration":{"ipv4Enabled":false}}}`,
+			[]string{"settings.ipConfiguration.ipv4Enabled", "tier.edition"},
+		},
+		regional("run", "v2", "services?serviceId=app"): {
+			`{"template":{"containers":[{"image":"quay.io/a/b","env":[{"name":"PORT","value":"1"},{"name":"K_SERVICE","value":"a"}]}]}}`,
+			[]string{"template.containers[0].env", "template.containers[0].image"},
+		},
+	} {
+		cloud := openStrict(t)
+		reply := cloud.Call("POST", url, c.body).Refused(400, c.fields[0])
+		if strings.Contains(reply.At("error.message"), c.fields[1]) {
+			t.Errorf("the client is told of a second fault: %s", reply.At("error.message"))
+		}
+
+		refusal := cloud.lastEntry("create").Refusal
+		fields := []string{refusal.Field}
+		for _, further := range refusal.Further {
+			fields = append(fields, further.Field)
+		}
+		same(t, c.fields, fields)
+	}
+}

@@ -138,6 +138,8 @@ type Refusal struct {
 	IsInUse bool
 	// Missing lists the needs that caused the refusal. It is empty if the request itself was at fault.
 	Missing []Need
+	// Further has the faults that were found in other fields of the request. The client was not told of them.
+	Further []Refusal
 }
 
 // Assumptions returns what was assumed to exist and never made, each once, in the order in which it was first needed.

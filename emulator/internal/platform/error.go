@@ -27,6 +27,17 @@ type Error struct {
 	Detail doc.Object
 	// Kind labels the refusal in the journal.
 	Kind journal.RefusalKind
+	// Further has the request's faults in other fields. Only the journal shows them, since Google reports one at a time.
+	Further []*Error
+}
+
+// journalled returns the refusal as the journal records it.
+func (e *Error) journalled() journal.Refusal {
+	refusal := journal.Refusal{Status: e.Code, Message: e.Error(), Kind: e.Kind, Field: e.Field, IsAboutKey: e.IsAboutKey, IsInUse: InUse.Caused(e)}
+	for _, further := range e.Further {
+		refusal.Further = append(refusal.Further, further.journalled())
+	}
+	return refusal
 }
 
 // Labelled gives a refusal its kind for the journal.

@@ -60,8 +60,7 @@ func (w *World) Record(service *Service, handler *Handler, serve func(*World) (a
 
 	reply, err := serve(own)
 	if refused, ok := errors.AsType[*Error](err); ok {
-		own.refuse(journal.Refusal{Status: refused.Code, Message: refused.Error(), Kind: refused.Kind, Field: refused.Field, IsAboutKey: refused.IsAboutKey})
-		own.entry.Refusal.IsInUse = InUse.Caused(err)
+		own.refuse(refused.journalled())
 	}
 	if NotEmulated.Caused(err) {
 		own.entry.Fidelity = journal.NotEmulated

@@ -27,16 +27,15 @@ func (c *Call) complete(o *platform.Object, old doc.Object) error {
 	c.Table.Tidy(message, o.Body, c.API.Modelled)
 	c.addServerFields(o, c.Table.Message(message), old)
 
+	// The checks go on after a refusal, so that the journal has each of the request's faults.
+	var r platform.Refusals
 	for _, hooks := range c.hooks(o.Name) {
 		o.Body.Fill(hooks.Defaults)
-		if hooks.Write != nil {
-			if err := hooks.Write(c, o, old); err != nil {
-				return err
-			}
+		if hooks.Write != nil && r.First() == nil {
+			r.Add(hooks.Write(c, o, old))
 		}
 	}
 
-	var r platform.Refusals
 	if rules := c.API.Rules[o.Name.Collection()]; rules != nil && c.IsStrict() && !o.Assumed {
 		rules(c, &r, o)
 	}

@@ -37,12 +37,14 @@ func (c *Cloud) write(ch change) (w *workload, changed bool, err error) {
 		old = ch.current.Spec
 	}
 
-	if err := checkSent(ch); err != nil && c.Prerequisites {
-		return nil, false, err
+	var r platform.Refusals
+	if c.Prerequisites {
+		r.Add(checkSent(ch))
 	}
 	networkOf := func(subnetwork string) string { return c.networkOf(ch, subnetwork) }
 	defaulter{ch.kind, ch.Project, c.Behavior, networkOf}.fill(ch.spec, old)
-	if err := c.check(ch); err != nil {
+	r.Add(c.check(ch))
+	if err := r.First(); err != nil {
 		return nil, false, err
 	}
 
@@ -129,13 +131,8 @@ func (c *Cloud) draft(ch change) (*workload, error) {
 }
 
 func (c *Cloud) check(ch change) error {
-	if err := validate(ch.kind, ch.name, ch.spec); err != nil {
-		return err
-	}
-	if err := checkProbes(ch, ch.spec.Object(ch.kind.instance)); err != nil {
-		return err
-	}
-	if err := c.checkSurroundings(ch); err != nil {
+	err := platform.FirstRefusal(validate(ch.kind, ch.name, ch.spec), checkProbes(ch, ch.spec.Object(ch.kind.instance)), c.checkSurroundings(ch))
+	if err != nil {
 		return err
 	}
 	if err := c.RequireActAs(ch.spec.Text(ch.kind.instance + ".serviceAccount")); err != nil {

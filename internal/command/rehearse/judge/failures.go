@@ -3,8 +3,6 @@ package judge
 import (
 	"cmp"
 	"fmt"
-	"net/http"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,9 +11,7 @@ import (
 
 	"steady.local/steady/emulator/journal"
 	"steady.local/steady/internal/command/planjson"
-	"steady.local/steady/internal/command/rehearse/invent"
 	"steady.local/steady/internal/command/rehearse/report"
-	"steady.local/steady/internal/command/rehearse/scratch"
 	"steady.local/steady/internal/command/review"
 	"steady.local/steady/internal/engine"
 	"steady.local/steady/internal/engine/addrs"
@@ -43,6 +39,10 @@ type Failure struct {
 	Said string
 	// Refusal is the message of Google, or of a check that the provider makes itself, if that is the cause.
 	Refusal string
+	// Field is the path of the request's member that was refused, if the refusal names one.
+	Field string
+	// Further has the messages for the request's other faults, which Google would give once the first is mended.
+	Further []string
 	// Object is what the refused request was about, as the journal names it. It is empty if that is in doubt.
 	Object string
 	// Gap is set if the rehearsal itself may be at fault, as when a value was made up. It gives that reason, with the error's message.
@@ -221,7 +221,8 @@ func lastSegment(id string) string { return id[strings.LastIndexByte(id, '/')+1:
 // withRefusal completes a failure that a refused request caused.
 func (e Evidence) withRefusal(f Failure, request journal.Entry, planned planjson.Resource) Failure {
 	refusal, id := request.Refusal, planned.OwnID().Text()
-	f.Refusal, f.IsInUse = refusal.Message, refusal.IsInUse
+	f.Refusal, f.Field, f.IsInUse = refusal.Message, refusal.Field, refusal.IsInUse
+	f.Further = e.furtherFaults(*refusal, f.block(), id)
 
 	hasSlash := strings.Contains(id, "/") && !strings.HasPrefix(id, "projects/")
 	wasRefused := slices.ContainsFunc(e.EarlierFailures, func(earlier Failure) bool {
@@ -241,9 +242,11 @@ func (e Evidence) withRefusal(f Failure, request journal.Entry, planned planjson
 		f.Gap = "the emulator does not know one of its fields: " + f.Refusal
 	case wasRefused:
 		f.Gap = "the emulator refuses it as of " + e.From + " too: " + f.Refusal
+	case e.Blocks[f.block()].Imported && e.Blocks[f.block()].IgnoresChanges:
+		f.Gap = "it is imported and ignores changes, so Google may never be sent what was refused: " + f.Refusal
 	case e.isAboutMadeUpValue(*refusal, f.block(), id) || e.lacksMadeUpObject(request, f.block()):
 		f.Gap = "a value that the rehearsal made up was refused: " + f.Refusal
-	case refusal.Kind == journal.Misplaced && e.HasMadeUp(cmp.Or(e.Region, invent.DefaultRegion)):
+	case e.isAboutMadeUpRegion(*refusal):
 		f.Gap = "it may have been refused for a region that the rehearsal made up: " + f.Refusal
 	case f.block().Mode == addrs.Data:
 		f.Gap = "it finds nothing in an empty project: " + f.Refusal
@@ -264,50 +267,6 @@ func hasSlashedID(unserved journal.Entry, requests []journal.Entry) bool {
 // isMisspeltPath matches a request's path in which a full name or a link stands where a short name belongs, as in
 // /projects/projects/demo.
 var isMisspeltPath = regexp.MustCompile(`/(projects|namespaces)/(.+/)?projects/|/(billingAccounts|organizations|folders)/(billingAccounts|organizations|folders)/|/https?:/`).MatchString
-
-var (
-	index         = regexp.MustCompile(`\[[^\]]*\]`)
-	notInAnyName  = strings.NewReplacer("_", "", "-", "")
-	namesResource = regexp.MustCompile(`(name|id)$`)
-)
-
-// isAboutMadeUpValue reports whether the value that Google refused was made up by the rehearsal. That is so if the message quotes a
-// made-up word, or if the refused field is one whose value was made up. A made-up word that is also in the resource's own id does not
-// count, since a message quotes the id whichever field is wrong.
-func (e Evidence) isAboutMadeUpValue(refusal journal.Refusal, block addrs.Block, id string) bool {
-	quotesMadeUp := slices.ContainsFunc(e.Tags, func(tag string) bool {
-		return strings.Contains(refusal.Message, tag) && !strings.Contains(id, tag)
-	})
-	if quotesMadeUp || refusal.Field == "" || refusal.IsAboutKey {
-		return quotesMadeUp
-	}
-
-	// The refused field is matched to an argument by the last two steps of its path. The last step alone may be only the key of a map, as in
-	// limits.memory.
-	steps := strings.Split(strings.ToLower(notInAnyName.Replace(index.ReplaceAllString(refusal.Field, ""))), ".")
-	ending := steps[max(len(steps)-2, 0):]
-	isOwnName := len(steps) <= 2 && namesResource.MatchString(steps[len(steps)-1])
-	if isOwnName && e.hasOddName(block) && !strings.ContainsAny(id, "/:@") {
-		return false // The made-up parts are plain words, so the fault is in the user's part.
-	}
-	return slices.ContainsFunc(e.Blocks[block].MadeUp, func(argument string) bool {
-		argument = notInAnyName.Replace(argument)
-		return slices.Contains(ending, argument) || (isOwnName && namesResource.MatchString(argument))
-	})
-}
-
-// lacksMadeUpObject reports whether a request did not find the object that a made-up argument names, as bucket names one of buckets.
-func (e Evidence) lacksMadeUpObject(request journal.Entry, block addrs.Block) bool {
-	collection := strings.ToLower(path.Base(path.Dir(request.Object)))
-	return request.Refusal.Status == http.StatusNotFound && slices.ContainsFunc(e.Blocks[block].MadeUp, func(argument string) bool {
-		noun := namesResource.ReplaceAllString(notInAnyName.Replace(argument), "")
-		return noun+"s" == collection
-	})
-}
-
-func (e Evidence) hasOddName(block addrs.Block) bool {
-	return slices.ContainsFunc(e.Arguments, func(argument scratch.Argument) bool { return argument.Block == block && argument.IsOddName })
-}
 
 // retries is how often the same refusal must come for a provider to count as stuck on it.
 const retries = 3

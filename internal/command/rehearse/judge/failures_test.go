@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,43 @@ func TestAMadeUpValueExcusesOnlyItsOwnRefusal(t *testing.T) {
 		failures := e.FailuresOf(outcome, []journal.Entry{{Refusal: &c.refusal}}, planOf(t, `"actions": ["create"], "after": {"name": "x1b1b1b"}`))
 		if f := failures[0]; f.isRefusal() != c.isFinding || f.IsProtected {
 			t.Errorf("%s: %+v", name, f)
+		}
+	}
+}
+
+func TestEachFaultOfARequestIsAFindingUnlessItsValueWasMadeUp(t *testing.T) {
+	refusal := &journal.Refusal{Field: "location", Message: "It is nowhere.", Further: []journal.Refusal{
+		{Field: "storageClass", Message: "It is unknown."},
+		{Field: "website.mainPageSuffix", Message: "It is too long."},
+		{Field: "colour", Kind: journal.UnknownField, Message: "It is no field."},
+	}}
+	outcome := Outcome{Events: engine.Events{Errors: []tfjson.Diagnostic{{Address: bucket, Summary: refusal.Message}}}}
+
+	for madeUp, want := range map[string][]string{"main_page_suffix": {"It is nowhere.", "It is unknown."}, "location": nil} {
+		e := applied()
+		e.Blocks[addrs.BlockOf(bucket)] = scratch.Block{MadeUp: []string{madeUp}}
+		e.ApplyFailures = e.FailuresOf(outcome, []journal.Entry{{Refusal: refusal}}, planOf(t, `"actions": ["create"]`))
+
+		var got []string
+		for _, f := range findRefusals(e).Findings {
+			got = append(got, f.Reason)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("with a made-up %s: got %q, want %q", madeUp, got, want)
+		}
+	}
+}
+
+func TestWhatAnImportedResourceIgnoresIsNotRefused(t *testing.T) {
+	refusal := &journal.Refusal{Field: "location", Message: "It is nowhere."}
+	outcome := Outcome{Events: engine.Events{Errors: []tfjson.Diagnostic{{Address: bucket, Summary: refusal.Message}}}}
+
+	for _, block := range []scratch.Block{{Imported: true, IgnoresChanges: true}, {Imported: true}, {IgnoresChanges: true}} {
+		e := applied()
+		e.Blocks[addrs.BlockOf(bucket)] = block
+		f := e.FailuresOf(outcome, []journal.Entry{{Refusal: refusal}}, planOf(t, `"actions": ["create"]`))[0]
+		if isExcused := block.Imported && block.IgnoresChanges; f.isRefusal() == isExcused {
+			t.Errorf("%+v: %+v", block, f)
 		}
 	}
 }

@@ -67,7 +67,12 @@ func (e Evidence) EmptyVariablesRefused() scratch.Gaps {
 	for _, f := range e.ApplyFailures {
 		planned := e.Plan.Resources[f.Address].Change.After
 		for _, argument := range e.Arguments {
-			if !f.isRefusal() || argument.Block != f.block() || !hasHole(planned, argument.Name, false) {
+			if !f.isRefusal() || argument.Block != f.block() {
+				continue
+			}
+			// A null default, or a sensitive one, leaves no string in the plan.
+			isRefusedField := slices.Contains(endingOf(f.Field), notInAnyName.Replace(argument.Name))
+			if !isRefusedField && !hasHole(planned, argument.Name, false) {
 				continue
 			}
 			for _, name := range argument.EmptyVariables {

@@ -153,6 +153,20 @@ func TestAnEmptyDefaultIsReplacedOnlyWhereItWasRefusedAndOtherValuesAreMissing(t
 	}
 }
 
+func TestANullDefaultIsReplacedIfItsFieldWasRefused(t *testing.T) {
+	for field, want := range map[string]bool{"storageClass": true, "location": false} {
+		e := applied()
+		e.Plan = planOf(t, `"actions": ["create"], "after": {"storage_class": null}`)
+		e.ApplyFailures = []Failure{{Address: bucket, Refusal: "No.", Field: field}}
+		e.Arguments = []scratch.Argument{{Block: addrs.BlockOf(bucket), Name: "storage_class", EmptyVariables: []string{"class"}}}
+		e.Invented = map[string]scratch.Invented{"project": {}}
+
+		if got := e.EmptyVariablesRefused().Variables["class"]; got != want {
+			t.Errorf("a refusal of %s: got %v", field, got)
+		}
+	}
+}
+
 func TestAFaultOfAModuleIsOneFindingForAllItsCalls(t *testing.T) {
 	e := applied()
 	for _, call := range []string{"module.a.", "module.b."} {

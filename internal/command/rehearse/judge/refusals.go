@@ -19,6 +19,9 @@ func findRefusals(e Evidence) Verdict {
 			v.skip(f.Address, "its deletion protection stops the apply")
 		case f.isRefusal():
 			v.find(report.Finding{Kind: report.Refused, Resource: f.Address, Reason: f.Refusal, Fix: f.cure()})
+			for _, message := range f.Further {
+				v.find(report.Finding{Kind: report.Refused, Resource: f.Address, Reason: message})
+			}
 		default:
 			v.skip(f.subject(), "the apply failed: "+f.Said)
 		}

@@ -1,0 +1,80 @@
+package judge
+
+import (
+	"cmp"
+	"net/http"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"steady.local/steady/emulator/journal"
+	"steady.local/steady/internal/command/rehearse/invent"
+	"steady.local/steady/internal/command/rehearse/scratch"
+	"steady.local/steady/internal/engine/addrs"
+)
+
+// This file decides whether a refusal is about a value that the rehearsal made up, and so is no fault of the configuration's.
+
+var (
+	index         = regexp.MustCompile(`\[[^\]]*\]`)
+	notInAnyName  = strings.NewReplacer("_", "", "-", "")
+	namesResource = regexp.MustCompile(`(name|id)$`)
+)
+
+// isAboutMadeUpValue reports whether the value that Google refused was made up by the rehearsal. That is so if the message quotes a
+// made-up word, or if the refused field is one whose value was made up. A made-up word that is also in the resource's own id does not
+// count, since a message quotes the id whichever field is wrong.
+func (e Evidence) isAboutMadeUpValue(refusal journal.Refusal, block addrs.Block, id string) bool {
+	quotesMadeUp := slices.ContainsFunc(e.Tags, func(tag string) bool {
+		return strings.Contains(refusal.Message, tag) && !strings.Contains(id, tag)
+	})
+	if quotesMadeUp || refusal.Field == "" || refusal.IsAboutKey {
+		return quotesMadeUp
+	}
+
+	ending := endingOf(refusal.Field)
+	isOwnName := strings.Count(index.ReplaceAllString(refusal.Field, ""), ".") < 2 && namesResource.MatchString(ending[len(ending)-1])
+	if isOwnName && e.hasOddName(block) && !strings.ContainsAny(id, "/:@") {
+		return false // The made-up parts are plain words, so the fault is in the user's part.
+	}
+	return slices.ContainsFunc(e.Blocks[block].MadeUp, func(argument string) bool {
+		argument = notInAnyName.Replace(argument)
+		return slices.Contains(ending, argument) || (isOwnName && namesResource.MatchString(argument))
+	})
+}
+
+// endingOf returns the last two steps of a field's path, in lower case and with no separators, by which the field is matched to an
+// argument. The last step alone may be only the key of a map, as in limits.memory.
+func endingOf(field string) []string {
+	steps := strings.Split(strings.ToLower(notInAnyName.Replace(index.ReplaceAllString(field, ""))), ".")
+	return steps[max(len(steps)-2, 0):]
+}
+
+// lacksMadeUpObject reports whether a request did not find the object that a made-up argument names, as bucket names one of buckets.
+func (e Evidence) lacksMadeUpObject(request journal.Entry, block addrs.Block) bool {
+	collection := strings.ToLower(path.Base(path.Dir(request.Object)))
+	return request.Refusal.Status == http.StatusNotFound && slices.ContainsFunc(e.Blocks[block].MadeUp, func(argument string) bool {
+		noun := namesResource.ReplaceAllString(notInAnyName.Replace(argument), "")
+		return noun+"s" == collection
+	})
+}
+
+func (e Evidence) hasOddName(block addrs.Block) bool {
+	return slices.ContainsFunc(e.Arguments, func(argument scratch.Argument) bool { return argument.Block == block && argument.IsOddName })
+}
+
+// furtherFaults returns the messages for those of a refusal's further faults that are sure to be the configuration's.
+func (e Evidence) furtherFaults(refusal journal.Refusal, block addrs.Block, id string) (messages []string) {
+	for _, fault := range refusal.Further {
+		isGoogles := fault.Kind == journal.ByGoogle || fault.Kind == journal.Misplaced
+		if isGoogles && !e.isAboutMadeUpValue(fault, block, id) && !e.isAboutMadeUpRegion(fault) {
+			messages = append(messages, fault.Message)
+		}
+	}
+	return messages
+}
+
+func (e Evidence) isAboutMadeUpRegion(refusal journal.Refusal) bool {
+	return refusal.Kind == journal.Misplaced && e.HasMadeUp(cmp.Or(e.Region, invent.DefaultRegion))
+}
