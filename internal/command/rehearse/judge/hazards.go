@@ -51,10 +51,6 @@ func noteHazards(e Evidence) Verdict {
 			note(report.LuckOfOrder, r, "Eventarc is enabled in this apply, and its service agent's rights take minutes to arrive, so a first apply may fail.",
 				"Apply again, or wait with a time_sleep.")
 		}
-		if agent := e.newAgentOf(r); agent != "" {
-			note(report.LuckOfOrder, r, "Google may not have made "+agent+" yet, since its project or its API is new, so a first apply may fail.",
-				"Take the address from a google_project_service_identity, which makes the agent.")
-		}
 		if metric := e.unwrittenMetricOf(r); metric != "" {
 			note(report.Refused, r, "It names the metric "+metric+", which does not exist until a program has written to it. This fails only the first apply.",
 				"Describe the metric with a google_monitoring_metric_descriptor, and put that in depends_on.")
@@ -73,33 +69,6 @@ func (e Evidence) usesNewEventarcAgent(r needs.Resource) bool {
 	return slices.ContainsFunc(e.Resources, func(api needs.Resource) bool {
 		return api.Type == "google_project_service" && api.Created && api.Values.Get("service").Text() == "eventarc.googleapis.com"
 	})
-}
-
-// agentMember finds a service agent's address in a member, with its project's number and its service.
-var agentMember = regexp.MustCompile(`^serviceAccount:(service-(\d+)@gcp-sa-([-a-z]+)\.iam\.gserviceaccount\.com)$`)
-
-// newAgentOf returns the service agent that a grant is for, if the agent may not exist yet. That is so if this apply creates its project
-// or enables its API, and no resource creates the agent or waits for it.
-func (e Evidence) newAgentOf(grant needs.Resource) string {
-	waits := slices.ContainsFunc(grant.After, func(block addrs.Block) bool {
-		return block.Type == "time_sleep" || block.Type == "google_project_service_identity" || (block.Mode == addrs.Data && strings.HasSuffix(block.Type, "_account"))
-	})
-	if waits {
-		return ""
-	}
-
-	for _, member := range append(grant.Values.Get("members").Texts(), grant.Values.Get("member").Text()) {
-		agent := agentMember.FindStringSubmatch(member)
-		isNew := agent != nil && slices.ContainsFunc(e.Resources, func(r needs.Resource) bool {
-			isItsProject := r.Type == "google_project" && r.Values.Get("number").Text() == agent[2]
-			isItsAPI := r.Type == "google_project_service" && r.Values.Get("service").Text() == agent[3]+".googleapis.com"
-			return r.Created && (isItsProject || isItsAPI)
-		})
-		if isNew {
-			return agent[1]
-		}
-	}
-	return ""
 }
 
 // ownMetric finds, in a filter, a metric that the user's own programs write.

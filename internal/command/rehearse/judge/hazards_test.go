@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"strings"
 	"testing"
 
 	"steady.local/steady/internal/command/rehearse/needs"
@@ -30,24 +31,45 @@ func TestAPaidAPINeedsABillingAccountInANewProject(t *testing.T) {
 	}
 }
 
-func TestWhatGoogleMakesLaterIsNoted(t *testing.T) {
-	const grant = `{"member": "serviceAccount:service-123456789012@gcp-sa-iap.iam.gserviceaccount.com"}`
-	api := created("google_project_service", `{"service": "iap.googleapis.com"}`)
-	alert := created("google_monitoring_alert_policy", `{"conditions": [{"condition_threshold": [{"filter": "metric.type=\"custom.googleapis.com/a\""}]}]}`)
+func TestAnAgentThatMayNotExistYetIsNoted(t *testing.T) {
+	grantTo := func(domain string, after ...addrs.Block) needs.Resource {
+		return created("google_project_iam_member", `{"member": "serviceAccount:service-123456789012@`+domain+`.iam.gserviceaccount.com"}`, after...)
+	}
+	api := created("google_project_service", `{"service": "cloudtasks.googleapis.com"}`)
 
 	for name, c := range map[string]struct {
+		from      string
 		resources []needs.Resource
-		notes     int
+		fix       string
 	}{
-		"a new API's agent":     {[]needs.Resource{api, created("google_project_iam_member", grant)}, 1},
-		"an old API's agent":    {[]needs.Resource{created("google_project_iam_member", grant)}, 0},
-		"an agent that is made": {[]needs.Resource{api, created("google_project_iam_member", grant, addrs.BlockOf("google_project_service_identity.it"))}, 0},
-		"an unwritten metric":   {[]needs.Resource{alert}, 1},
-		"a described metric":    {[]needs.Resource{alert, created("google_monitoring_metric_descriptor", `{"type": "custom.googleapis.com/a"}`)}, 0},
+		"a new API's agent":           {"", []needs.Resource{api, grantTo("gcp-sa-cloudtasks")}, "service_identity"},
+		"an old API's agent":          {"", []needs.Resource{grantTo("gcp-sa-cloudtasks")}, ""},
+		"an agent that is made":       {"", []needs.Resource{api, grantTo("gcp-sa-cloudtasks", addrs.BlockOf("google_project_service_identity.it"))}, ""},
+		"an agent made at first use":  {"", []needs.Resource{grantTo("gcp-sa-cloud-sql")}, "service_identity"},
+		"that, in a project in use":   {"main", []needs.Resource{grantTo("gcp-sa-cloud-sql")}, ""},
+		"Cloud Storage's":             {"", []needs.Resource{grantTo("gs-project-accounts")}, "storage_project_service_account"},
+		"Cloud Storage's, when asked": {"", []needs.Resource{grantTo("gs-project-accounts", addrs.BlockOf("data.google_storage_project_service_account.it"))}, ""},
 	} {
-		if notes := noteHazards(Evidence{Resources: c.resources}).Notes; len(notes) != c.notes {
+		notes := noteUnmadeAgents(Evidence{From: c.from, Resources: c.resources}).Notes
+		isRight := len(notes) == 0 && c.fix == ""
+		if c.fix != "" {
+			isRight = len(notes) == 1 && strings.Contains(notes[0].Fix, c.fix)
+		}
+		if !isRight {
 			t.Errorf("%s: %+v", name, notes)
 		}
+	}
+}
+
+func TestAMetricThatNothingHasWrittenIsNoted(t *testing.T) {
+	alert := created("google_monitoring_alert_policy", `{"conditions": [{"condition_threshold": [{"filter": "metric.type=\"custom.googleapis.com/a\""}]}]}`)
+	if notes := noteHazards(Evidence{Resources: []needs.Resource{alert}}).Notes; len(notes) != 1 {
+		t.Errorf("with no descriptor: %+v", notes)
+	}
+
+	descriptor := created("google_monitoring_metric_descriptor", `{"type": "custom.googleapis.com/a"}`)
+	if notes := noteHazards(Evidence{Resources: []needs.Resource{alert, descriptor}}).Notes; len(notes) != 0 {
+		t.Errorf("with a descriptor: %+v", notes)
 	}
 }
 

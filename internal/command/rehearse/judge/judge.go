@@ -92,6 +92,7 @@ var checks = []func(Evidence) Verdict{
 	findUndestroyable,
 	findForbidden,
 	noteHazards,
+	noteUnmadeAgents,
 	listWhatDidNotRun,
 }
 
