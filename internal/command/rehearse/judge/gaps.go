@@ -191,7 +191,9 @@ func (e Evidence) ExplainFailedPlan(outcome Outcome, releases string) error {
 	if releases != "" && !isInCall && slices.Contains(notInSchema, first.Summary) {
 		return fmt.Errorf("the plan failed: %s. It ran %s; if it was written for another release, pin that", summaryOf(first), releases)
 	}
-	if argument, _ := e.argumentAt(first.Range); argument.IsMadeUp && !isInRealPart(first, argument) {
+
+	isAboutValues := !strings.HasPrefix(first.Summary, "Reference to undeclared")
+	if argument, _ := e.argumentAt(first.Range); isAboutValues && argument.IsMadeUp && !isInRealPart(first, argument) {
 		return fmt.Errorf("the plan failed: %s. That depends on a made-up value, so try real ones, with -- -var-file=FILE or --values FILE", summaryOf(first))
 	}
 	return fmt.Errorf("the plan failed: %s", summaryOf(first))
