@@ -115,6 +115,12 @@ func (j *judge) lacksGrant(need journal.Need) bool {
 	if j.isCreated(account) {
 		return true // Nothing is granted to an account before it exists.
 	}
+
+	// Cloud Storage's agent needs a role on the project for Eventarc alone. Nobody will have granted it before Eventarc was on.
+	_, project, belowProject := parts(need.Name)
+	if domain == storageAgentDomain && belowProject == "" && project != "" {
+		return j.isCreated(apiOf("eventarc.googleapis.com/projects/" + project))
+	}
 	if !j.isManaged(need.Name) {
 		return false
 	}
@@ -122,7 +128,6 @@ func (j *judge) lacksGrant(need journal.Need) bool {
 	// This configuration made the object. If it also made the account, nobody else will have granted the role. An account from elsewhere,
 	// such as another team's, may already have a role on the whole project, so nothing is reported for it. The exception is an account that
 	// Google makes, which starts with no role on the objects that a configuration creates.
-	_, _, belowProject := parts(need.Name)
 	startsWithNoRole := slices.Contains(rolelessDomains, domain) || strings.HasPrefix(domain, "gcp-sa-")
 	if path.Base(path.Dir(need.Name)) == "cryptoKeys" && googlesAccount.MatchString(strings.ToLower(need.Member)) {
 		return true // Each service's guide has its agent granted the role on the key itself.
@@ -133,9 +138,11 @@ func (j *judge) lacksGrant(need journal.Need) bool {
 	return j.isManaged(account) || (startsWithNoRole && belowProject != "")
 }
 
+const storageAgentDomain = "gs-project-accounts.iam.gserviceaccount.com"
+
 // rolelessDomains have accounts that Google makes with no role on a user's objects, as do the domains that start with gcp-sa-. The
 // agents in other domains, such as Cloud Run's, start with wide roles on their project.
-var rolelessDomains = []string{"developer.gserviceaccount.com", "gs-project-accounts.iam.gserviceaccount.com", "storage-transfer-service.iam.gserviceaccount.com"}
+var rolelessDomains = []string{"developer.gserviceaccount.com", storageAgentDomain, "storage-transfer-service.iam.gserviceaccount.com"}
 
 // projectNumber matches the number in the address of an account that Google makes.
 var projectNumber = regexp.MustCompile(`\d{9,}`)

@@ -358,3 +358,21 @@ func TestWhatNobodyElseCanHavePutInANewObject(t *testing.T) {
 		}
 	}
 }
+
+func TestABucketsTriggerLacksItsAgentsGrantWhereEventarcIsNew(t *testing.T) {
+	const trigger = "projects/demo/locations/us/triggers/upload"
+	grant := journal.Thing{
+		Kind: journal.Grant, Name: "cloudresourcemanager.googleapis.com/projects/demo", Role: "roles/pubsub.publisher",
+		Member: "serviceAccount:service-123456789012@gs-project-accounts.iam.gserviceaccount.com",
+	}
+
+	for enabled, want := range map[string]int{"eventarc": 1, "run": 0} {
+		found := judged(
+			[]needs.Resource{enabler(enabled), created("google_eventarc_trigger", `{"id": "`+trigger+`"}`)},
+			journal.Entry{Action: "create", Object: "eventarc.googleapis.com/" + trigger, Needs: []journal.Need{{Thing: grant, Assumed: true}}},
+		)
+		if len(found) != want {
+			t.Errorf("with %s enabled: %q", enabled, found)
+		}
+	}
+}
