@@ -189,10 +189,18 @@ func TestTheJournalHasEachFaultOfARequestAndTheClientTheFirst(t *testing.T) {
 			`{"template":{"containers":[{"image":"quay.io/a/b","env":[{"name":"PORT","value":"1"},{"name":"K_SERVICE","value":"a"}]}]}}`,
 			[]string{"template.containers[0].env", "template.containers[0].image"},
 		},
+		regional("run", "v2", "services?serviceId=small"): {
+			`{"template":{"containers":[{"image":"nginx","resources":{"limits":{"cpu":"0.5","memory":"256Mi"}}}]}}`,
+			[]string{"template.containers.resources.limits.memory", "template.containers.resources.limits.cpu"},
+		},
+		regional("run", "v2", "services?serviceId=misspelt"): {
+			`{"template":{"containers":[{"image":"nginx","resources":{"limits":{"cpu":"1","memory":"1 Gi"}}}]}}`,
+			[]string{"template.containers[0].resources.limits"},
+		},
 	} {
 		cloud := openStrict(t)
 		reply := cloud.Call("POST", url, c.body).Refused(400, c.fields[0])
-		if strings.Contains(reply.At("error.message"), c.fields[1]) {
+		if len(c.fields) > 1 && strings.Contains(reply.At("error.message"), c.fields[1]) {
 			t.Errorf("the client is told of a second fault: %s", reply.At("error.message"))
 		}
 

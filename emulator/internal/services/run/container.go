@@ -167,31 +167,32 @@ func totalLimit(instance doc.Object, name string) float64 {
 	return thousandths / 1000
 }
 
-// checkSize refuses an instance whose total CPU or memory does not fit its billing mode or its execution environment.
+// checkSize refuses an instance whose total CPU or memory does not fit its billing mode or its execution environment. It checks nothing
+// if a container's own limits are refused, since the totals then mean nothing.
 func checkSize(k *kind, instance doc.Object) error {
 	containers := instance.Objects("containers")
-	if len(containers) == 0 {
+	hasBadLimits := func(container doc.Object) bool { return checkLimits("", container.Object("resources.limits")) != nil }
+	if len(containers) == 0 || slices.ContainsFunc(containers, hasBadLimits) {
 		return nil
 	}
 
 	field, cpu, memory := k.instance+".containers.resources.limits", totalLimit(instance, "cpu"), totalLimit(instance, "memory")
 	unthrottled, gen2 := !containers[mainContainer(containers)].Bool("resources.cpuIdle"), instance["executionEnvironment"] == generation2
-	switch least, most := memoryRange(cpu); {
-	case k == job && !gen2: // The source is cloud.google.com/run/docs/about-execution-environments.
-		return platform.Invalid.At(k.instance+".executionEnvironment", "Jobs support only the second generation execution environment (gen2).")
-	case unthrottled && memory < 512*mebibyte:
-		return platform.Invalid.At(field+".memory", "Invalid value specified for memory. Total memory < 512 Mi is not supported with cpu always allocated (unthrottled).")
-	case unthrottled && cpu < 1:
-		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with cpu always allocated (unthrottled).")
-	case gen2 && memory < 512*mebibyte:
-		return platform.Invalid.At(field+".memory", "Invalid value specified for memory. Total memory < 512 Mi is not supported with gen2 execution environment.")
-	case gen2 && cpu < 1:
-		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with gen2 execution environment.")
-	case cpu < 1 && instance.Int("maxInstanceRequestConcurrency") > 1: // The source is terraform-provider-google issue 24581.
-		return platform.Invalid.At(field+".cpu", "Invalid value specified for cpu. Total cpu < 1 is not supported with concurrency > 1.")
-	case memory < 128*mebibyte || memory > most:
-		return memoryError(field, cpu, least, most)
-	}
+	const badMemory, badCPU = "Invalid value specified for memory. Total memory < 512 Mi", "Invalid value specified for cpu. Total cpu < 1"
 
-	return nil
+	var r platform.Refusals
+	// The source is cloud.google.com/run/docs/about-execution-environments.
+	r.If(k == job && !gen2, k.instance+".executionEnvironment", "Jobs support only the second generation execution environment (gen2).")
+
+	r.If(unthrottled && memory < 512*mebibyte, field+".memory", badMemory+" is not supported with cpu always allocated (unthrottled).")
+	r.If(unthrottled && cpu < 1, field+".cpu", badCPU+" is not supported with cpu always allocated (unthrottled).")
+	r.If(gen2 && memory < 512*mebibyte, field+".memory", badMemory+" is not supported with gen2 execution environment.")
+	r.If(gen2 && cpu < 1, field+".cpu", badCPU+" is not supported with gen2 execution environment.")
+
+	// The source is terraform-provider-google issue 24581.
+	r.If(cpu < 1 && instance.Int("maxInstanceRequestConcurrency") > 1, field+".cpu", badCPU+" is not supported with concurrency > 1.")
+	if least, most := memoryRange(cpu); memory < 128*mebibyte || memory > most {
+		r.Add(memoryError(field, cpu, least, most))
+	}
+	return r.First()
 }
