@@ -34,7 +34,7 @@ func TestADatabasesSettingsMustFitItsEdition(t *testing.T) {
 			beside(tier, `"ipConfiguration":{"serverCaMode":"CUSTOMER_MANAGED_CAS_CA"}`, "serverCaPool"),
 			beside(tier, `"ipConfiguration":{"serverCaMode":"GOOGLE_MANAGED_INTERNAL_CA","serverCertificateRotationMode":"AUTOMATIC_ROTATION_DURING_MAINTENANCE"}`, "ends in CAS_CA")),
 		post(sqlInstances, `{"name":"ms","databaseVersion":"SQLSERVER_2022_WEB","rootPassword":"x","settings":{"tier":"db-custom-2-7680","ipConfiguration":{"sslMode":"ENCRYPTED_ONLY"}}}`,
-			mistake{"ENCRYPTED_ONLY", "TRUSTED_CLIENT_CERTIFICATE_REQUIRED", "no client certificates"}, beside(tier, `"edition":"ENTERPRISE_PLUS"`, "does not offer"),
+			mistake{"ENCRYPTED_ONLY", "TRUSTED_CLIENT_CERTIFICATE_REQUIRED", "no client certificates"}, mistake{`db-custom-2-7680"`, `db-perf-optimized-N-2","edition":"ENTERPRISE_PLUS"`, "does not offer"},
 			beside(`"sslMode"`, `"enablePrivatePathForGoogleCloudServices":true`, "not supported for SQL Server")),
 		post(sqlInstances+"/ms/users", `{"name":"a@example.com","type":"BUILT_IN"}`, mistake{"BUILT_IN", "CLOUD_IAM_USER", "no Cloud IAM users"}),
 		post(sqlInstances, `{"name":"copy","databaseVersion":"SQLSERVER_2022_ENTERPRISE","masterInstanceName":"elsewhere"}`, mistake{"elsewhere", "ms", "Enterprise versions"}),

@@ -62,27 +62,11 @@ func lacksService(name string) bool {
 }
 
 // notPredefined matches a permission that is written as a role, and a custom role that is written as a predefined one.
-var notPredefined = regexp.MustCompile(`^roles/(custom\.|\w+\.\w+s\.(get|list|create|update|delete|access\w*|actAs|use|invoke|publish|consume|connect|[gs]etIamPolicy)$)`)
+var notPredefined = regexp.MustCompile(`^roles/(custom\.|\w+\.\w+s\.(get|list|create|update|delete|access\w*|actAs|use|invoke|publish|consume|connect|enqueue|signBlob|signJwt|getAccessToken|[gs]etIamPolicy)$)`)
 
 // CannotBePredefined reports whether a name starts as a predefined role's does, and has a form that none has.
 func CannotBePredefined(name string) bool {
 	return lacksService(name) || notPredefined.MatchString(name)
-}
-
-var (
-	// withoutRoles lists the APIs that grant nothing through IAM, and the names of products whose roles start with another word.
-	withoutRoles = strings.Fields(`calendar cloudtts drive gmail playintegrity sheets texttospeech vision webrisk
-		cloudresourcemanager cloudstorage gcs iamcredentials kubernetes secrets sql sqladmin vertexai`)
-	// invented lists names that look like roles of a known service, and that users report Google to refuse.
-	invented = strings.Fields(`composer.environmentViewer compute.instanceUser firebase.testLab.admin iam.serviceAccountIamAdmin
-		resourcemanager.projectViewer secretmanager.secretCreator`)
-)
-
-// IsInvented reports whether a name is known to be no role, though it has the form of one.
-func IsInvented(name string) bool {
-	title, isPredefined := strings.CutPrefix(name, Prefix)
-	isForAgent := strings.Contains(strings.ToLower(title), "agent")
-	return isPredefined && !isForAgent && (slices.Contains(withoutRoles, serviceOf(name)) || slices.Contains(invented, title))
 }
 
 // PermissionMeantBy corrects a permission whose collection is written in the singular or in the wrong case, such as run.service.get for

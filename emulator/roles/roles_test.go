@@ -115,6 +115,9 @@ func TestTheTableAgreesWithGooglesRoles(t *testing.T) {
 		if meant := PermissionMeantBy(permission); meant != "" {
 			t.Errorf("%s exists, and is taken for %s", permission, meant)
 		}
+		if IsInventedPermission(permission) {
+			t.Errorf("%s exists", permission)
+		}
 	}
 }
 

@@ -88,6 +88,12 @@ func checkTemplateFits(c *resource.Call, r *platform.Refusals, manager *platform
 	}
 
 	checkHardware(c, r, manager.Name, properties)
+
+	// Google takes the template, and refuses the group: "Spot virtual machines with termination action set to DELETE cannot be used with
+	// Managed Instance Groups."
+	deletesSpot := properties.Text("scheduling.provisioningModel") == "SPOT" && properties.Text("scheduling.instanceTerminationAction") == "DELETE"
+	r.If(deletesSpot, "version.instanceTemplate", "A managed group cannot have Spot machines whose termination action is DELETE. Set it to STOP in the template.")
+
 	for _, text := range properties.Each("networkInterfaces", "subnetwork") {
 		region := referenced(c, manager.Name, text).In("regions")
 		r.IfMisplaced(region != "" && region != regionIn(manager.Name), "version.instanceTemplate", "The template's subnetwork is in %s, and must be in the group's region.", region)
@@ -110,8 +116,10 @@ func checkRegionalManager(r *platform.Refusals, o *platform.Object) {
 	redistribution := body.Text("updatePolicy.instanceRedistributionType")
 	redistributes := redistribution == "PROACTIVE" || (redistribution == "" && shape == "EVEN") // An even group does by default.
 	r.If(redistributes && isStateful(body), "updatePolicy.instanceRedistributionType", "must be NONE for a stateful group.")
-	r.If(redistributes && shape != "EVEN", "updatePolicy.instanceRedistributionType", "must be NONE for the target shape %s.", shape)
 	if shape != "EVEN" {
+		// Google does not infer NONE in an update policy that leaves the type out (AndrewDryga/emisar f6b0e70).
+		isUnsaid := redistribution == "" && body.Has("updatePolicy.type")
+		r.If(redistributes || isUnsaid, "updatePolicy.instanceRedistributionType", "must be set to NONE for the target shape %s.", shape)
 		return
 	}
 

@@ -4,7 +4,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strings"
 
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
@@ -70,38 +69,6 @@ func checkMatch(r *platform.Refusals, match doc.Object) {
 	checkExpression(r, match.Text("expr.expression"))
 }
 
-var (
-	// unsupported matches what CEL or other firewalls have and Cloud Armor's language lacks: the operator in, and some attributes.
-	unsupported = regexp.MustCompile(`\sin\s|\brequest\.(host|url|ip|header|user_agent|query_params)\b|\brequest\.headers\.contains\b|\borigin\.(country|country_code|region)\b`)
-	// ruleSet finds a preconfigured set of rules, as its family, its version and its channel.
-	ruleSet = regexp.MustCompile(`evaluatePreconfigured(?:Waf|Expr)\(\s*['"]([-\w]+?)(-v\d+)?(-stable|-canary)?['"]`)
-	// ruleFamilies are the families of version 3.3, which is complete (cloud.google.com/armor/docs/waf-rules).
-	ruleFamilies = strings.Fields("sqli xss lfi rfi rce methodenforcement scannerdetection protocolattack php sessionfixation java nodejs")
-	// testedRange finds the range in a call of inIpRange.
-	testedRange = regexp.MustCompile(`inIpRange\([\w.\s]+,\s*['"]([^'"]*)['"]\s*\)`)
-)
-
-// checkExpression refuses an expression that Cloud Armor cannot compile.
-func checkExpression(r *platform.Refusals, expression string) {
-	const field = "rules.expression"
-	bare := platform.Unquoted(expression)
-	r.Add(platform.CheckCEL(field, expression))
-	r.If(hasCaptureGroup(expression), field, "A regular expression cannot have a capture group. Write (?:...).")
-	r.If(len(logicalOperator.FindAllString(bare, -1)) >= 5, field, "An expression can have at most 5 subexpressions.")
-	r.If(len(expression) > 2048, field, "An expression can have at most 2048 characters.")
-	r.If(unsupported.MatchString(bare), field, "The rules language has no '%s'.", strings.TrimSpace(unsupported.FindString(bare)))
-
-	for _, set := range ruleSet.FindAllStringSubmatch(expression, -1) {
-		family, version, channel := set[1], set[2], set[3]
-		isKnown := slices.Contains(ruleFamilies, family)
-		isMisspelt := (isKnown && channel == "") || (!isKnown && version == "-v33")
-		r.If(isMisspelt, field, "%s is not a valid preconfigured expression set. A set is such as sqli-v33-stable.", family+version+channel)
-	}
-	for _, call := range testedRange.FindAllStringSubmatch(expression, -1) {
-		r.If(!isAddressOrRange(call[1]), field, "inIpRange takes one IP address or range.")
-	}
-}
-
 // rateIntervals are the numbers of seconds over which a rate limit can count requests.
 var rateIntervals = []int{10, 30, 60, 120, 180, 240, 300, 600, 900, 1200, 1800, 2700, 3600}
 
@@ -123,16 +90,4 @@ func checkRuleOptions(r *platform.Refusals, rule doc.Object) {
 
 	r.If(redirect["type"] == "EXTERNAL_302" && redirect.Text("target") == "", "redirectOptions.target", "is required for the type EXTERNAL_302.")
 	r.If(redirect["type"] == "GOOGLE_RECAPTCHA" && redirect.Text("target") != "", "redirectOptions.target", "cannot be specified for the type GOOGLE_RECAPTCHA.")
-}
-
-// matchedPattern finds the regular expression in a call of matches.
-var matchedPattern = regexp.MustCompile(`\.matches\(\s*(?:'([^'\\]*)'|"([^"\\]*)")\s*\)`)
-
-// hasCaptureGroup reports whether an expression matches a text against a pattern with a capture group. A pattern with a backslash is not
-// looked at.
-func hasCaptureGroup(expression string) bool {
-	return slices.ContainsFunc(matchedPattern.FindAllStringSubmatch(expression, -1), func(call []string) bool {
-		pattern, err := regexp.Compile(call[1] + call[2])
-		return err == nil && pattern.NumSubexp() > 0
-	})
 }

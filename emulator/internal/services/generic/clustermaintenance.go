@@ -48,8 +48,9 @@ var weeklyRule = regexp.MustCompile(`^FREQ=WEEKLY;BYDAY=([A-Z,]+)$`)
 
 var tooFrequent = regexp.MustCompile(`FREQ=(HOURLY|MINUTELY|SECONDLY)`)
 
-// checkMaintenance refuses a recurring window that leaves Google too little time: it needs 48 hours in any 92 days, in spans of at least
-// four hours (cloud.google.com/kubernetes-engine/docs/concepts/maintenance-windows-and-exclusions). Older reports say 32 days.
+// checkMaintenance refuses a recurring window that leaves Google too little time: it needs 48 hours in any 32 days, in spans of at least
+// four hours. Google's guide to maintenance windows now says 92 days, but every refusal that users quote says 32, in 2026 too
+// (artisgarbage/cl303-ledger-clone-chavez 7d2d459).
 func checkMaintenance(r *platform.Refusals, recurring doc.Object) {
 	start, badStart := time.Parse(time.RFC3339, recurring.Text("window.startTime"))
 	end, badEnd := time.Parse(time.RFC3339, recurring.Text("window.endTime"))
@@ -64,12 +65,12 @@ func checkMaintenance(r *platform.Refusals, recurring doc.Object) {
 	if rule := weeklyRule.FindStringSubmatch(recurring.Text("recurrence")); rule != nil {
 		isTooShort = isTooShort || float64(fewestWindows(strings.Split(rule[1], ",")))*hours < 48
 	}
-	r.If(isTooShort, "maintenancePolicy.recurringWindow", "The maintenance policy would go longer than 92d without 48h maintenance availability of >= 4h contiguous duration.")
+	r.If(isTooShort, "maintenancePolicy.recurringWindow", "The maintenance policy would go longer than 32d without 48h maintenance availability of >= 4h contiguous duration. Add days or hours.")
 }
 
-// fewestWindows returns how often some days of the week come in the 92 days that have the fewest of them.
+// fewestWindows returns how often some days of the week come in the 32 days that have the fewest of them.
 func fewestWindows(days []string) int {
-	const period = 92
+	const period = 32
 	week := []string{"MO", "TU", "WE", "TH", "FR", "SA", "SU"}
 
 	fewest := period

@@ -15,7 +15,8 @@ import (
 // This file has what strict mode refuses in Memorystore for Redis. The rules are from its discovery document, from
 // cloud.google.com/memorystore/docs/redis/supported-redis-configurations and manage-read-replicas, and from users' reports.
 
-var redisVersion = regexp.MustCompile(`^REDIS_\d+_(\d+|X)$`)
+// redisVersion matches the versions that the discovery document lists, and any of a later major version.
+var redisVersion = regexp.MustCompile(`^REDIS_(3_2|4_0|5_0|6_X|7_0|7_2|([89]|\d\d)_(\d+|X))$`)
 
 func hasReadReplicas(instance doc.Object) bool {
 	return instance["readReplicasMode"] == "READ_REPLICAS_ENABLED"
@@ -25,7 +26,7 @@ func redisRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 	body, size := o.Body, o.Body.Int("memorySizeGb")
 	isBasic, hasReplicas := body["tier"] == "BASIC", hasReadReplicas(body)
 
-	r.If(!redisVersion.MatchString(body.Text("redisVersion")), "redisVersion", "must be such as REDIS_7_2.")
+	r.If(!redisVersion.MatchString(body.Text("redisVersion")), "redisVersion", "must be such as REDIS_7_2, REDIS_7_0 or REDIS_6_X.")
 	r.If(size > 300, "memorySizeGb", "must be between 1 and 300.")
 	r.If(isBasic && (hasReplicas || body.Int("replicaCount") > 0), "tier", "An instance of the tier BASIC cannot have replicas.")
 	r.If(hasReplicas && size < 5, "memorySizeGb", "Read replicas need at least 5 GB.")

@@ -41,10 +41,11 @@ func sqlInstanceRules(c *resource.Call, r *platform.Refusals, o *platform.Object
 		checkZoneIn(r, field, c.Sent.Text(field), region)
 	}
 
+	// The tier comes first, since a tier of the other edition means that the edition is not the one that was meant.
+	checkTier(r, settings.Text("tier"), settings.Text("edition"))
 	checkEdition(r, body)
 	checkBackups(c, r, o)
-	checkTier(r, settings.Text("tier"), settings.Text("edition"))
-	checkFlags(r, engineOf(body), settings)
+	checkFlags(r, body)
 	checkAccess(r, settings.Object("ipConfiguration"))
 	checkInsights(r, settings)
 	checkDenyPeriods(r, settings.Objects("denyMaintenancePeriods"))
@@ -197,6 +198,7 @@ func majorVersion(instance doc.Object) int {
 var (
 	enterpriseTier = regexp.MustCompile(`^db-(f1|g1|n1|custom)-`)
 	sharedCore     = regexp.MustCompile(`^db-(f1|g1)-`)
+	inventedTier   = regexp.MustCompile(`^db-((e2|n2|n2d|t[234]g?|standard|highmem)-|(micro|small|medium|large)$|f1-(small|medium)$|g1-(micro|medium|large)$|custom-\d+$)`)
 	customTier     = regexp.MustCompile(`^db-custom-(\d+)-(\d+)$`)
 )
 
@@ -211,7 +213,7 @@ func checkTier(r *platform.Refusals, tier, edition string) {
 
 	r.If(isOtherEditions, "tier.edition", "Invalid Tier (%s) for (%s) Edition.", tier, edition)
 	r.If(tier != "" && !strings.HasPrefix(tier, "db-"), field, "Invalid Tier (%s): a tier starts with db-.", tier)
-	r.If(strings.HasPrefix(tier, "db-e2-") || strings.HasPrefix(tier, "db-n2-"), field, "Invalid Tier (%s): a machine of that size is db-custom-CPUS-MEGABYTES.", tier)
+	r.If(inventedTier.MatchString(tier), field, "Invalid Tier (%s). Take db-f1-micro, db-g1-small or db-custom-CPUS-MEGABYTES.", tier)
 
 	if cpus, isOptimized := strings.CutPrefix(tier, "db-perf-optimized-N-"); isOptimized {
 		r.If(!slices.Contains(optimizedSizes, cpus), field, "Invalid Tier (%s): the number of CPUs must be one of %s.", tier, strings.Join(optimizedSizes, ", "))

@@ -166,6 +166,7 @@ func roleRules(_ *resource.Call, r *platform.Refusals, o *platform.Object) {
 		r.If(!permissionPattern.MatchString(permission), "permissions", "Permission %s is not valid.", permission)
 		meant := roles.PermissionMeantBy(permission)
 		r.If(meant != "", "permissions", "Permission %s is not valid. Its collection is spelt as in %s.", permission, meant)
+		r.If(roles.IsInventedPermission(permission), "permissions", "Permission %s is not valid. Copy its name from a predefined role that has it.", permission)
 		r.If(isMisplaced, "permissions", "Permission %s is not valid in a project's role.", permission)
 		r.If(onlyPredefined.MatchString(permission), "permissions", "Permission %s is not supported in custom roles. Grant a predefined role that has it.", permission)
 		r.If(strings.HasPrefix(permission, "run.workerPools."), "permissions", "Permission %s is not valid. Its collection is spelt workerpools.", permission)

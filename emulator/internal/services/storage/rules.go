@@ -28,6 +28,10 @@ func (c *Cloud) checkNew(b *bucket) error {
 	r.If(isDomain && !topLevelDomain.MatchString(b.Name), "name", "Invalid bucket name: one with a dot must be a domain name that you own.")
 	r.Add(platform.CheckRegion("location", s.Text("location")))
 
+	location := s.Text("location")
+	isUnknownPair := dualRegionPattern.MatchString(location) && !slices.Contains(dualRegions, location)
+	r.If(isUnknownPair, "location", "%s is not a location of Cloud Storage. Give a region, US, EU or ASIA, or one of %s.", location, strings.Join(dualRegions, ", "))
+
 	regions := dataLocations(s)
 	predefined := predefinedPairs[strings.Join(slices.Sorted(slices.Values(regions)), "+")]
 	r.If(predefined != "" && predefined != s["location"], "customPlacementConfig", "Please create your bucket in %s, which is made up of those regions.", predefined)
@@ -38,6 +42,10 @@ func (c *Cloud) checkNew(b *bucket) error {
 	}
 	return r.First()
 }
+
+// dualRegions are the pairs of regions that have a name. Firestore and Spanner have other names of that form, such as eur3 and nam5
+// (moifort/vinarium 94118b1).
+var dualRegions = strings.Fields("ASIA1 EUR4 EUR5 EUR7 EUR8 NAM4")
 
 // predefinedPairs maps the pairs of regions that have a location of their own to that location. Google refuses such a pair as a custom
 // placement (terraform-example-foundation's issue 1414).
