@@ -113,7 +113,8 @@ func (m *Maker) object(place string, s *Shape, t cty.Type) cty.Value {
 
 // texts returns the texts that suit a shape, the likeliest first.
 func (m *Maker) texts(place string, s *Shape) []string {
-	word := fmt.Sprintf("x%x", sha256.Sum256([]byte(place)))[:7]
+	sum := sha256.Sum256([]byte(place))
+	word := fmt.Sprintf("x%x", sum)[:7]
 	m.Tags = append(m.Tags, word)
 	named := textsFor(s.hints())
 	if number, isNumber := numberFor(s.hints()); named == nil && (isNumber || s.form == numberForm) {
@@ -122,12 +123,21 @@ func (m *Maker) texts(place string, s *Shape) []string {
 	if s.form == boolForm {
 		named = []string{"true"}
 	}
+	if slices.Contains(s.uses, bareName) {
+		named = slices.DeleteFunc(slices.Clone(named), func(text string) bool { return strings.ContainsAny(text, "/@") })
+	}
 
+	// The ranges lie between the low ones that people pick and 10.128.0.0/9, which a network in auto mode takes.
+	region := cmp.Or(m.Region, DefaultRegion)
+	placeholders := strings.NewReplacer(
+		tag, word, emulator.FirstZone(DefaultRegion), emulator.FirstZone(region), DefaultRegion, region,
+		narrowRange, fmt.Sprintf("10.%d.%d.0/28", 101+sum[0]%27, sum[1]), wideRange, fmt.Sprintf("10.%d.0.0/16", 65+sum[0]%35),
+	)
 	var all []string
 	for _, text := range append(slices.Clone(named), tag) {
-		region := cmp.Or(m.Region, DefaultRegion)
-		all = append(all, strings.NewReplacer(tag, word, emulator.FirstZone(DefaultRegion), emulator.FirstZone(region), DefaultRegion, region).Replace(text))
+		all = append(all, placeholders.Replace(text))
 	}
+
 	if uri := s.uri(all[0], word); uri != all[0] {
 		all = slices.Insert(all, 0, uri)
 	}

@@ -9,6 +9,15 @@ import (
 // tag is a placeholder in the strings below. It is replaced by a word that is different for each made-up value.
 const tag = "{tag}"
 
+// narrowRange and wideRange are placeholders too, for ranges of addresses. Each made-up value gets its own, so that they do not overlap.
+const (
+	narrowRange = "{narrow range}"
+	wideRange   = "{wide range}"
+)
+
+// bareName is the use of a value that must be one segment of a name, whatever else its own name suggests.
+const bareName = "bare_name"
+
 const bucketScheme = "gs://"
 
 // texts gives made-up strings for values that must have a certain form. An entry is chosen by the name of the value or of the argument
@@ -20,8 +29,9 @@ var texts = []struct {
 	{ending(`project_num(ber)?`), []string{"123456789012"}},
 	{ending(`new_project_id`), []string{"demo-project"}}, // A project that is created needs at least six characters.
 	{ending(`project(_id)?|gcp_project_name`), []string{"demo", "demo-project"}},
+	{ending(`node_location`), []string{"us-central1-a"}},
 	{ending(`region|location`), []string{DefaultRegion}},
-	{regexp.MustCompile(`^((gcp|google|default|compute)_)?zone$`), []string{"us-central1-a"}},
+	{regexp.MustCompile(`^((gcp|google|default|compute|secondary|distribution_policy)_)?zone$`), []string{"us-central1-a"}},
 	{ending(`billing_account(_id)?|billing_id`), []string{"012345-6789AB-CDEF01"}},
 	{ending(`(org|organization|folder|parent|parent_resource|installation|owner|github_repo|github_repository)_(id|number)`), []string{"345678901234"}},
 	{ending(`member|principal|invoker`), []string{"serviceAccount:{tag}@demo.iam.gserviceaccount.com", "user:{tag}@example.com"}},
@@ -38,7 +48,8 @@ var texts = []struct {
 	{ending(`dns_name`), []string{"{tag}.example.com."}},
 	{ending(`domain(_name)?|host(name)?|fqdn`), []string{"{tag}.example.com"}},
 	{ending(`github_repo(sitory)?`), []string{tag, "example/{tag}"}},
-	{ending(`cidr(_(range|block))?|ip_range|source_range`), []string{"10.8.0.0/28"}},
+	{ending(`divided_range`), []string{wideRange}},
+	{ending(`cidr(_(range|block))?|(ip|source|dest|destination)_range`), []string{narrowRange}},
 	{ending(`ip(_address)?`), []string{"192.0.2.1"}},
 	{ending(`(network|vpc)(_(id|self_link))|private_network`), []string{"projects/demo/global/networks/{tag}"}},
 	{ending(`subnet(work)?_(id|self_link)`), []string{"projects/demo/regions/us-central1/subnetworks/{tag}"}},
@@ -50,11 +61,16 @@ var texts = []struct {
 	{ending(`plus_tier`), []string{"db-perf-optimized-N-2"}},
 	{ending(`plus_edition`), []string{"ENTERPRISE_PLUS"}},
 	{ending(`database_version`), []string{"POSTGRES_15"}},
+	{ending(`redis_tier`), []string{"BASIC"}},
+	{ending(`filestore_tier`), []string{"BASIC_HDD"}},
+	{ending(`network_tier`), []string{"PREMIUM"}},
 	{ending(`tier`), []string{"db-custom-1-3840"}},
+	{ending(`runtime`), []string{"python312"}},
 	{ending(`machine_type`), []string{"e2-small"}},
 	{ending(`schedule|cron`), []string{"0 3 * * *"}},
 	{ending(`time_?zone`), []string{"Etc/UTC"}},
 	{ending(`memory(_limit)?`), []string{"512Mi"}},
+	{ending(`auto_close`), []string{"1800s"}},
 	{ending(`timeout|duration|deadline|ttl`), []string{"60s"}},
 	{ending(`availability_type`), []string{"ZONAL"}},
 	{ending(`disk_type`), []string{"PD_SSD"}},
@@ -67,6 +83,7 @@ var texts = []struct {
 	{ending(`launch_stage`), []string{"GA"}},
 	{ending(`http_method`), []string{"POST"}},
 	{ending(`(master|cluster|kubernetes)_version`), []string{"1.99.0-gke.1"}}, // It is so high that it is never retired.
+	{ending(`release_channel`), []string{"REGULAR"}},
 	{ending(`redis_version`), []string{"REDIS_7_0"}},
 	{ending(`env|environment|stage`), []string{"dev", "prod"}},
 	{regexp.MustCompile(`^(enable|create|use|is|allow)_|enabled$|^deletion_protection$|^force_destroy$`), []string{"true"}},
@@ -80,7 +97,9 @@ var numbers = []struct {
 	{ending(`project_num(ber)?`), 123456789012},
 	{ending(`port`), 8080},
 	{ending(`percent(age)?`), 100},
+	{ending(`auto_close_seconds`), 1800},
 	{ending(`seconds?|timeout`), 60},
+	{ending(`delivery_attempts`), 5},
 	{ending(`mb`), 512},
 	{ending(`gb|days?|disk_size|amount|units?`), 10},
 	{regexp.MustCompile(`(^|_)max_`), 3},
@@ -93,7 +112,7 @@ var (
 	mapName  = ending(`labels|annotations|limits|metadata|environment_variables|env_vars|substitutions|headers|triggers`)
 	listName = regexp.MustCompile(`[^su]s$|^(command|origin|method)$`)
 	// strictName matches the uses whose values also suit the looser uses of the same thing, as a project's number does for `project`.
-	strictName  = ending(`project_num(ber)?|new_project_id|plus_(edition|tier|database_version)`)
+	strictName  = ending(`project_num(ber)?|new_project_id|divided_range|plus_(edition|tier|database_version)`)
 	projectName = ending(`project(_id)?`)
 	bucketName  = ending(`bucket(_name)?`)
 	notInNames  = regexp.MustCompile(`[^a-z0-9]+`)

@@ -20,6 +20,10 @@ import (
 // that whatever local.base stands for has a list of subnets, each with an id. It knows the functions in call, and
 // loses sight of a value that goes through any other.
 type Survey struct {
+	// SendsEdition says that hashicorp/google is of a release, such as 5.42, that gives a Cloud SQL instance the edition Enterprise if it
+	// names none. Later ones leave that to Google.
+	SendsEdition bool
+
 	graph       *Graph
 	variables   map[string]*Shape
 	blocks      map[blockKey]flow
@@ -232,6 +236,9 @@ func (s scope) template(e *hclsyntax.TemplateExpr) {
 		if afterProjectNumber.MatchString(after) && !slices.ContainsFunc(f.shapes, (*Shape).isProjectID) {
 			f.use("project_number")
 		}
+		if isImagesTag := s.argument.Name == "image" && strings.HasSuffix(before, ":"); isImagesTag {
+			f.use(bareName)
+		}
 		before = config.Constant(part)
 	}
 }
@@ -372,7 +379,9 @@ func (s scope) call(e *hclsyntax.FunctionCallExpr, arguments []flow) flow {
 		return last.decodedBy(e.Name, constant(0)).expect(listForm)
 	case "tonumber", "min", "max", "range", "ceil", "floor":
 		all.expect(numberForm)
-	case "cidrsubnet", "cidrsubnets", "cidrhost", "cidrnetmask":
+	case "cidrsubnet", "cidrsubnets":
+		first.use("divided_range")
+	case "cidrhost", "cidrnetmask":
 		first.use("cidr")
 	}
 	return flow{}

@@ -3,6 +3,7 @@ package invent
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"steady.local/steady/internal/engine/addrs"
 )
@@ -17,10 +18,33 @@ func (s *Survey) useOf(a *Argument) string {
 		return "source_image" // A disk's image is no container's.
 	case a.Name == "project_id" && a.Top.Address().Type == "google_project" && a.Top.Address().Mode == addrs.Managed:
 		return "new_project_id"
+	case a.Name == "channel" && a.Owner.Type == "release_channel":
+		return "release_channel"
+	case a.Name == "tier" && a.Top.Address().Type == "google_redis_instance":
+		return "redis_tier"
+	case a.Name == "tier" && a.Top.Address().Type == "google_filestore_instance":
+		return "filestore_tier"
+	case takesBareName(a):
+		return bareName
 	case a.Top.Address().Type == "google_sql_database_instance":
 		return s.useInSQL(a)
 	}
 	return a.Name
+}
+
+// freelyNamed matches the types whose name may be a path or an email address.
+var freelyNamed = regexp.MustCompile(`^google_(sql_user|storage_(bucket_object|folder|managed_folder)|logging_metric|org_policy_policy)$|_iam_`)
+
+// takesBareName reports whether an argument names its own resource, or a secret. A variable for that is often called after what the thing
+// holds, such as database_url or kms_key.
+func takesBareName(a *Argument) bool {
+	resource := a.Top.Address()
+	if !strings.HasPrefix(resource.Type, "google_") {
+		return false
+	}
+
+	isOwnName := a.Owner == a.Top && (a.Name == "name" || a.Name == "account_id") && resource.Mode == addrs.Managed && !freelyNamed.MatchString(resource.Type)
+	return isOwnName || a.Name == "secret_id" || a.Name == "secret"
 }
 
 // These match the tiers of Cloud SQL's edition Enterprise Plus, and the versions that have that edition unless an instance names the other
@@ -34,7 +58,7 @@ var (
 func (s *Survey) useInSQL(a *Argument) string {
 	edition, tier, version := s.beside(a, "edition"), s.beside(a, "tier"), s.beside(a, "database_version")
 	lacksEdition := edition == nil || s.known.value(edition).IsNull()
-	isPlusByDefault := lacksEdition && plusVersion.MatchString(s.known.text(version))
+	isPlusByDefault := lacksEdition && !s.SendsEdition && plusVersion.MatchString(s.known.text(version))
 	hasPlusFeature := s.known.text(s.beside(a, "data_cache_enabled")) == "true" || s.known.text(s.beside(a, "connection_pooling_enabled")) == "true"
 
 	isPlus := s.known.text(edition) == "ENTERPRISE_PLUS"

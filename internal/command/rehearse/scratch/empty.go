@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"steady.local/steady/internal/command/rehearse/invent"
@@ -34,6 +35,21 @@ func (f *filler) mayReplaceDefault(name string) bool {
 	lacksValues := !f.hasUsersValues() || len(f.result.Invented) > 0
 	variable, isDeclared := f.graph.Root.Variables[name]
 	return lacksValues && isDeclared && hasEmptyDefault(variable) && !f.Gaps.Variables[name]
+}
+
+// isReplaced reports whether a module's variable holds nothing but the value that was made up in place of an empty default. That is so for
+// the root module's own variable, and for one to which every call passes it unchanged.
+func (f *filler) isReplaced(m *config.Module, name string) bool {
+	if m == f.graph.Root {
+		_, isInvented := f.result.Invented[name]
+		return isInvented && f.Gaps.Variables[name]
+	}
+
+	inputs := f.graph.Inputs(m, name)
+	return len(inputs) > 0 && !slices.ContainsFunc(inputs, func(a *invent.Argument) bool {
+		reference, _ := hcl.AbsTraversalForExpr(a.Expr) // Any other expression gives none.
+		return len(reference) != 2 || !f.isReplaced(a.Module, variableIn(reference))
+	})
 }
 
 // emptyValidations returns an argument for each of the root module's variables whose validations read an empty default. Its range is the

@@ -102,6 +102,7 @@ type filler struct {
 func fillGaps(options Options, graph *invent.Graph, modules map[*config.Module]*module, result *Copy) (overrides string) {
 	f := &filler{Options: options, graph: graph, modules: modules, result: result, filled: map[*invent.Argument]bool{}}
 	f.survey = graph.Survey(f.knownVariables())
+	f.survey.SendsEdition = isHeldBelowSix(slices.Collect(maps.Values(modules)))
 	unset := f.surveyVariables()
 	result.Region = cmp.Or(f.home(regionPlace), f.commonestRegion())
 	f.maker.Region = result.Region
@@ -275,7 +276,7 @@ func (f *filler) trace(unset map[string]*invent.Shape) {
 	f.result.Arguments = append(f.result.Arguments, f.emptyValidations()...)
 
 	for _, m := range f.modules {
-		m.blankValidations(func(name string) bool { return madeUp.ReachesVariable(m.Module, name) })
+		m.blankValidations(func(name string) bool { return madeUp.ReachesVariable(m.Module, name) || f.isReplaced(m.Module, name) })
 	}
 	for _, name := range volatile {
 		f.traceVolatile(name)

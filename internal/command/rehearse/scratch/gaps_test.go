@@ -12,7 +12,10 @@ import (
 	"steady.local/steady/internal/engine/addrs"
 )
 
-var anyTag = regexp.MustCompile(`x[0-9a-f]{6}`)
+var (
+	anyTag   = regexp.MustCompile(`x[0-9a-f]{6}`)
+	anyRange = regexp.MustCompile(`\b10\.\d+\.\d+\.`)
+)
 
 func TestAVariableIsMadeUpFromTypeValidationNameAndUse(t *testing.T) {
 	valid := func(condition string) string { return "validation {\ncondition = " + condition + "\n}\n" }
@@ -30,7 +33,14 @@ func TestAVariableIsMadeUpFromTypeValidationNameAndUse(t *testing.T) {
 		"an object":               {"type = object({ port = number, extra = optional(string) })", "a = var.it", "", `{"port" = 8080}`},
 		"a loop":                  {"", "a = [for each in var.it : each.email]", "", `{"example" = {"email" = "TAG@example.com"}}`},
 		"a splat":                 {"", "a = var.it[*].project", "", `[{"project" = "demo"}]`},
-		"in chunks":               {"", "a = [for chunk in chunklist(var.it, 10) : { src_ip_ranges = chunk }]", "", `["10.8.0.0/28"]`},
+		"in chunks":               {"", "a = [for chunk in chunklist(var.it, 10) : { src_ip_ranges = chunk }]", "", `["10.N.N.0/28"]`},
+		"a range to divide":       {"", "ip_range = var.it\na = cidrsubnet(var.it, 8, 1)", "", `"10.N.N.0/16"`},
+		"a secret's id":           {"", "url = var.it\nsecret_id = var.it", "", `"TAG"`},
+		"its own name":            {"", "kms_key = var.it\nname = var.it", "", `"TAG"`},
+		"an image's tag":          {"", "base_image = var.it\nimage = \"gcr.io/shop/app:${var.it}\"", "", `"TAG"`},
+		"a runtime":               {"", "runtime = var.it", "", `"python312"`},
+		"zones":                   {"type = list(string)", "node_locations = var.it", "", `["us-central1-a"]`},
+		"a release channel":       {"", "release_channel {\nchannel = var.it\n}", "", `"REGULAR"`},
 		"summed":                  {"", "a = sum(var.it)", "", `[1]`},
 		"encoded":                 {"", "a = jsondecode(base64decode(var.it)).port", "", `"eyJwb3J0IjoiODA4MCJ9"`},
 		"split":                   {"", `a = split("/", var.it)[1]`, "", `"TAG/TAG"`},
@@ -49,7 +59,8 @@ func TestAVariableIsMadeUpFromTypeValidationNameAndUse(t *testing.T) {
 	} {
 		text := "variable \"it\" {\n" + c.declaration + "\n}\nresource \"google_thing\" \"a\" {\n" + c.use + "\n}\n"
 		made := copyOf(t, project(t, "root/main.tf", text, "root/terraform.tfvars.example", c.example))
-		if got := anyTag.ReplaceAllString(lineFor(made.Invented["it"].Value), "TAG"); got != c.want || len(made.MadeUp) != 1 {
+		got := anyTag.ReplaceAllString(lineFor(made.Invented["it"].Value), "TAG")
+		if got = anyRange.ReplaceAllString(got, "10.N.N."); got != c.want || len(made.MadeUp) != 1 {
 			t.Errorf("%s: got %s, and listed %v", name, got, made.MadeUp)
 		}
 	}
@@ -71,6 +82,56 @@ func TestAMadeUpSettingOfCloudSQLSuitsTheRealOnes(t *testing.T) {
 		if got := copyOf(t, project(t, "root/main.tf", text)).Invented["it"].Value.AsString(); got != c.want {
 			t.Errorf("with %s and %q it is %s, want %s", c.version, c.settings, got, c.want)
 		}
+	}
+}
+
+func TestAMadeUpTierSuitsTheEditionThatAnOldProviderSends(t *testing.T) {
+	made := copyOf(t, project(t, "root/main.tf", "terraform {\nrequired_providers {\ngoogle = { version = \"~> 5.0\" }\n}\n}\nvariable \"it\" {}\n"+
+		"resource \"google_sql_database_instance\" \"a\" {\ndatabase_version = \"POSTGRES_16\"\nsettings { tier = var.it }\n}"))
+
+	if got := made.Invented["it"].Value.AsString(); got != "db-custom-1-3840" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAMadeUpTierIsOneOfItsService(t *testing.T) {
+	for service, want := range map[string]string{"redis": "BASIC", "filestore": "BASIC_HDD", "sql_database": "db-custom-1-3840"} {
+		made := copyOf(t, project(t, "root/main.tf", "variable \"it\" {}\nresource \"google_"+service+"_instance\" \"a\" { tier = var.it }"))
+		if got := made.Invented["it"].Value.AsString(); got != want {
+			t.Errorf("for %s it is %s, want %s", service, got, want)
+		}
+	}
+}
+
+func TestMadeUpRangesDiffer(t *testing.T) {
+	made := copyOf(t, project(t, "root/main.tf", "variable \"pods_cidr\" {}\nvariable \"nodes_cidr\" {}"))
+
+	if pods := made.Invented["pods_cidr"].Value; pods.RawEquals(made.Invented["nodes_cidr"].Value) {
+		t.Errorf("both are %#v", pods)
+	}
+}
+
+func TestOnlyAValidationOfNothingButAReplacedDefaultIsLeftOut(t *testing.T) {
+	for input, isKept := range map[string]bool{"var.it": false, `"${var.it}-Real"`: true} {
+		options := project(t,
+			"root/main.tf", "variable \"it\" { default = \"\" }\nmodule \"m\" {\nsource = \"./m\"\na = "+input+"\n}",
+			"root/m/main.tf", "variable \"a\" {\nvalidation {\ncondition = length(var.a) == 3\n}\n}")
+		options.Gaps = NewGaps()
+		options.Gaps.Variables["it"] = true
+
+		text, err := os.ReadFile(filepath.Join(copyOf(t, options).Dir, "m", "main.tf"))
+		must(t, err)
+		if strings.Contains(string(text), "condition") != isKept {
+			t.Errorf("with %s the module is %s", input, text)
+		}
+	}
+}
+
+func TestTheCallersIdentityIsMadeUp(t *testing.T) {
+	made := copyOf(t, project(t, "root/main.tf", `data "google_client_openid_userinfo" "me" {}`))
+
+	if !made.Blocks[addrs.BlockOf("data.google_client_openid_userinfo.me")].IsStubbed() {
+		t.Error("it is read")
 	}
 }
 

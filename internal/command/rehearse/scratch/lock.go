@@ -67,6 +67,13 @@ func inOwnRegistry(source string, dialect engine.Dialect) string {
 	return dialect.Registry() + "/" + name
 }
 
+// isHeldBelowSix reports whether the constraints on hashicorp/google allow the latest release of neither 6 nor 7. That is mostly so because
+// they ask for 5 or earlier.
+func isHeldBelowSix(modules []*module) bool {
+	const google = "hashicorp/google"
+	return !allows(modules, google, "6.99.0") && !allows(modules, google, "7.99.0")
+}
+
 // allows reports whether a release of a provider meets every module's constraint on it.
 func allows(modules []*module, source, release string) bool {
 	locked, err := version.NewVersion(release)

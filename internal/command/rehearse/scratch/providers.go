@@ -35,7 +35,7 @@ func reachesOut(resource addrs.Resource) bool {
 		onlyReads := resource.Mode == addrs.Data && (resource.Type == "local_file" || resource.Type == "local_sensitive_file")
 		return !onlyReads
 	}
-	return resource.Type == "terraform_remote_state" || resource.Type == "tls_certificate"
+	return resource.Type == "terraform_remote_state" || resource.Type == "tls_certificate" || resource.Type == "google_client_openid_userinfo"
 }
 
 // isForeign reports whether the provider with that local name is one that a rehearsal must not run, such as another cloud's.
