@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -41,6 +42,7 @@ func alertRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 	lacksOpened := len(prompts) > 0 && !slices.Contains(prompts, "OPENED")
 	r.If(lacksOpened || slices.Contains(prompts, "NOTIFICATION_PROMPT_UNSPECIFIED"), "alertStrategy.notificationPrompts", "must be only OPENED, or OPENED and CLOSED.")
 
+	checkDocumentation(r, body.Object("documentation"))
 	for _, strategy := range body.Objects("alertStrategy.notificationChannelStrategy") {
 		r.Add(resource.CheckDuration(strategy, "renotifyInterval", 30*time.Minute, resource.Day))
 	}
@@ -54,46 +56,111 @@ func alertRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 		for _, kind := range kinds {
 			checkCondition(c, r, fmt.Sprintf("conditions[%d].%s.", i, kind), kind, condition.Object(kind))
 		}
-
-		filter := condition.Text("conditionThreshold.filter") + condition.Text("conditionAbsent.filter")
-		if metric := metricType.FindStringSubmatch(filter); metric != nil && ownMetric.MatchString(metric[1]) {
-			r.If(!c.Require(o.Name.Parent().Child("metricDescriptors", metric[1])), "filter", "Cannot find metric(s) that match type = %q.", metric[1])
-		}
 	}
 }
 
-// ownMetric matches the type of a user-defined metric, which exists only once its descriptor has been created or a value has been
-// written.
-var ownMetric = regexp.MustCompile(`\b(custom|workload)\.googleapis\.com/[\w./]+`)
+// checkDocumentation refuses what a policy's notifications cannot carry.
+func checkDocumentation(r *platform.Refusals, documentation doc.Object) {
+	content, format := documentation.Text("content"), documentation.Text("mimeType")
+	r.If(content != "" && format != "" && format != "text/markdown", "documentation.mimeType", "must be text/markdown.")
+	r.If(len(content) > 10240, "documentation.content", "must be at most 10,240 bytes.")
+	r.If(len(documentation.Objects("links")) > 3, "documentation.links", "can have at most 3 entries.")
+}
 
 // isSelector matches a filter that selects time series by a function, such as select_slo_burn_rate, and not by a metric.
 var isSelector = regexp.MustCompile(`\bselect_\w+\s*\(`).MatchString
 
-// logField matches a comparison on a field that log entries have and time series do not.
-var logField = regexp.MustCompile(`(^|[\s(])(severity|logName|textPayload|(jsonPayload|protoPayload|httpRequest)\.[\w.]+)\s*[=:<>!]`)
+// burnWindow finds how far back a burn rate looks.
+var burnWindow = regexp.MustCompile(`select_slo_burn_rate\s*\([^,]*,\s*"?(\w+)`)
 
 func checkCondition(c *resource.Call, r *platform.Refusals, at, kind string, condition doc.Object) {
-	filter, duration := condition.Text("filter"), resource.Duration(condition, "duration")
-	r.Add(platform.CheckFilter(at+"filter", filter))
+	duration := resource.Duration(condition, "duration")
+	r.Add(platform.CheckFilter(at+"filter", condition.Text("filter")))
 	r.If(condition.Has("evaluationMissingData") && duration == 0, at+"evaluationMissingData", "Conditions setting evaluation_missing_data must have a non-zero duration.")
-	r.If(resource.Duration(condition, "evaluationInterval")%(30*time.Second) != 0, at+"evaluationInterval", "must be a multiple of 30 seconds.")
-	if kind != "conditionThreshold" && kind != "conditionAbsent" {
-		return
+	r.If(kind != "conditionPrometheusQueryLanguage" && duration%time.Minute != 0, at+"duration", "must be a multiple of a minute.")
+
+	switch kind {
+	case "conditionThreshold":
+		checkThreshold(c, r, at, condition)
+	case "conditionAbsent":
+		checkWatchedSeries(c, r, at, condition)
+		r.If(duration < 2*time.Minute, at+"duration", "must be at least 120s for a condition on absence.")
+		// The source is sourcegraph-public-snapshot's pull 64502.
+		r.If(duration > 23*time.Hour+30*time.Minute, at+"duration", "Durations longer than 23h30m are not supported for a condition on absence.")
+		checkWindows(r, at, condition)
+	case "conditionMatchedLog":
+		checkLogFilter(r, at+"filter", condition.Text("filter"))
+		checkLabelExtractors(r, at+"labelExtractors", condition.Object("labelExtractors"))
+	case "conditionMonitoringQueryLanguage":
+		checkMQL(c, r, at+"query", condition.Text("query"))
+	case "conditionPrometheusQueryLanguage":
+		checkPromQL(r, at, condition)
 	}
+}
 
-	comparison := condition.Text("comparison")
-	checkSeriesFilter(r, at+"filter", filter)
-	checkSeriesFilter(r, at+"denominatorFilter", condition.Text("denominatorFilter"))
-	r.If(!strings.Contains(filter, "resource.type") && !isSelector(filter), at+"filter", "must specify a restriction on \"resource.type\" in the filter.")
-	r.If(duration%time.Minute != 0, at+"duration", "must be a multiple of a minute.")
-	r.If(kind == "conditionAbsent" && duration < 2*time.Minute, at+"duration", "must be at least 120s for a condition on absence.")
+func checkThreshold(c *resource.Call, r *platform.Refusals, at string, condition doc.Object) {
+	values, comparison := checkWatchedSeries(c, r, at, condition), condition.Text("comparison")
 	r.If(comparison != "" && comparison != "COMPARISON_LT" && comparison != "COMPARISON_GT", at+"comparison", "only COMPARISON_LT and COMPARISON_GT are supported.")
+	r.If(values == distribution, at+"aggregations", "A distribution cannot be compared with a number. Align it with a percentile, such as ALIGN_PERCENTILE_99.")
+	r.Add(resource.CheckDuration(condition, "forecastOptions.forecastHorizon", time.Hour, 60*time.Hour))
+	checkWindows(r, at, condition)
 
-	checkMonitoredResource(r, at+"filter", filter)
-	r.If(logField.MatchString(platform.Unquoted(filter)), at+"filter", "The lefthand side of each expression must be prefixed with one of {group, metadata, metric, project, resource}. To alert on log entries, use a log-based condition or metric.")
+	if filter := condition.Text("denominatorFilter"); filter != "" {
+		metric := checkAlertFilter(c, r, at+"denominatorFilter", filter)
+		checkAggregations(r, at+"denominatorAggregations.", metric, condition.Objects("denominatorAggregations"))
 
-	r.If(!strings.Contains(filter, "metric.type") && !isSelector(filter), at+"filter", "must specify a restriction on \"metric.type\" in the filter.")
+		above, below := longestAlignment(condition, "aggregations"), longestAlignment(condition, "denominatorAggregations")
+		r.If(above > 0 && below > 0 && above != below, at+"denominatorAggregations.alignmentPeriod", "must be the same as the numerator's, %v.", above)
+	}
+}
 
-	values := checkAggregations(r, at+"aggregations.", describeMetric(c, filter), condition.Objects("aggregations"))
-	r.If(kind == "conditionThreshold" && values == distribution, at+"aggregations", "A distribution cannot be compared with a number. Align it with a percentile, such as ALIGN_PERCENTILE_99.")
+// checkWatchedSeries checks the filter and the aggregations of a condition on a threshold or on absence. It returns the type of the
+// resulting values, or "" if that is not known.
+func checkWatchedSeries(c *resource.Call, r *platform.Refusals, at string, condition doc.Object) (values string) {
+	filter := condition.Text("filter")
+	checkSeriesFilter(r, at+"filter", filter)
+	r.If(!strings.Contains(filter, "resource.type") && !isSelector(filter), at+"filter", "must specify a restriction on \"resource.type\" in the filter.")
+
+	metric := checkAlertFilter(c, r, at+"filter", filter)
+	return checkAggregations(r, at+"aggregations.", metric, condition.Objects("aggregations"))
+}
+
+// checkAlertFilter checks a filter of a condition or of its denominator, and describes the metric that it names.
+func checkAlertFilter(c *resource.Call, r *platform.Refusals, field, filter string) series {
+	metric := describeMetric(c, filter)
+	checkSeriesFilter(r, field, filter)
+	checkComparisons(r, field, filter)
+	checkMetricUse(r, field, filter, metric)
+	r.If(!strings.Contains(filter, "metric.type") && !isSelector(filter), field, "must specify a restriction on \"metric.type\" in the filter.")
+
+	if name := onlyMatch(metricType, filter); ownMetric.MatchString(name) {
+		descriptor := c.Name(c.API.Name, "projects/"+c.Project.Called).Child("metricDescriptors", name)
+		r.If(!c.Require(descriptor), "filter", "Cannot find metric(s) that match type = %q.", name)
+	}
+	return metric
+}
+
+// checkWindows refuses a condition that looks too far back (terraform-infra-common's pull 783, and
+// cloud.google.com/stackdriver/docs/solutions/slo-monitoring/alerting-on-budget-burn-rate).
+func checkWindows(r *platform.Refusals, at string, condition doc.Object) {
+	const horizon = 25 * time.Hour
+	period := longestAlignment(condition, "aggregations")
+	r.If(period > horizon, at+"aggregations.alignmentPeriod", "must be at most 25 hours in an alert.")
+	r.If(period+resource.Duration(condition, "duration") > horizon, at+"duration", "and the alignment period together must be at most 25 hours.")
+
+	window := onlyMatch(burnWindow, condition.Text("filter"))
+	lookback, _ := time.ParseDuration(window) // It is zero for a window in days.
+	days, _ := strconv.Atoi(strings.TrimSuffix(window, "d"))
+	isTooLong := lookback > resource.Day || (strings.HasSuffix(window, "d") && days > 1)
+	r.If(isTooLong, at+"filter", "Durations longer than 24h are not supported for a burn rate.")
+}
+
+// longestAlignment returns the longest period among a list of aggregations. One that has no aligner has its period ignored.
+func longestAlignment(condition doc.Object, list string) (longest time.Duration) {
+	for _, aggregation := range condition.Objects(list) {
+		if name := aggregation.Text("perSeriesAligner"); name != "" && name != "ALIGN_NONE" {
+			longest = max(longest, resource.Duration(aggregation, "alignmentPeriod"))
+		}
+	}
+	return longest
 }

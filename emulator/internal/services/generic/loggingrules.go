@@ -1,11 +1,13 @@
 package generic
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
 	"steady.local/steady/emulator/internal/platform"
+	"steady.local/steady/emulator/internal/platform/doc"
 	"steady.local/steady/emulator/internal/platform/resource"
 )
 
@@ -33,7 +35,7 @@ func sinkRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 
 	filterRules(c, r, o)
 	for _, filter := range o.Body.Each("exclusions", "filter") {
-		r.Add(platform.CheckFilter("exclusions.filter", filter))
+		checkLogFilter(r, "exclusions.filter", filter)
 	}
 }
 
@@ -54,15 +56,13 @@ func logLinkRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 	r.If(bucket != nil && !bucket.Implicit && !bucket.Body.Bool("analyticsEnabled"), "bucket", "A linked dataset needs a bucket with analytics enabled.")
 }
 
-// extractor matches an expression that takes a value from a log entry.
-var extractor = regexp.MustCompile(`^\s*(REGEXP_)?EXTRACT\s*\(`)
-
 // filterRules refuses a sink, an exclusion, a view or a metric whose filter cannot be parsed.
 func filterRules(_ *resource.Call, r *platform.Refusals, o *platform.Object) {
-	filter := o.Body.Text("filter")
-	r.Add(platform.CheckFilter("filter", filter))
-	r.If(strings.Contains(platform.Unquoted(filter), "resource.label."), "filter", "Field not found: 'label'. A filter of log entries has resource.labels.")
+	checkLogFilter(r, "filter", o.Body.Text("filter"))
 }
+
+// logMetricID matches the name of a log-based metric.
+var logMetricID = regexp.MustCompile(`^[-\w.,+!*'()%][-\w.,+!*'()%/]*$`)
 
 func logMetricRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 	body, descriptor := o.Body, o.Body.Object("metricDescriptor")
@@ -71,19 +71,40 @@ func logMetricRules(c *resource.Call, r *platform.Refusals, o *platform.Object) 
 	bucket := body.Text("bucketName")
 
 	filterRules(c, r, o)
+	r.If(!logMetricID.MatchString(body.Text("name")), "name", "can have only letters, digits and the characters _-.,+!*'()%%/, and cannot start with a slash.")
 	r.If(bucket != "" && !strings.Contains(bucket, "/buckets/"), "bucketName", "must be of the form projects/PROJECT/locations/LOCATION/buckets/NAME.")
 	r.If(!isDistribution && descriptor["valueType"] != "INT64", "metricDescriptor.valueType", "must be INT64 or DISTRIBUTION.")
 	r.If(!isDistribution && body.Has("valueExtractor"), "valueExtractor", "A value extractor can only be specified for a DISTRIBUTION value type.")
 	r.If(isDistribution && len(body.Present("valueExtractor", "bucketOptions")) < 2, "valueExtractor", "A DISTRIBUTION needs a value extractor and bucket options.")
+	r.If(len(labels) > 10, "metricDescriptor.labels", "A log-based metric can have at most 10 labels.") // The source is cloud.google.com/logging/quotas.
 	r.If(!slices.Equal(labels, body.Object("labelExtractors").Keys()), "labelExtractors", "Each label of the metric descriptor needs an extractor, and each extractor a label.")
-	for _, key := range labels {
-		expression, _ := body.Object("labelExtractors")[key].(string)
-		r.If(!extractor.MatchString(expression), "labelExtractors", "The extractor of %s must be EXTRACT(field) or REGEXP_EXTRACT(field, regex).", key)
+
+	checkLabelExtractors(r, "labelExtractors", body.Object("labelExtractors"))
+	if expression := body.Text("valueExtractor"); expression != "" {
+		checkExtractor(r, "valueExtractor", expression)
 	}
+	checkBuckets(r, body.Object("bucketOptions"))
 
 	if old := c.Stored(o.Name); old != nil {
 		r.Add(resource.CheckFixed(body, old.Body, "metricDescriptor.metricKind", "metricDescriptor.valueType"))
 	}
+}
+
+// checkBuckets refuses the buckets of a distribution if they do not grow.
+func checkBuckets(r *platform.Refusals, options doc.Object) {
+	const at = "bucketOptions."
+	if buckets := options.Object("exponentialBuckets"); len(buckets) > 0 {
+		isGrowing := fraction(buckets, "growthFactor") > 1 && fraction(buckets, "scale") > 0 && buckets.Int("numFiniteBuckets") > 0
+		r.If(!isGrowing, at+"exponentialBuckets", "need a growth factor above 1, and a scale and a number of buckets above 0.")
+	}
+	if buckets := options.Object("linearBuckets"); len(buckets) > 0 {
+		r.If(fraction(buckets, "width") <= 0 || buckets.Int("numFiniteBuckets") <= 0, at+"linearBuckets", "need a width and a number of buckets above 0.")
+	}
+
+	bounds, _ := options.Get("explicitBuckets.bounds").([]any)
+	number := func(bound any) float64 { return fraction(doc.Object{"bound": bound}, "bound") }
+	isSorted := slices.IsSortedFunc(bounds, func(a, b any) int { return cmp.Compare(number(a), number(b)) })
+	r.If(!isSorted, at+"explicitBuckets.bounds", "must be in increasing order.")
 }
 
 // deleteLogMetric refuses to delete a metric that an alerting policy names. Users meet this when a change to a label replaces the metric.

@@ -13,7 +13,7 @@ var monitoring = &resource.API{
 	SlashedIDs: "metricDescriptors",
 	Rules: map[string]resource.Rules{
 		"alertPolicies": alertRules, "notificationChannels": channelRules, "uptimeCheckConfigs": uptimeRules, "dashboards": dashboardRules,
-		"serviceLevelObjectives": objectiveRules,
+		"serviceLevelObjectives": objectiveRules, "metricDescriptors": descriptorRules,
 	},
 	Collections: map[string]resource.Collection{
 		"alertPolicies": {Defaults: doc.Object{"enabled": true}, Write: func(c *resource.Call, o *platform.Object, _ doc.Object) error {
@@ -64,7 +64,7 @@ func checkAlert(c *resource.Call, o *platform.Object) error {
 	for _, condition := range o.Body.Objects("conditions") {
 		isLimited := o.Body.Has("alertStrategy.notificationRateLimit")
 		r.If(condition.Has("conditionMatchedLog") && !isLimited, "alertStrategy", "A notification rate limit must be specified for a log-based policy.")
-		r.Add(requireLogMetric(c, condition.Text("conditionThreshold.filter")+condition.Text("conditionAbsent.filter")))
+		r.Add(requireLogMetric(c, condition.Text("conditionThreshold.filter")+condition.Text("conditionThreshold.denominatorFilter")+condition.Text("conditionAbsent.filter")))
 	}
 	return r.First()
 }

@@ -22,6 +22,7 @@ func objectiveRules(c *resource.Call, r *platform.Refusals, o *platform.Object) 
 		metric := describeMetric(c, indicator.Text(field))
 		r.If(metric.kind == gauge || metric.values == distribution, field, "must name a metric of numbers whose kind is DELTA or CUMULATIVE.")
 		checkSeriesFilter(r, field, indicator.Text(field))
+		checkMetricUse(r, field, indicator.Text(field), metric)
 		r.Add(requireLogMetric(c, indicator.Text(field)))
 	}
 
@@ -29,5 +30,6 @@ func objectiveRules(c *resource.Call, r *platform.Refusals, o *platform.Object) 
 	metric := describeMetric(c, indicator.Text(cut))
 	r.If(metric.values != "" && metric.values != distribution, cut, "must name a metric whose values are distributions.")
 	checkSeriesFilter(r, cut, indicator.Text(cut))
+	checkMetricUse(r, cut, indicator.Text(cut), metric)
 	r.Add(requireLogMetric(c, indicator.Text(cut)))
 }
