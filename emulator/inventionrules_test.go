@@ -10,7 +10,7 @@ func TestADatabasesFlagsMustExist(t *testing.T) {
 			`{"name":"work_mem","value":"4096"},{"name":"lock_timeout","value":"5000"}]}}`,
 			mistake{audit, "cloudsql.enable_pgvector", "CREATE EXTENSION"}, mistake{audit, "cloudsql.enable_pg_audit", "There is a flag " + audit},
 			mistake{audit, "cloudsql.require_ssl", "has a setting"}, mistake{audit, "rds.force_ssl", "does not exist"}, mistake{audit, "logging_collector", "does not exist"},
-			mistake{`"off"`, `"1"`, "on or off"}, mistake{"5000", "5s", "no unit"}, mistake{"4096", "16", "counts kB"},
+			mistake{`"off"`, `"1"`, "on or off"}, mistake{"5000", "5s", "no unit"}, mistake{"lock_timeout", "statement_timeout", "ALTER DATABASE"}, mistake{"4096", "16", "counts kB"},
 			mistake{"78643", "78644", "between 13107 and 78643"}, mistake{"78643", "256", "between 13107 and 78643"},
 			mistake{"db-f1-micro", "db-standard-1", "Take db-f1-micro"}),
 		post(sqlInstances, `{"name":"new","databaseVersion":"POSTGRES_18","settings":{"tier":"db-f1-micro","edition":"ENTERPRISE","dataDiskType":"PD_HDD",`+
@@ -61,8 +61,46 @@ func TestAManagedGroupMustFitItsShapeAndItsTemplate(t *testing.T) {
 			mistake{`"instanceRedistributionType":"NONE",`, "", "set to NONE"}, mistake{"stops", "deletes", "Set it to STOP"}))
 }
 
-func TestAWeekendWindowNeedsSixHoursADay(t *testing.T) {
+func TestAClusterMustLeaveTimeForMaintenance(t *testing.T) {
+	const weekends, short = "WEEKLY;BYDAY=SA,SU", "longer than 32d"
 	playStrictly(t, post(regional("container", "v1", "clusters"), `{"cluster":{"name":"it","initialNodeCount":1,"maintenancePolicy":{"window":{"recurringWindow":`+
-		`{"recurrence":"FREQ=WEEKLY;BYDAY=SA,SU","window":{"startTime":"2030-01-01T00:00:00Z","endTime":"2030-01-01T06:00:00Z"}}}}}}`,
-		mistake{"T06", "T04", "longer than 32d"}, mistake{"SA,", "", "longer than 32d"}))
+		`{"recurrence":"FREQ=`+weekends+`","window":{"startTime":"2030-01-01T00:00:00Z","endTime":"2030-01-01T06:00:00Z"}},`+
+		`"maintenanceExclusions":{"sale":{"startTime":"2030-02-01T00:00:00Z","endTime":"2030-02-08T00:00:00Z"}}}}}}`,
+		mistake{"T06", "T04", short}, mistake{"SA,", "", short}, mistake{weekends, "WEEKLY", short}, mistake{weekends, "MONTHLY;BYDAY=1SA", short},
+		mistake{"02-08", "08-08", "at most 90 days"}))
+}
+
+func TestAServiceAgentMustExist(t *testing.T) {
+	const domain = "gcp-sa-cloud-sql"
+	playStrictly(t, grantOn(api("cloudresourcemanager", "v1/projects/demo"), "roles/viewer", "serviceAccount:service-123456789012@"+domain+".iam.gserviceaccount.com",
+		mistake{domain, "gcp-sa-cloudsql", "@" + domain}, mistake{domain, "gcp-sa-cloudrun", "@serverless-robot-prod"},
+		mistake{domain, "gcp-sa-storage", "@gs-project-accounts"}, mistake{domain, "gcp-sa-loadbalancing", "with no account"}))
+}
+
+func TestAFirewallsPatternsAndBans(t *testing.T) {
+	playStrictly(t, post(compute("global/securityPolicies"), `{"name":"it","rules":[`+
+		`{"priority":2147483647,"action":"allow","match":{"versionedExpr":"SRC_IPS_V1","config":{"srcIpRanges":["*"]}}},`+
+		`{"priority":1,"action":"rate_based_ban","match":{"expr":{"expression":"request.path.matches('\\\\(a\\\\)\\\\.(?:php|asp)')"}},`+
+		`"rateLimitOptions":{"banDurationSec":600,"conformAction":"allow","exceedAction":"deny(429)","rateLimitThreshold":{"count":1,"intervalSec":60}}}]}`,
+		mistake{"(?:", "(", "capture group"}, mistake{"(?:", "(?!", "look ahead"}, mistake{"600", "86400", "must be one of"}))
+}
+
+func TestPlausibleSettingsThatGoogleRefuses(t *testing.T) {
+	playStrictly(t,
+		post(sqlInstances, `{"name":"my","databaseVersion":"MYSQL_8_0","settings":{"databaseFlags":[{"name":"table_open_cache","value":"1000"}]}}`,
+			mistake{"table_open_cache", "query_cache_size", "from MySQL 8.0 on"}),
+		post(api("storage", "storage/v1/b?project=demo"), `{"name":"tiered","storageClass":"STANDARD","autoclass":{"enabled":true}}`, mistake{"STANDARD", "COLDLINE", "Autoclass"}),
+		post(api("cloudresourcemanager", "v1/projects/demo:setIamPolicy"), `{"policy":{"version":3,"bindings":[{"role":"roles/run.invoker","members":["user:a@example.com"],`+
+			`"condition":{"title":"a","expression":"request.time < timestamp('2030-01-01T00:00:00Z')"}}]}}`, mistake{"timestamp('2030-01-01T00:00:00Z')", "'2030-01-01'", "whole timestamp"}),
+		post(api("iam", "v1/projects/demo/locations/global/workloadIdentityPools/pool/providers?workloadIdentityPoolProviderId=main"),
+			`{"oidc":{"issuerUri":"https://a.example"},"attributeMapping":{"google.subject":"assertion.sub"},"attributeCondition":"assertion.repository == 'a/b'"}`,
+			mistake{"assertion.repository", "repository", "start the claim's name"}),
+		post(regional("run", "v2", "services?serviceId=it"), `{"template":{"volumes":[{"name":"cloudsql","cloudSqlInstance":{"instances":["demo:us-central1:my"]}},{"name":"a","emptyDir":{}}],`+
+			`"containers":[{"image":"nginx","volumeMounts":[{"name":"cloudsql","mountPath":"/cloudsql"},{"name":"a","mountPath":"/scratch"}]}]}}`,
+			mistake{"/cloudsql", "/sql", "must be /cloudsql"}, mistake{"/scratch", "/cloudsql", "same path"}),
+	)
+
+	cloud := openStrict(t)
+	cloud.Call("POST", api("iap", "v1/projects/demo/brands"), `{"supportEmail":"a@example.com","applicationTitle":"a"}`).Refused(400, "shut down")
+	cloud.Call("POST", api("iap", "v1/projects/demo/brands/1/identityAwareProxyClients"), `{"displayName":"a"}`).Refused(400, "shut down")
 }

@@ -34,7 +34,7 @@ var invented = map[string][]string{
 	"datastore":        strings.Fields("dataEditor dataUser reader writer"),
 	"eventarc":         strings.Fields("invoker receiver"),
 	"firebase":         strings.Fields("authAdmin hostingAdmin messagingAdmin sdkAdmin testLab.admin"),
-	"iam":              strings.Fields("projectIamAdmin serviceAccountActAs serviceAccountIamAdmin tokenCreator workloadIdentityAdmin"),
+	"iam":              strings.Fields("projectIamAdmin serviceAccountActAs serviceAccountIamAdmin tokenCreator workloadIdentityAdmin workloadIdentityPoolUser"),
 	"iap":              strings.Fields("httpsIapUser httpsResourceAccessAllowed tunnelUser user webAppUser webUser"),
 	"logging":          strings.Fields("logReader logViewer logsViewer logsWriter writer"),
 	"monitoring":       strings.Fields("alertPolicyAdmin metricReader metricViewer writer"),

@@ -46,9 +46,13 @@ func checkCondition(expression string) error {
 	var r Refusals
 	operators := strings.Count(bare, "&&") + strings.Count(bare, "||")
 	r.If(operators > maxOperators, field, "A condition can have at most %d logic operators. Split it over several grants.", maxOperators)
+	r.If(isTimeAsText(expression), field, "The expression does not compile: compare request.time with a whole timestamp, as in timestamp('2030-01-01T00:00:00Z').")
 	r.Add(CheckCEL(field, expression))
 	return r.First()
 }
+
+// isTimeAsText reports whether a condition compares the time of a request with a quoted text, which is of another type.
+var isTimeAsText = regexp.MustCompile(`\brequest\.time\s*[<>]=?\s*['"]`).MatchString
 
 // maxOperators is from cloud.google.com/iam/quotas.
 const maxOperators = 12

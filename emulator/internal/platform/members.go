@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 )
@@ -37,6 +38,7 @@ var impossibleAddresses = []struct {
 	{regexp.MustCompile(`^[^@]*[^\d@][^@]*(-compute@developer|@cloudbuild|@cloudservices)\.gserviceaccount\.com$`), "It starts with the project's number, and not its id."},
 	{regexp.MustCompile(`^service-([^\d@]|\d{1,5}[^\d@])*\d{0,5}@(gcp-sa-[-\w]+|serverless-robot-prod|gs-project-accounts|compute-system|container-engine-robot|gcf-admin-robot)\.iam\.`), "A service agent has the project's number, and not its id."},
 	{regexp.MustCompile(`@(\.?iam|[a-z]+[-\d][-\w]*)\.gserviceaccount\.com$|\.iam\.gserviceaccounts\.com$`), "An address ends in @PROJECT.iam.gserviceaccount.com."},
+	{regexp.MustCompile(`@gcp-sa-(loadbalancing|serverless-neg)\.`), "A load balancer calls Cloud Run with no account. Grant the role to allUsers, or to IAP's agent."},
 }
 
 // agentAboveProjects matches the service agent of a folder, an organization or a billing account, which has no project's number.
@@ -51,7 +53,33 @@ func checkAccountAddress(address string) error {
 	for _, impossible := range impossibleAddresses {
 		r.If(impossible.pattern.MatchString(address), "member", "Service account %s does not exist. %s", address, impossible.cure)
 	}
+	if meant := agentMeantBy(address); meant != "" {
+		r.Add(Invalid.At("member", "Service account %s does not exist. That service's agent is %s.", address, meant))
+	}
 	return r.First()
+}
+
+var regularAgent = regexp.MustCompile(`^service-(\d+)@gcp-sa-([-a-z]+)\.iam\.gserviceaccount\.com$`)
+
+// productNames maps other words for a service to the name of its API.
+var productNames = map[string]string{
+	"cloudrun": "run", "cloud-run": "run", "gcs": "storage", "cloudstorage": "storage", "cloudsql": "sqladmin", "sql": "sqladmin",
+	"functions": "cloudfunctions", "gke": "container", "scheduler": "cloudscheduler", "tasks": "cloudtasks", "kms": "cloudkms",
+}
+
+// agentMeantBy corrects an address that is made up from a product's name after the pattern of most service agents, such as
+// service-1@gcp-sa-cloudrun.iam.gserviceaccount.com. It returns "" for any other address.
+func agentMeantBy(address string) string {
+	parts := regularAgent.FindStringSubmatch(address)
+	if parts == nil {
+		return ""
+	}
+
+	service := cmp.Or(productNames[parts[2]], parts[2])
+	if meant := (Project{Number: parts[1]}).Agent(service); meant != address {
+		return meant
+	}
+	return ""
 }
 
 // federated matches how a member from an identity pool starts (cloud.google.com/iam/docs/principal-identifiers).

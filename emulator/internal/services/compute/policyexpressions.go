@@ -33,7 +33,7 @@ func checkExpression(r *platform.Refusals, expression string) {
 	const field = "rules.expression"
 	bare := platform.Unquoted(expression)
 	r.Add(platform.CheckCEL(field, expression))
-	r.If(hasCaptureGroup(expression), field, "A regular expression cannot have a capture group. Write (?:...).")
+	checkPatterns(r, expression)
 	r.If(len(logicalOperator.FindAllString(bare, -1)) >= 5, field, "An expression can have at most 5 subexpressions.")
 	r.If(len(expression) > 2048, field, "An expression can have at most 2048 characters.")
 	r.If(unsupported.MatchString(bare), field, "The rules language has no '%s'.", strings.TrimSpace(unsupported.FindString(bare)))
@@ -80,14 +80,19 @@ func checkTuning(r *platform.Refusals, expression string) {
 	}
 }
 
-// matchedPattern finds the regular expression in a call of matches.
-var matchedPattern = regexp.MustCompile(`\.matches\(\s*(?:'([^'\\]*)'|"([^"\\]*)")\s*\)`)
+var (
+	// matchedPattern finds the regular expression in a call of matches.
+	matchedPattern = regexp.MustCompile(`\.matches\(\s*(?:'([^']*)'|"([^"]*)")\s*\)`)
+	lookaround     = regexp.MustCompile(`\(\?<?[=!]`)
+)
 
-// hasCaptureGroup reports whether an expression matches a text against a pattern with a capture group. A pattern with a backslash is not
-// looked at.
-func hasCaptureGroup(expression string) bool {
-	return slices.ContainsFunc(matchedPattern.FindAllStringSubmatch(expression, -1), func(call []string) bool {
-		pattern, err := regexp.Compile(call[1] + call[2])
-		return err == nil && pattern.NumSubexp() > 0
-	})
+// checkPatterns refuses a regular expression that looks ahead or behind, which RE2 cannot, or that has a capture group.
+func checkPatterns(r *platform.Refusals, expression string) {
+	const field = "rules.expression"
+	for _, call := range matchedPattern.FindAllStringSubmatch(expression, -1) {
+		text := strings.ReplaceAll(call[1]+call[2], `\\`, `\`) // A quoted string doubles each backslash.
+		pattern, err := regexp.Compile(text)
+		r.If(err != nil && lookaround.MatchString(text), field, "A regular expression cannot look ahead or behind. Negate a second call of matches.")
+		r.If(err == nil && pattern.NumSubexp() > 0, field, "A regular expression cannot have a capture group. Write (?:...).")
+	}
 }

@@ -79,6 +79,9 @@ func checkRuleOptions(r *platform.Refusals, rule doc.Object) {
 		r.If(!slices.Contains(rateIntervals, limit.Int(field)), field, "must be one of %v.", rateIntervals)
 	}
 
+	ban, banDurations := limit.Int("banDurationSec"), rateIntervals[2:] // A ban lasts at least a minute.
+	r.If(ban != 0 && !slices.Contains(banDurations, ban), "rateLimitOptions.banDurationSec", "must be one of %v.", banDurations)
+
 	count, exceed := limit.Int("rateLimitThreshold.count"), limit.Text("exceedAction")
 	r.If(count > 1_000_000, "rateLimitThreshold.count", "can be at most 1000000.")
 	r.If(count > 10_000 && rule["action"] == "rate_based_ban", "rateLimitThreshold.count", "can be at most 10000 for the action rate_based_ban.")

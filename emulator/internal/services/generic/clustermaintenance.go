@@ -9,6 +9,7 @@ import (
 
 	"steady.local/steady/emulator/internal/platform"
 	"steady.local/steady/emulator/internal/platform/doc"
+	"steady.local/steady/emulator/internal/platform/resource"
 )
 
 // This file has what strict mode refuses in the versions and the maintenance policy of a cluster of Kubernetes Engine.
@@ -39,12 +40,18 @@ func checkExclusions(r *platform.Refusals, cluster doc.Object) {
 		r.If(badStart == nil && badEnd == nil && end.Before(start), field, "The exclusion %s must end after it starts.", name)
 
 		isScoped := strings.HasPrefix(exclusion.Text("maintenanceExclusionOptions.scope"), "NO_MINOR")
+		isTooLong := badStart == nil && badEnd == nil && end.Sub(start) > 90*resource.Day
+		r.If(isTooLong && !isScoped, field, "The exclusion %s stops every upgrade, so it can last at most 90 days. Give it a narrower scope.", name)
 		r.If(isScoped && hasLeftChannels(cluster), field, "The scope of the exclusion %s needs the cluster to be in a release channel.", name)
 	}
 }
 
-// weeklyRule matches a window that recurs on some days of every week, and gives the days.
-var weeklyRule = regexp.MustCompile(`^FREQ=WEEKLY;BYDAY=([A-Z,]+)$`)
+var (
+	// weeklyRule matches a window that recurs on some days of every week, and gives the days.
+	weeklyRule = regexp.MustCompile(`^FREQ=WEEKLY;BYDAY=([A-Z,]+)$`)
+	// monthlyRule matches a window that recurs once a month.
+	monthlyRule = regexp.MustCompile(`^FREQ=MONTHLY(;BYDAY=[-+]?\d[A-Z]+|;BYMONTHDAY=\d+|;BYSETPOS=-?\d;BYDAY=[A-Z]+|;BYDAY=[A-Z]+;BYSETPOS=-?\d)?$`)
+)
 
 var tooFrequent = regexp.MustCompile(`FREQ=(HOURLY|MINUTELY|SECONDLY)`)
 
@@ -61,11 +68,20 @@ func checkMaintenance(r *platform.Refusals, recurring doc.Object) {
 	r.If(tooFrequent.MatchString(recurring.Text("recurrence")), "maintenancePolicy.recurringWindow.recurrence", "A window can recur daily at most.")
 
 	hours := end.Sub(start).Hours()
-	isTooShort := hours < 4
-	if rule := weeklyRule.FindStringSubmatch(recurring.Text("recurrence")); rule != nil {
-		isTooShort = isTooShort || float64(fewestWindows(strings.Split(rule[1], ",")))*hours < 48
-	}
+	count, isCounted := countWindows(recurring.Text("recurrence"))
+	isTooShort := hours < 4 || (isCounted && float64(count)*hours < 48)
 	r.If(isTooShort, "maintenancePolicy.recurringWindow", "The maintenance policy would go longer than 32d without 48h maintenance availability of >= 4h contiguous duration. Add days or hours.")
+}
+
+// countWindows returns how many windows a recurrence is sure to have in 32 days, and whether it is of a form that can be counted.
+func countWindows(recurrence string) (count int, isCounted bool) {
+	if rule := weeklyRule.FindStringSubmatch(recurrence); rule != nil {
+		return fewestWindows(strings.Split(rule[1], ",")), true
+	}
+	if recurrence == "FREQ=WEEKLY" {
+		return fewestWindows([]string{"MO"}), true // Any one day gives the same count.
+	}
+	return 1, monthlyRule.MatchString(recurrence)
 }
 
 // fewestWindows returns how often some days of the week come in the 32 days that have the fewest of them.

@@ -11,6 +11,7 @@ import (
 var iap = &resource.API{
 	Name: "iap", Covers: "a brand's name and a client's secret; policies on any resource",
 	Methods: map[string]resource.Method{".setIamPolicy": setProxyPolicy}, // The method belongs to no collection.
+	Rules:   map[string]resource.Rules{"brands": oauthRules, "identityAwareProxyClients": oauthRules},
 	Collections: map[string]resource.Collection{
 		"brands": {ID: func(c *resource.Call, _ doc.Object) string { return c.Project.Number }},
 		"identityAwareProxyClients": {
@@ -23,6 +24,11 @@ var iap = &resource.API{
 			},
 		},
 	},
+}
+
+// oauthRules refuses a new brand or client, since Google shut that part of the API down (cloud.google.com/iap/docs/deprecations).
+func oauthRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
+	r.If(c.Stored(o.Name) == nil, "", "The IAP OAuth Admin API was shut down in March 2026. Leave the client to Google, or make one in the console.")
 }
 
 // setProxyPolicy sets a policy, if what it protects exists (ai-on-gke's pull 83).

@@ -72,7 +72,7 @@ func checkPoolInCluster(r *platform.Refusals, old, pool, cluster doc.Object) {
 	r.If(isConfidential && !isAutopilot(cluster) && !machine.TakesConfidentialVMs(), "config.machineType", "Confidential nodes are not supported on the machine type %s.", machine.Type)
 }
 
-var reservedMetadata = strings.Fields(`cluster-location cluster-name cluster-uid configure-sh containerd-configure-sh gci-ensure-gke-docker
+var reservedMetadata = strings.Fields(`cluster-location cluster-name cluster-uid configure-sh containerd-configure-sh enable-os-login gci-ensure-gke-docker
 gci-update-strategy instance-template kube-env startup-script user-data windows-startup-script-ps1`)
 
 func checkNodes(r *platform.Refusals, config doc.Object) {

@@ -56,6 +56,8 @@ var (
 	ofAnotherProduct = regexp.MustCompile(`^(alloydb|rds|azure)\.`)
 	// needlessSwitch matches a flag that would enable an extension which needs none (jgough-essextec/news_research 7a4acc2).
 	needlessSwitch = regexp.MustCompile(`^cloudsql\.(extensions|enable_(extensions|(pg_?)?(vector|trgm|crypto|stat_statements)|postgis|uuid_ossp|hstore|citext))$`)
+	// removedFromMySQL matches the flags that only MySQL 5 has.
+	removedFromMySQL = regexp.MustCompile(`^(query_cache_\w+|innodb_large_prefix|show_compatibility_56)$`)
 	// settingAsFlag matches a flag that is made up for what an instance's other settings control.
 	settingAsFlag = regexp.MustCompile(`^cloudsql[._](enable_|require_)?(ssl|query_insights|insights|private_ip|pgbouncer)$`)
 )
@@ -71,8 +73,12 @@ var misnamedFlags = map[string]string{
 func checkFlags(r *platform.Refusals, instance doc.Object) {
 	engine, settings := engineOf(instance), instance.Object("settings")
 	for _, flag := range settings.Objects("databaseFlags") {
-		checkFlagName(r, engine, flag.Text("name"))
-		checkFlagValue(r, instance, flag.Text("name"), flag.Text("value"))
+		name := flag.Text("name")
+		checkFlagName(r, engine, name)
+		checkFlagValue(r, instance, name, flag.Text("value"))
+
+		isRemoved := engine == "MYSQL" && majorVersion(instance) >= 8 && removedFromMySQL.MatchString(name)
+		r.If(isRemoved, flagField+"name", "The flag %s does not exist from MySQL 8.0 on. Remove it.", name)
 	}
 
 	if engine == "POSTGRES" {
@@ -85,6 +91,7 @@ func checkFlagName(r *platform.Refusals, engine, name string) {
 	const field = flagField + "name"
 	r.If(isAnotherEngines(name, engine), field, "The flag %s does not exist for this database engine.", name)
 	r.If(slices.Contains(unsettable, name) || ofAnotherProduct.MatchString(name), field, "The flag %s does not exist in Cloud SQL.", name)
+	r.If(name == "statement_timeout", field, "The flag %s does not exist in Cloud SQL. Set it with ALTER DATABASE or ALTER ROLE.", name)
 	r.If(needlessSwitch.MatchString(name), field, "The flag %s does not exist. Remove it: CREATE EXTENSION is enough.", name)
 	r.If(settingAsFlag.MatchString(name), field, "The flag %s does not exist. The instance has a setting for that.", name)
 	r.If(misnamedFlags[name] != "", field, "The flag %s does not exist. There is a flag %s.", name, misnamedFlags[name])

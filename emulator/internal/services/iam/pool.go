@@ -90,6 +90,10 @@ func providerRules(_ *resource.Call, r *platform.Refusals, o *platform.Object) {
 	}
 	r.If(slices.ContainsFunc(claims, isUnmapped), "attributeCondition", "The attribute condition must reference one of the provider's claims: it reads an attribute that is not mapped.")
 
+	// The discovery document says that a condition can read nothing else.
+	readsOther := len(claims) == 0 && strings.Contains(platform.Unquoted(condition), "==")
+	r.If(readsOther, "attributeCondition", "The attribute condition must reference one of the provider's claims: start the claim's name with assertion and a dot.")
+
 	isShared := slices.Contains(sharedIssuers, strings.TrimSuffix(o.Body.Text("oidc.issuerUri"), "/"))
 	r.If(isShared && condition == "true", "attributeCondition", "The attribute condition must reference one of the provider's claims: true lets in every customer of the issuer.")
 }

@@ -55,7 +55,7 @@ func (c *Cloud) createMapping(r *platform.Request) (any, error) {
 		return nil, err
 	case len(m.Name) > 253 || !domainPattern.MatchString(m.Name):
 		return nil, platform.Invalid.At("metadata.name", "%q is not a domain name.", m.Name)
-	case c.IsStrict() && slices.Contains(platform.Regions(), r.Location) && !slices.Contains(mappingRegions, r.Location):
+	case c.IsStrict() && regionPattern.MatchString(r.Location) && !slices.Contains(mappingRegions, r.Location):
 		return nil, platform.Invalid.At("location", "Creating domain mappings is not allowed in %s.", r.Location)
 	case c.IsStrict() && len(m.Name) > 64: // The source is cloud.google.com/run/docs/mapping-custom-domains.
 		return nil, platform.Invalid.At("metadata.name", "A domain mapping is limited to 64 characters.")

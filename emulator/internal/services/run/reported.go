@@ -52,10 +52,25 @@ func (r *sentRules) reportedOfContainer(at string, container, instance doc.Objec
 		r.If(isAwaited && !isProbed, at+".dependsOn", "Dependent container '%s' must have startup probe specified.", other.Text("name"))
 	}
 
+	r.mountPaths(at+".volumeMounts.mountPath", container, instance)
 	for _, variable := range container.Objects("env") {
 		name := variable.Text("name")
 		r.If(r.kind == job && jobVariable.MatchString(name), at+".env", "The following reserved env names were provided: %s. These values are automatically set by the system.", name)
 		r.globalSecret(at+".env.secret", variable.Text("valueSource.secretKeyRef.secret"))
+	}
+}
+
+// mountPaths refuses two mounts at one path (cloud.google.com/run/docs/configuring/services/secrets), and a Cloud SQL volume anywhere but
+// where the discovery document puts it.
+func (r *sentRules) mountPaths(at string, container, instance doc.Object) {
+	r.If(platform.HasRepeats(container.Each("volumeMounts", "mountPath")), at, "Two volumes cannot be mounted at the same path. Give each a folder of its own.")
+
+	for _, mount := range container.Objects("volumeMounts") {
+		isOfSQL := slices.ContainsFunc(instance.Objects("volumes"), func(volume doc.Object) bool {
+			return volume["name"] == mount["name"] && volume.Has("cloudSqlInstance")
+		})
+		place := mount.Text("mountPath")
+		r.If(isOfSQL && place != "" && path.Clean(place) != "/cloudsql", at, "must be /cloudsql for a Cloud SQL volume.")
 	}
 }
 

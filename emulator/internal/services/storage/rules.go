@@ -71,6 +71,8 @@ func (c *Cloud) checkSettings(s, old doc.Object) error {
 func settingRules(s doc.Object) error {
 	var r platform.Refusals
 	r.If(!fitsLocation(s.Text("storageClass"), s), "storageClass", "The combination of locationConstraint and storageClass you provided is not supported for your project.")
+	isCold := slices.Contains([]string{"NEARLINE", "COLDLINE", "ARCHIVE"}, s.Text("storageClass"))
+	r.If(isCold && s.Bool("autoclass.enabled"), "storageClass", "Cannot set default storage class on bucket with Autoclass enabled to storage class other than STANDARD.")
 	r.BareBucket(s, "logging.logBucket")
 	checkKeyPlace(&r, s, "encryption.defaultKmsKeyName", s.Text("encryption.defaultKmsKeyName"))
 
