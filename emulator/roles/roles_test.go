@@ -111,6 +111,12 @@ func TestTheTableAgreesWithGooglesRoles(t *testing.T) {
 		}
 	}
 
+	checkPermissionsPass(t, permissions)
+}
+
+// checkPermissionsPass fails the test if a real permission is taken for a mistake.
+func checkPermissionsPass(t *testing.T, permissions set) {
+	t.Helper()
 	for permission := range permissions {
 		if meant := PermissionMeantBy(permission); meant != "" {
 			t.Errorf("%s exists, and is taken for %s", permission, meant)
