@@ -34,7 +34,7 @@ func findUndestroyable(e Evidence) Verdict {
 			v.skip(f.subject(), "it is protected, so neither it nor what it depends on was destroyed")
 			continue
 		}
-		if e.lostARace(f.Address) {
+		if e.lostARace(f.Address) || (f.IsInUse && e.isUnawaited(f.Address)) {
 			continue
 		}
 

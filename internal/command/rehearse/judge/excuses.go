@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"steady.local/steady/emulator/journal"
+	"steady.local/steady/internal/command/planjson"
 	"steady.local/steady/internal/command/rehearse/invent"
 	"steady.local/steady/internal/command/rehearse/scratch"
+	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/engine/addrs"
 )
 
@@ -44,6 +46,37 @@ func (e Evidence) isAboutMadeUpValue(refusal journal.Refusal, block addrs.Block,
 	})
 }
 
+// quotesMadeUpSetting reports whether a refusal quotes a made-up word of Google's that the resource sets, such as a machine type. A rule
+// about two settings names one as its field, and may quote the other.
+func (e Evidence) quotesMadeUpSetting(refusal journal.Refusal, block addrs.Block, planned planjson.Resource) bool {
+	words := strings.FieldsFunc(refusal.Message, func(r rune) bool { return strings.ContainsRune(` .,:'"()[]`, r) })
+	isQuoted := func(setting string) bool { return slices.Contains(words, setting) && e.HasMadeUp(`"`+setting+`"`) }
+
+	return slices.ContainsFunc(e.Blocks[block].MadeUp, func(argument string) bool {
+		isSetting := !slices.Contains(places, argument) && !slices.Contains(freeText, argument) && !namesResource.MatchString(argument)
+		return isSetting && slices.ContainsFunc(stringsIn(planned.Change.After, argument), isQuoted)
+	})
+}
+
+// stringsIn returns the strings that a value has in the attributes of a name, at any depth.
+func stringsIn(v value.Value, attribute string) (found []string) {
+	var visit func(v value.Value, isInside bool)
+	visit = func(v value.Value, isInside bool) {
+		if isInside && v.Kind() == value.StringKind {
+			found = append(found, v.Text())
+		}
+		for name, member := range v.Members() {
+			visit(member, isInside || name == attribute)
+		}
+		for _, item := range v.Items() {
+			visit(item, isInside)
+		}
+	}
+
+	visit(v, false)
+	return found
+}
+
 // endingOf returns the last two steps of a field's path, in lower case and with no separators, by which the field is matched to an
 // argument. The last step alone may be only the key of a map, as in limits.memory.
 func endingOf(field string) []string {
@@ -65,10 +98,11 @@ func (e Evidence) hasOddName(block addrs.Block) bool {
 }
 
 // furtherFaults returns the messages for those of a refusal's further faults that are sure to be the configuration's.
-func (e Evidence) furtherFaults(refusal journal.Refusal, block addrs.Block, id string) (messages []string) {
+func (e Evidence) furtherFaults(refusal journal.Refusal, block addrs.Block, planned planjson.Resource) (messages []string) {
 	for _, fault := range refusal.Further {
 		isGoogles := fault.Kind == journal.ByGoogle || fault.Kind == journal.Misplaced
-		if isGoogles && !e.isAboutMadeUpValue(fault, block, id) && !e.isAboutMadeUpRegion(fault) {
+		isMadeUp := e.isAboutMadeUpValue(fault, block, planned.OwnID().Text()) || e.quotesMadeUpSetting(fault, block, planned)
+		if isGoogles && !isMadeUp && !e.isAboutMadeUpRegion(fault) {
 			messages = append(messages, fault.Message)
 		}
 	}

@@ -222,7 +222,7 @@ func lastSegment(id string) string { return id[strings.LastIndexByte(id, '/')+1:
 func (e Evidence) withRefusal(f Failure, request journal.Entry, planned planjson.Resource) Failure {
 	refusal, id := request.Refusal, planned.OwnID().Text()
 	f.Refusal, f.Field, f.IsInUse = refusal.Message, refusal.Field, refusal.IsInUse
-	f.Further = e.furtherFaults(*refusal, f.block(), id)
+	f.Further = e.furtherFaults(*refusal, f.block(), planned)
 
 	hasSlash := strings.Contains(id, "/") && !strings.HasPrefix(id, "projects/")
 	wasRefused := slices.ContainsFunc(e.EarlierFailures, func(earlier Failure) bool {
@@ -244,7 +244,7 @@ func (e Evidence) withRefusal(f Failure, request journal.Entry, planned planjson
 		f.Gap = "the emulator refuses it as of " + e.From + " too: " + f.Refusal
 	case e.Blocks[f.block()].Imported && e.Blocks[f.block()].IgnoresChanges:
 		f.Gap = "it is imported and ignores changes, so Google may never be sent what was refused: " + f.Refusal
-	case e.isAboutMadeUpValue(*refusal, f.block(), id) || e.lacksMadeUpObject(request, f.block()):
+	case e.isAboutMadeUpValue(*refusal, f.block(), id) || e.quotesMadeUpSetting(*refusal, f.block(), planned) || e.lacksMadeUpObject(request, f.block()):
 		f.Gap = "a value that the rehearsal made up was refused: " + f.Refusal
 	case e.isAboutMadeUpRegion(*refusal):
 		f.Gap = "it may have been refused for a region that the rehearsal made up: " + f.Refusal

@@ -65,6 +65,34 @@ func TestEachFaultOfARequestIsAFindingUnlessItsValueWasMadeUp(t *testing.T) {
 	}
 }
 
+func TestARuleAboutTwoSettingsIsExcusedIfItQuotesTheMadeUpOne(t *testing.T) {
+	for message, isFinding := range map[string]bool{
+		"Autoclass is not for the class (COLDLINE).": false, "It is not for NONCOLDLINE.": true, "It is not offered in demo.": true,
+	} {
+		e := applied()
+		e.Invented = map[string]scratch.Invented{"class": {Value: cty.StringVal("COLDLINE")}, "project": {Value: cty.StringVal("demo")}}
+		e.Blocks[addrs.BlockOf(bucket)] = scratch.Block{MadeUp: []string{"storage_class", "project"}}
+		outcome := Outcome{Events: engine.Events{Errors: []tfjson.Diagnostic{{Address: bucket, Summary: message}}}}
+
+		requests := []journal.Entry{{Refusal: &journal.Refusal{Field: "autoclass", Message: message}}}
+		f := e.FailuresOf(outcome, requests, planOf(t, `"actions": ["create"], "after": {"storage_class": "COLDLINE", "project": "demo"}`))[0]
+		if f.isRefusal() != isFinding {
+			t.Errorf("%s: %+v", message, f)
+		}
+	}
+}
+
+func TestAMissingDependsOnIsNotReportedAgainForTheDestroy(t *testing.T) {
+	for needed, want := range map[string]int{bucket: 0, "google_pubsub_topic.other": 1} {
+		e := applied()
+		e.Needs.Findings = []report.Finding{{Kind: report.LuckOfOrder, Resource: "google_logging_project_sink.it", Needs: needed}}
+		e.DestroyFailures = []Failure{{Address: bucket, Said: "It is in use.", Refusal: "It is in use.", IsInUse: true}}
+		if found := findUndestroyable(e).Findings; len(found) != want {
+			t.Errorf("where %s is not awaited: %+v", needed, found)
+		}
+	}
+}
+
 func TestWhatAnImportedResourceIgnoresIsNotRefused(t *testing.T) {
 	refusal := &journal.Refusal{Field: "location", Message: "It is nowhere."}
 	outcome := Outcome{Events: engine.Events{Errors: []tfjson.Diagnostic{{Address: bucket, Summary: refusal.Message}}}}

@@ -11,7 +11,6 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"steady.local/steady/internal/command/rehearse/scratch"
-	"steady.local/steady/internal/core/value"
 	"steady.local/steady/internal/engine/addrs"
 )
 
@@ -72,7 +71,7 @@ func (e Evidence) EmptyVariablesRefused() scratch.Gaps {
 			}
 			// A null default, or a sensitive one, leaves no string in the plan.
 			isRefusedField := slices.Contains(endingOf(f.Field), notInAnyName.Replace(argument.Name))
-			if !isRefusedField && !hasHole(planned, argument.Name, false) {
+			if !isRefusedField && !slices.ContainsFunc(stringsIn(planned, argument.Name), hole.MatchString) {
 				continue
 			}
 			for _, name := range argument.EmptyVariables {
@@ -85,18 +84,6 @@ func (e Evidence) EmptyVariablesRefused() scratch.Gaps {
 
 // hole matches a string that is empty, or in which a separator lacks the part on one side, as in "app." from "app.${var.domain}".
 var hole = regexp.MustCompile(`^$|^[-./:@]|[-./:@]$|\.\.|//[/.]|:@|@\.`)
-
-// hasHole reports whether a value has a string with a hole in an attribute of that name, at any depth.
-func hasHole(v value.Value, attribute string, isInside bool) bool {
-	for name, member := range v.Members() {
-		if hasHole(member, attribute, isInside || name == attribute) {
-			return true
-		}
-	}
-
-	isInItem := slices.ContainsFunc(v.Items(), func(item value.Value) bool { return hasHole(item, attribute, isInside) })
-	return isInItem || (isInside && v.Kind() == value.StringKind && hole.MatchString(v.Text()))
-}
 
 func (e Evidence) startsAt(address addrs.Block, place *tfjson.Range) bool {
 	block := e.Blocks[address]

@@ -44,3 +44,12 @@ func (e Evidence) lostARace(address string) bool {
 		return f.Needs != "" && addrs.BlockOf(f.Resource) == block
 	})
 }
+
+// isUnawaited reports whether another resource uses a resource and does not wait for it. The engine then destroys the two in either order,
+// and the missing depends_on, which is reported already, cures that too.
+func (e Evidence) isUnawaited(address string) bool {
+	block := addrs.BlockOf(address)
+	return slices.ContainsFunc(e.Needs.Findings, func(f report.Finding) bool {
+		return f.Needs != "" && addrs.BlockOf(f.Needs) == block
+	})
+}
