@@ -66,8 +66,10 @@ var texts = []struct {
 	{ending(`network_tier`), []string{"PREMIUM"}},
 	{ending(`tier`), []string{"db-custom-1-3840"}},
 	{ending(`runtime`), []string{"python312"}},
+	{ending(`adjustable_machine_type`), []string{"n1-standard-1"}},
 	{ending(`machine_type`), []string{"e2-small"}},
 	{ending(`schedule|cron`), []string{"0 3 * * *"}},
+	{ending(`time_of_day`), []string{"03:00"}},
 	{ending(`time_?zone`), []string{"Etc/UTC"}},
 	{ending(`memory(_limit)?`), []string{"512Mi"}},
 	{ending(`auto_close`), []string{"1800s"}},
@@ -100,6 +102,7 @@ var numbers = []struct {
 	{ending(`auto_close_seconds`), 1800},
 	{ending(`seconds?|timeout`), 60},
 	{ending(`delivery_attempts`), 5},
+	{ending(`max_connections`), 100},
 	{ending(`mb`), 512},
 	{ending(`gb|days?|disk_size|amount|units?`), 10},
 	{regexp.MustCompile(`(^|_)max_`), 3},
@@ -112,7 +115,7 @@ var (
 	mapName  = ending(`labels|annotations|limits|metadata|environment_variables|env_vars|substitutions|headers|triggers`)
 	listName = regexp.MustCompile(`[^su]s$|^(command|origin|method)$`)
 	// strictName matches the uses whose values also suit the looser uses of the same thing, as a project's number does for `project`.
-	strictName  = ending(`project_num(ber)?|new_project_id|divided_range|plus_(edition|tier|database_version)`)
+	strictName  = ending(`project_num(ber)?|new_project_id|divided_range|adjustable_machine_type|plus_(edition|tier|database_version)`)
 	projectName = ending(`project(_id)?`)
 	bucketName  = ending(`bucket(_name)?`)
 	notInNames  = regexp.MustCompile(`[^a-z0-9]+`)

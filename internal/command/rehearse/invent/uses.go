@@ -24,6 +24,10 @@ func (s *Survey) useOf(a *Argument) string {
 		return "redis_tier"
 	case a.Name == "tier" && a.Top.Address().Type == "google_filestore_instance":
 		return "filestore_tier"
+	case a.Name == "start_time" && (a.Owner.Type == "backup_configuration" || a.Owner.Type == "daily_maintenance_window"):
+		return "time_of_day"
+	case a.Name == "machine_type" && s.beside(a, "min_cpu_platform") != nil:
+		return "adjustable_machine_type" // An E2 machine has no choice of processor.
 	case takesBareName(a):
 		return bareName
 	case a.Top.Address().Type == "google_sql_database_instance":

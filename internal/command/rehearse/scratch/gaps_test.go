@@ -41,6 +41,8 @@ func TestAVariableIsMadeUpFromTypeValidationNameAndUse(t *testing.T) {
 		"a runtime":               {"", "runtime = var.it", "", `"python312"`},
 		"zones":                   {"type = list(string)", "node_locations = var.it", "", `["us-central1-a"]`},
 		"a release channel":       {"", "release_channel {\nchannel = var.it\n}", "", `"REGULAR"`},
+		"a time of day":           {"", "backup_configuration {\nstart_time = var.it\n}", "", `"03:00"`},
+		"beside a processor":      {"", "machine_type = var.it\nmin_cpu_platform = \"Intel Skylake\"", "", `"n1-standard-1"`},
 		"summed":                  {"", "a = sum(var.it)", "", `[1]`},
 		"encoded":                 {"", "a = jsondecode(base64decode(var.it)).port", "", `"eyJwb3J0IjoiODA4MCJ9"`},
 		"split":                   {"", `a = split("/", var.it)[1]`, "", `"TAG/TAG"`},
