@@ -4,6 +4,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"steady.local/steady/emulator"
+	"steady.local/steady/emulator/internal/apitest"
+	"steady.local/steady/emulator/journal"
 )
 
 var (
@@ -68,6 +72,7 @@ func TestAnAlertLooksBackAboutADayAtMost(t *testing.T) {
 	playStrictly(t,
 		alertOn("Absent", runRequests, `,"duration":"84600s"`+alignedBy("RATE", "SUM"),
 			mistake{"84600s", "86400s", "23h30m"}, mistake{"60s", "7200s", "together"}, mistake{"60s", "604800s", "at most 25 hours in"}),
+		alertOn("Threshold", runRequests, `,"duration":"86400s"`+strings.Replace(alignedBy("SUM", "SUM"), "60s", "86400.0s", 1), mistake{"86400s", "93600s", "24h30m"}),
 		alertOn("Threshold", `select_slo_burn_rate("projects/demo/services/a/serviceLevelObjectives/b", "24h")`, "", mistake{"24h", "259200s", "burn rate"}, mistake{"24h", "3d", "burn rate"}),
 		alertOn("Threshold", runRequests, alignedBy("DELTA", "SUM")+denominator+`,"forecastOptions":{"forecastHorizon":"3600s"}`,
 			mistake{"60.0s", "300s", "numerator's"}, mistake{`DELTA","alignmentPeriod`, `PERCENTILE_50","alignmentPeriod`, "cannot be applied"}, mistake{"3600s", "600s", "between 1h"}),
@@ -83,6 +88,24 @@ func TestAnAlertsQueryMustParse(t *testing.T) {
 			mistake{"[5m])", "[5m]", "pair up"}, mistake{"instance_count", "restart_count", "is invalid"}, mistake{"Slow", "Too slow", "underscores"}),
 		alertOn("PrometheusQueryLanguage", "run_googleapis_com:container_restart_count", `,"disableMetricValidation":true`),
 	)
+}
+
+func TestADashboardsTilesLieApart(t *testing.T) {
+	const group = `{"width":12,"height":8,"widget":{"collapsibleGroup":{}}},{"width":6,"height":4,"widget":{"text":{}}}`
+	playStrictly(t, post(api("monitoring", "v1/projects/demo/dashboards"), `{"displayName":"a","dashboardFilters":[{"labelKey":"a","filterType":"RESOURCE_LABEL"}],`+
+		`"mosaicLayout":{"columns":12,"tiles":[`+group+`,{"xPos":6,"width":6,"height":4,"widget":{"scorecard":{"timeSeriesQuery":{},"thresholds":[{"value":1}]}}}]}}`,
+		mistake{`"xPos":6`, `"xPos":5`, "overlap"}, mistake{`"value"`, `"targetAxis":"Y1","value"`, "target axis"}, mistake{`"labelKey":"a",`, "", "label key"}))
+}
+
+func TestAnUnknownFieldOfADashboardIsItsAuthorsMistake(t *testing.T) {
+	cloud := must(emulator.New(emulator.Options{Journal: true}))
+	apitest.Client{T: t, Transport: cloud}.Call("POST", api("monitoring", "v1/projects/demo/dashboards"), `{"mosaicLayout":{"tiles":[{"x":1}]}}`).Refused(400, "Unknown name")
+	same(t, journal.ByGoogle, cloud.Journal()[0].Refusal.Kind)
+}
+
+func TestAnUptimeCheckGivesItsContentTypeOnce(t *testing.T) {
+	playStrictly(t, post(api("monitoring", "v3/projects/demo/uptimeCheckConfigs"), `{"httpCheck":{"requestMethod":"POST","contentType":"USER_PROVIDED","customContentType":"a/b","headers":{"Accept":"a/b"}}}`,
+		mistake{"Accept", "content-type", "header"}, mistake{"USER_PROVIDED", "URL_ENCODED", "USER_PROVIDED"}, mistake{`"customContentType":"a/b",`, "", "USER_PROVIDED"}))
 }
 
 func TestAnAlertsDocumentationHasLimits(t *testing.T) {

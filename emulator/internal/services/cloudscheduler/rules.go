@@ -22,6 +22,7 @@ func jobRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 
 	r.If(err != nil && !mayBeAbbreviation, "timeZone", "Schedule or time zone is invalid: the time zone must be a name from the tz database.")
 	r.If(!isCronInRange(body.Text("schedule")), "schedule", "Schedule or time zone is invalid: a field of the schedule is out of range.")
+	r.If(quartzSchedule.MatchString(body.Text("schedule")), "schedule", "Schedule or time zone is invalid: a day of the month is a number, and cannot be L or W.")
 	r.If(otherInterval.MatchString(body.Text("schedule")), "schedule", "Schedule or time zone is invalid: an interval is in minutes or hours. Write a cron schedule.")
 	r.Add(resource.CheckNumber(body, "retryConfig.retryCount", 0, 5))
 	r.Offered("Cloud Scheduler", o.Name.In("locations"), lackingRegions...)
@@ -58,6 +59,10 @@ var lackingRegions = strings.Fields("africa-south1 australia-southeast2 europe-n
 
 // otherInterval matches a schedule in English whose interval is in a unit that the format lacks.
 var otherInterval = regexp.MustCompile(`(?i)^\s*every\s+\d+\s+(second|day|week|month)s?\s*$`)
+
+// quartzSchedule matches a cron schedule whose day of the month is the last, or the nearest weekday, as Quartz writes them. The format in
+// cloud.google.com/scheduler/docs/configuring/cron-job-schedules has neither.
+var quartzSchedule = regexp.MustCompile(`^\s*([-\d*/,]+\s+){2}\d*[LW]`)
 
 // cronNumber finds the values in a field of a schedule, with the slash that makes one a step.
 var cronNumber = regexp.MustCompile(`(/?)(\d+)`)

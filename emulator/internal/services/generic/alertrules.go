@@ -83,11 +83,7 @@ func checkCondition(c *resource.Call, r *platform.Refusals, at, kind string, con
 	case "conditionThreshold":
 		checkThreshold(c, r, at, condition)
 	case "conditionAbsent":
-		checkWatchedSeries(c, r, at, condition)
-		r.If(duration < 2*time.Minute, at+"duration", "must be at least 120s for a condition on absence.")
-		// The source is sourcegraph-public-snapshot's pull 64502.
-		r.If(duration > 23*time.Hour+30*time.Minute, at+"duration", "Durations longer than 23h30m are not supported for a condition on absence.")
-		checkWindows(r, at, condition)
+		checkAbsence(c, r, at, condition)
 	case "conditionMatchedLog":
 		checkLogFilter(r, at+"filter", condition.Text("filter"))
 		checkLabelExtractors(r, at+"labelExtractors", condition.Object("labelExtractors"))
@@ -98,12 +94,21 @@ func checkCondition(c *resource.Call, r *platform.Refusals, at, kind string, con
 	}
 }
 
+// checkAbsence takes its limits from sourcegraph-public-snapshot's pull 64502, and terraform-infra-common's pull 783.
+func checkAbsence(c *resource.Call, r *platform.Refusals, at string, condition doc.Object) {
+	checkWatchedSeries(c, r, at, condition)
+
+	duration := resource.Duration(condition, "duration")
+	r.If(duration < 2*time.Minute, at+"duration", "must be at least 120s for a condition on absence.")
+	r.If(duration > 23*time.Hour+30*time.Minute, at+"duration", "Durations longer than 23h30m are not supported for a condition on absence.")
+	r.If(duration+longestAlignment(condition, "aggregations") > alertHorizon, at+"duration", "and the alignment period together must be at most 25 hours.")
+}
+
 func checkThreshold(c *resource.Call, r *platform.Refusals, at string, condition doc.Object) {
 	values, comparison := checkWatchedSeries(c, r, at, condition), condition.Text("comparison")
 	r.If(comparison != "" && comparison != "COMPARISON_LT" && comparison != "COMPARISON_GT", at+"comparison", "only COMPARISON_LT and COMPARISON_GT are supported.")
 	r.If(values == distribution, at+"aggregations", "A distribution cannot be compared with a number. Align it with a percentile, such as ALIGN_PERCENTILE_99.")
 	r.Add(resource.CheckDuration(condition, "forecastOptions.forecastHorizon", time.Hour, 60*time.Hour))
-	checkWindows(r, at, condition)
 
 	if filter := condition.Text("denominatorFilter"); filter != "" {
 		metric := checkAlertFilter(c, r, at+"denominatorFilter", filter)
@@ -122,6 +127,7 @@ func checkWatchedSeries(c *resource.Call, r *platform.Refusals, at string, condi
 	r.If(!strings.Contains(filter, "resource.type") && !isSelector(filter), at+"filter", "must specify a restriction on \"resource.type\" in the filter.")
 
 	metric := checkAlertFilter(c, r, at+"filter", filter)
+	checkWindows(r, at, condition)
 	return checkAggregations(r, at+"aggregations.", metric, condition.Objects("aggregations"))
 }
 
@@ -140,13 +146,13 @@ func checkAlertFilter(c *resource.Call, r *platform.Refusals, field, filter stri
 	return metric
 }
 
-// checkWindows refuses a condition that looks too far back (terraform-infra-common's pull 783, and
-// cloud.google.com/stackdriver/docs/solutions/slo-monitoring/alerting-on-budget-burn-rate).
+// alertHorizon is the furthest that a condition can look back.
+const alertHorizon = 25 * time.Hour
+
+// checkWindows refuses a condition that looks too far back. The limits are from the discovery document, and from refusals that users quote.
 func checkWindows(r *platform.Refusals, at string, condition doc.Object) {
-	const horizon = 25 * time.Hour
-	period := longestAlignment(condition, "aggregations")
-	r.If(period > horizon, at+"aggregations.alignmentPeriod", "must be at most 25 hours in an alert.")
-	r.If(period+resource.Duration(condition, "duration") > horizon, at+"duration", "and the alignment period together must be at most 25 hours.")
+	r.If(longestAlignment(condition, "aggregations") > alertHorizon, at+"aggregations.alignmentPeriod", "must be at most 25 hours in an alert.")
+	r.If(resource.Duration(condition, "duration") > 24*time.Hour+30*time.Minute, at+"duration", "Durations longer than 24h30m are not supported.")
 
 	window := onlyMatch(burnWindow, condition.Text("filter"))
 	lookback, _ := time.ParseDuration(window) // It is zero for a window in days.

@@ -3,6 +3,7 @@ package generic
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"steady.local/steady/emulator/internal/platform"
@@ -44,7 +45,9 @@ func checkView(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 	isNewAndMaterialized := o.Body.Has("materializedView") && c.Stored(o.Name) == nil
 	r.If(isNewAndMaterialized && o.Body.Bool("requirePartitionFilter"), "requirePartitionFilter", "cannot be set on a materialized view.")
 
-	for _, name := range requireNamed(c, r, "view.query", o.Name.Parent(), query) {
+	tables := requireNamed(c, r, "view.query", o.Name.Parent(), query)
+	checkJSONCasts(c, r, "view.query", query, tables)
+	for _, name := range tables {
 		if read := configured(c, name); read != nil && !isLegacy { // The source is googleapis/java-bigquery's issue 2711.
 			r.If(isLegacyView(read.Body), dialect, "Cannot reference the legacy SQL view %s in a standard SQL query.", name.ID())
 		}
@@ -101,12 +104,46 @@ func routineRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 
 	query := sqlComment.ReplaceAllString(body.Text("definitionBody"), " ")
 	if isSQL && kind != "PROCEDURE" {
-		requireNamed(c, r, "definitionBody", o.Name.Parent(), query)
+		checkJSONCasts(c, r, "definitionBody", query, requireNamed(c, r, "definitionBody", o.Name.Parent(), query))
+	}
+	if isSQL {
+		checkArgumentNames(r, body.Each("arguments", "name"), query)
 	}
 
 	// The source is github-metrics-aggregator's pull 158.
 	for _, used := range tableInProject.FindAllStringSubmatch(query, -1) {
 		lacksProject := used[3] == "" && configured(c, o.Name.Parent().Dir().Child(used[1])) != nil
 		r.If(isTable && lacksProject, "definitionBody", "In a table function, the table %s.%s needs its project's id before it.", used[1], used[2])
+	}
+}
+
+// reservedWords are those of GoogleSQL's reserved keywords that users take for names, and that cannot start a value
+// (cloud.google.com/bigquery/docs/reference/standard-sql/lexical).
+var reservedWords = strings.Fields("desc end from group groups hash limit lookup order partition rows set to window")
+
+// checkArgumentNames refuses an argument that is named by a reserved keyword, if the body compares something with it and has no
+// backticks around it (github-metrics-aggregator's commit 6e9d1d4).
+func checkArgumentNames(r *platform.Refusals, names []string, query string) {
+	for _, name := range names {
+		if slices.Contains(reservedWords, strings.ToLower(name)) {
+			isBare := regexp.MustCompile(`(?i)(=|<|\s>)\s*` + name + `\b`).MatchString(quotedText.ReplaceAllString(query, "x"))
+			r.If(isBare, "arguments.name", "%s is a reserved keyword. Rename the argument, or put it in backticks.", name)
+		}
+	}
+}
+
+// jsonCast finds the column in a cast of a part of a JSON value to a scalar.
+var jsonCast = regexp.MustCompile(`(?i)CAST\(\s*JSON_(?:QUERY|EXTRACT)\(\s*(\w+)\s*,[^()]*\)\s+AS\s+(?:INT64|FLOAT64|NUMERIC|BOOL|STRING|TIMESTAMP|DATE)\b`)
+
+// checkJSONCasts refuses such a cast if the query reads one table, in which the column has the type JSON. No cast takes that type
+// (github-metrics-aggregator's commit 1e32f26).
+func checkJSONCasts(c *resource.Call, r *platform.Refusals, field, query string, tables []platform.Name) {
+	if len(tables) != 1 || configured(c, tables[0]) == nil {
+		return
+	}
+
+	columns := c.Stored(tables[0]).Body.Objects("schema.fields")
+	for _, cast := range jsonCast.FindAllStringSubmatch(query, -1) {
+		r.If(typeOf(columnNamed(columns, cast[1])) == "JSON", field, "Invalid cast from JSON: take a scalar out of %s with JSON_VALUE.", cast[1])
 	}
 }

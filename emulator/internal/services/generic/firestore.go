@@ -1,6 +1,7 @@
 package generic
 
 import (
+	"cmp"
 	"regexp"
 
 	"steady.local/steady/emulator/internal/platform"
@@ -62,7 +63,7 @@ func indexRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 	database := c.Stored(o.Name.Parent().Parent())
 	isStandard := database == nil || database.Body["databaseEdition"] != "ENTERPRISE"
 	isPlain := len(fields) == 1 && fields[0]["fieldPath"] != "__name__" && !fields[0].Has("vectorConfig")
-	r.If(isStandard && isPlain, "fields", "this index is not necessary, configure using single field index controls.")
+	r.If(isStandard && (isPlain || isOrderedByNameAlike(fields)), "fields", "this index is not necessary, configure using single field index controls.")
 
 	for _, field := range fields {
 		ways := field.Present("order", "arrayConfig", "vectorConfig", "searchConfig")
@@ -76,6 +77,14 @@ func indexRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 			r.Add(platform.AlreadyExists.Errorf("index already exists: the collection has one with the same fields and scope."))
 		}
 	}
+}
+
+// isOrderedByNameAlike reports whether an index has one field and then the document's name, in the order that the field's own index ends in.
+func isOrderedByNameAlike(fields []doc.Object) bool {
+	if len(fields) != 2 || fields[1]["fieldPath"] != "__name__" || fields[0].Has("vectorConfig") {
+		return false
+	}
+	return fields[1].Text("order") == cmp.Or(fields[0].Text("order"), "ASCENDING")
 }
 
 func indexDefinition(index doc.Object) doc.Object {

@@ -28,7 +28,7 @@ func APIs() []*resource.API {
 		apiGateway, cloudDeploy, endpoints, firebaseHosting,
 		accessContext, alloyDB, apiKeys, appEngine, bigQuery, bigQueryConnection, budgets, certificateManager, cloudBuild, cloudSQL, composer, credentials, dataproc, dns, filestore, firebaseRules,
 		firestore, functions, iap, identityPlatform, kms, kubernetes, logging, managedKafka, monitoring, redis, serviceNetworking, spanner, storageTransfer, vertexAI, vpcAccess, workflows,
-		bigQueryTransfer, dataflow, datastream, networkConnectivity, workbench,
+		bigQueryTransfer, dataflow, dataplex, datastream, networkConnectivity, workbench,
 	}
 }
 

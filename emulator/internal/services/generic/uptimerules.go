@@ -37,4 +37,10 @@ func uptimeRules(_ *resource.Call, r *platform.Refusals, o *platform.Object) {
 	r.If(body.Has("httpCheck.body") && body.Text("httpCheck.requestMethod") == "GET", "httpCheck.body", "A check with the method GET cannot have a body.")
 	r.If(isPost != hasContentType, "httpCheck.contentType", "must be set for the method POST, and only for that.")
 	r.If(body.Text("monitoredResource.type") == "uptime_url" && host == "", "monitoredResource.labels", "A resource of the type uptime_url needs the label host.")
+
+	isOwnType := body.Text("httpCheck.contentType") == "USER_PROVIDED"
+	r.If(isOwnType != (body.Text("httpCheck.customContentType") != ""), "httpCheck.customContentType", "must be set for the content type USER_PROVIDED, and only for that.")
+	for _, header := range body.Object("httpCheck.headers").Keys() {
+		r.If(isPost && strings.EqualFold(header, "Content-Type"), "httpCheck.headers", "A POST cannot have the header Content-Type. Set the content type, or a custom one.")
+	}
 }

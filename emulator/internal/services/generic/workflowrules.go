@@ -67,6 +67,8 @@ func checkRoutines(r *platform.Refusals, root *yaml.Node) {
 		body.steps(root)
 		body.resolve()
 	}
+	// The source is terraform-cdk's issue 1992. Users give a file's name in place of its contents.
+	r.If(root.Kind == yaml.ScalarNode, sourceField, "parse error: expected a map of workflows or a sequence of steps, and got a string.")
 	if root.Kind != yaml.MappingNode {
 		return
 	}
@@ -111,6 +113,9 @@ func (w *routine) steps(list *yaml.Node) {
 	}
 }
 
+// otherStepFields are the fields that hold no steps and define no name (cloud.google.com/workflows/docs/reference/syntax/syntax-cheat-sheet).
+var otherStepFields = strings.Fields("args return raise condition retry in range shared concurrency_limit exception_policy")
+
 // step reads a step, or a part of one that has a step's fields, such as a branch of a switch.
 func (w *routine) step(step *yaml.Node) {
 	if step.Kind != yaml.MappingNode {
@@ -138,6 +143,7 @@ func (w *routine) step(step *yaml.Node) {
 			w.declare(value)
 			w.expressions(value)
 		default:
+			w.If(!slices.Contains(otherStepFields, pair[0].Value), sourceField, "parse error: a step has no field %s, as on line %d.", pair[0].Value, pair[0].Line)
 			w.expressions(value)
 		}
 	}
@@ -172,12 +178,16 @@ func (w *routine) expressions(node *yaml.Node) {
 	}
 
 	text := strings.TrimSpace(node.Value)
+	isCutShort := node.Style == 0 && strings.HasPrefix(text, "${") && !strings.Contains(text, "}")
+	w.If(isCutShort, sourceField, "parse error: unterminated expression on line %d. One that has a colon or a # must be in single quotes.", node.Line)
 	if !strings.HasPrefix(text, "${") || !strings.HasSuffix(text, "}") {
 		return
 	}
 
 	w.If(utf8.RuneCountInString(text) > len("${}")+400, sourceField, "parse error: the expression on line %d is longer than 400 characters.", node.Line)
-	for _, use := range variableUse.FindAllStringSubmatch(quotedText.ReplaceAllString(text, " "), -1) {
+	bare := quotedText.ReplaceAllString(text, " ")
+	w.checkExpression(bare, node.Line)
+	for _, use := range variableUse.FindAllStringSubmatch(bare, -1) {
 		isMember, isCallOrKey := use[1] != "", use[3] != ""
 		if !isMember && !isCallOrKey && !slices.Contains(builtInNames, strings.ToLower(use[2])) {
 			w.usedVariables = append(w.usedVariables, use[2])
@@ -192,8 +202,7 @@ func (w *routine) resolve() {
 		w.If(!isKnown, sourceField, "failed to build: next names the step %s, which does not exist.", name)
 	}
 	for _, name := range w.calls {
-		isOfLibrary := strings.Contains(name, ".") || slices.Contains(strings.Fields("default double get_type if int keys len string"), name)
-		w.If(!isOfLibrary && w.routines[name] == nil, sourceField, "failed to build: the subworkflow %s does not exist.", name)
+		w.checkFunction(name)
 	}
 	for _, name := range w.usedVariables {
 		w.If(!slices.Contains(w.variables, name) && w.routines[name] == nil, sourceField, "failed to build: symbol '%s' is neither a variable nor a sub-workflow name.", name)
