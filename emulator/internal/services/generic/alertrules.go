@@ -108,6 +108,7 @@ func checkThreshold(c *resource.Call, r *platform.Refusals, at string, condition
 	values, comparison := checkWatchedSeries(c, r, at, condition), condition.Text("comparison")
 	r.If(comparison != "" && comparison != "COMPARISON_LT" && comparison != "COMPARISON_GT", at+"comparison", "only COMPARISON_LT and COMPARISON_GT are supported.")
 	r.If(values == distribution, at+"aggregations", "A distribution cannot be compared with a number. Align it with a percentile, such as ALIGN_PERCENTILE_99.")
+	r.If(resource.Duration(condition, "duration") > 24*time.Hour+30*time.Minute, at+"duration", "Durations longer than 24h30m are not supported.")
 	r.Add(resource.CheckDuration(condition, "forecastOptions.forecastHorizon", time.Hour, 60*time.Hour))
 
 	if filter := condition.Text("denominatorFilter"); filter != "" {
@@ -152,7 +153,6 @@ const alertHorizon = 25 * time.Hour
 // checkWindows refuses a condition that looks too far back. The limits are from the discovery document, and from refusals that users quote.
 func checkWindows(r *platform.Refusals, at string, condition doc.Object) {
 	r.If(longestAlignment(condition, "aggregations") > alertHorizon, at+"aggregations.alignmentPeriod", "must be at most 25 hours in an alert.")
-	r.If(resource.Duration(condition, "duration") > 24*time.Hour+30*time.Minute, at+"duration", "Durations longer than 24h30m are not supported.")
 
 	window := onlyMatch(burnWindow, condition.Text("filter"))
 	lookback, _ := time.ParseDuration(window) // It is zero for a window in days.
