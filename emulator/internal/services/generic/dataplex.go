@@ -7,7 +7,11 @@ import (
 	"steady.local/steady/emulator/internal/platform/resource"
 )
 
-var dataplex = &resource.API{Name: "dataplex", Rules: map[string]resource.Rules{"dataScans": dataScanRules}}
+// dataplex lets the id of an entry have slashes, since it is often the name of the resource that the entry describes.
+var dataplex = &resource.API{
+	Name: "dataplex", SlashedIDs: "entries",
+	Rules: map[string]resource.Rules{"dataScans": dataScanRules},
+}
 
 // dataScanRules refuses a scan whose source or rules of quality do not fit, by the discovery document.
 func dataScanRules(_ *resource.Call, r *platform.Refusals, o *platform.Object) {
