@@ -94,13 +94,14 @@ func TestADashboardsTilesLieApart(t *testing.T) {
 	const group = `{"width":12,"height":8,"widget":{"collapsibleGroup":{}}},{"width":6,"height":4,"widget":{"text":{}}}`
 	playStrictly(t, post(api("monitoring", "v1/projects/demo/dashboards"), `{"displayName":"a","dashboardFilters":[{"labelKey":"a","filterType":"RESOURCE_LABEL"}],`+
 		`"mosaicLayout":{"columns":12,"tiles":[`+group+`,{"xPos":6,"width":6,"height":4,"widget":{"scorecard":{"timeSeriesQuery":{},"thresholds":[{"value":1}]}}}]}}`,
-		mistake{`"xPos":6`, `"xPos":5`, "overlap"}, mistake{`"value"`, `"targetAxis":"Y1","value"`, "target axis"}, mistake{`"labelKey":"a",`, "", "label key"}))
+		mistake{`"xPos":6`, `"xPos":5`, "overlap"}, mistake{`"labelKey":"a",`, "", "label key"}))
 }
 
-func TestAnUnknownFieldOfADashboardIsItsAuthorsMistake(t *testing.T) {
+// Dashboards that Google itself publishes have fields that the discovery document lacks.
+func TestAnUnknownFieldOfADashboardIsTheEmulatorsGap(t *testing.T) {
 	cloud := must(emulator.New(emulator.Options{Journal: true}))
 	apitest.Client{T: t, Transport: cloud}.Call("POST", api("monitoring", "v1/projects/demo/dashboards"), `{"mosaicLayout":{"tiles":[{"x":1}]}}`).Refused(400, "Unknown name")
-	same(t, journal.ByGoogle, cloud.Journal()[0].Refusal.Kind)
+	same(t, journal.UnknownField, cloud.Journal()[0].Refusal.Kind)
 }
 
 func TestAnUptimeCheckGivesItsContentTypeOnce(t *testing.T) {

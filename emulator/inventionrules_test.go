@@ -62,11 +62,11 @@ func TestAManagedGroupMustFitItsShapeAndItsTemplate(t *testing.T) {
 }
 
 func TestAClusterMustLeaveTimeForMaintenance(t *testing.T) {
-	const weekends, short = "WEEKLY;BYDAY=SA,SU", "longer than 32d"
+	const weekends, short = "WEEKLY;BYDAY=SA,SU", "longer than 92d"
 	playStrictly(t, post(regional("container", "v1", "clusters"), `{"cluster":{"name":"it","initialNodeCount":1,"maintenancePolicy":{"window":{"recurringWindow":`+
 		`{"recurrence":"FREQ=`+weekends+`","window":{"startTime":"2030-01-01T00:00:00Z","endTime":"2030-01-01T06:00:00Z"}},`+
 		`"maintenanceExclusions":{"sale":{"startTime":"2030-02-01T00:00:00Z","endTime":"2030-02-08T00:00:00Z"}}}}}}`,
-		mistake{"T06", "T04", short}, mistake{"SA,", "", short}, mistake{weekends, "WEEKLY", short}, mistake{weekends, "MONTHLY;BYDAY=1SA", short},
+		mistake{"T06", "T03", short}, mistake{weekends, "MONTHLY;BYDAY=1SA", short},
 		mistake{"02-08", "08-08", "at most 90 days"}))
 }
 

@@ -14,7 +14,7 @@ func TestAClustersFeaturesAndNodesMustFit(t *testing.T) {
 		post(regional("container", "v1", "clusters"), `{"cluster":{"name":"it","initialNodeCount":1,"network":"main","subnetwork":"it",`+identity+
 			`"addonsConfig":{"gcsFuseCsiDriverConfig":{"enabled":true}},"loggingConfig":{"componentConfig":{"enableComponents":["SYSTEM_COMPONENTS"]}},`+
 			`"privateClusterConfig":{"masterIpv4CidrBlock":"172.16.0.0/28"},"autoscaling":{"resourceLimits":[{"resourceType":"cpu"},{"resourceType":"memory"}]},`+
-			`"maintenancePolicy":{"window":{"recurringWindow":{"recurrence":"FREQ=WEEKLY;BYDAY=FR,SA,SU",`+
+			`"maintenancePolicy":{"window":{"recurringWindow":{"recurrence":"FREQ=WEEKLY;BYDAY=SU",`+
 			`"window":{"startTime":"2030-01-01T00:00:00Z","endTime":"2030-01-01T04:00:00Z"}}}}}}`,
 			mistake{identity, "", "Workload Identity must"}, mistake{"SYSTEM_COMPONENTS", "WORKLOADS", "must include"}, mistake{"172.16.", "10.0.", "overlaps"},
 			mistake{"T04", "T03", "maintenance availability"}, mistake{"memory", "cpu", "Duplicate resource"}),

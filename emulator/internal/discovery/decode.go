@@ -78,15 +78,12 @@ func (a *API) decode(message string, body []byte, tolerated ...string) (doc.Obje
 			delete(raw, name)
 		}
 	}
-	return decoder{a.messages, a.Service == "run", a.Service == "storage", a.Service == "monitoring" && message == "Dashboard"}.message(message, raw, "")
+	return decoder{a.messages, a.Service == "run", a.Service == "storage"}.message(message, raw, "")
 }
 
 type decoder struct {
 	messages                  map[string]Message
 	dropZeros, ignoresUnknown bool
-	// isHandWritten says that a client passes the body on as its user wrote it. An unknown field is then the user's mistake, and not a
-	// sign that the client is newer than the discovery document.
-	isHandWritten bool
 }
 
 func (d decoder) message(name string, raw doc.Object, path string) (doc.Object, error) {
@@ -94,7 +91,7 @@ func (d decoder) message(name string, raw doc.Object, path string) (doc.Object, 
 	for sent, value := range raw {
 		key, found, known := fields.find(sent)
 		if !known && !d.ignoresUnknown {
-			return nil, d.refuseUnknown(sent, path)
+			return nil, platform.Labelled(journal.UnknownField, platform.Invalid.Errorf("Invalid JSON payload received. Unknown name %q at '%s': Cannot find field.", sent, strings.TrimSuffix(path, ".")))
 		}
 		if !known || found.OutputOnly {
 			continue
@@ -139,15 +136,6 @@ func (d decoder) value(kind string, value any, path string) (any, error) {
 
 	// The value is left out of the message: it may be a secret.
 	return nil, platform.Labelled(journal.UnknownField, platform.Invalid.Errorf("Invalid value at '%s' (%s).", path, strings.TrimPrefix(kind, "|")))
-}
-
-// refuseUnknown returns the error for a field that a message lacks.
-func (d decoder) refuseUnknown(name, path string) error {
-	err := platform.Invalid.Errorf("Invalid JSON payload received. Unknown name %q at '%s': Cannot find field.", name, strings.TrimSuffix(path, "."))
-	if d.isHandWritten {
-		return err
-	}
-	return platform.Labelled(journal.UnknownField, err)
 }
 
 var digitRun = regexp.MustCompile(`\d+`)

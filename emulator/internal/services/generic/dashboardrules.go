@@ -34,9 +34,6 @@ func dashboardRules(c *resource.Call, r *platform.Refusals, o *platform.Object) 
 			isDirected := threshold.Has("direction") && threshold["direction"] != "DIRECTION_UNSPECIFIED"
 			r.If(isColored || isDirected, "dashboardJson", "A threshold of an xyChart cannot have a color or a direction.")
 		}
-		for _, axis := range widget.Each("scorecard.thresholds", "targetAxis") {
-			r.If(axis != "TARGET_AXIS_UNSPECIFIED", "dashboardJson", "A threshold of a scorecard cannot have a target axis.")
-		}
 		checkChartFilters(r, widget)
 		requireQueriedMetrics(c, r, o.Name.Parent(), widget)
 	}
@@ -62,7 +59,9 @@ func checkTiles(r *platform.Refusals, layout doc.Object) {
 // checkOverlaps refuses two tiles in one place (monitoring-dashboard-samples' pulls 348 and 1144). A group lies over its members, and so
 // may the members of a group that shows one at a time, or tiles that are not always shown.
 func checkOverlaps(r *platform.Refusals, tiles []doc.Object) {
-	if slices.ContainsFunc(tiles, func(tile doc.Object) bool { return tile.Has("widget.singleViewGroup") }) {
+	const mostCompared = 200 // Each pair is compared, and Google takes far fewer tiles than this.
+	showsOneAtATime := slices.ContainsFunc(tiles, func(tile doc.Object) bool { return tile.Has("widget.singleViewGroup") })
+	if showsOneAtATime || len(tiles) > mostCompared {
 		return
 	}
 
