@@ -67,7 +67,10 @@ func TestDocumentedRulesHoldOnlyBesidePrerequisites(t *testing.T) {
 }
 
 func TestALaterVersionIsTheEmulatorsGapAndAMisspeltOneIsNot(t *testing.T) {
-	for version, want := range map[string]journal.RefusalKind{"POSTGRES_99": journal.UnknownField, "POSTGRES_8": journal.ByGoogle, "POSTGRESQL_15": journal.ByGoogle} {
+	for version, want := range map[string]journal.RefusalKind{
+		"POSTGRES_99": journal.UnknownField, "MYSQL_8_0_99": journal.UnknownField,
+		"POSTGRES_8": journal.ByGoogle, "POSTGRESQL_15": journal.ByGoogle, "POSTGRES_15_4": journal.ByGoogle,
+	} {
 		cloud := must(emulator.New(emulator.Options{Journal: true}))
 		apitest.Client{T: t, Transport: cloud}.Call("POST", sqlInstances, `{"name":"db","databaseVersion":"`+version+`"}`).Refused(400, "databaseVersion")
 		same(t, want, cloud.Journal()[0].Refusal.Kind)

@@ -172,7 +172,13 @@ func continuesSeries(name string, names []string) bool {
 
 	shape := digitRun.ReplaceAllString(name, "0")
 	series := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return digitRun.ReplaceAllString(other, "0") != shape })
-	return len(series) > 0 && !slices.ContainsFunc(series, func(other string) bool { return slices.Compare(numbersOf(other), numbersOf(name)) > 0 })
+	isLatest := len(series) > 0 && !slices.ContainsFunc(series, func(other string) bool { return slices.Compare(numbersOf(other), numbersOf(name)) > 0 })
+
+	// POSTGRES_15_4 comes after POSTGRES_9_6, but that series ended where POSTGRES_10 began another.
+	isMovedOn := slices.ContainsFunc(names, func(other string) bool {
+		return strings.HasPrefix(name, other+"_") && !slices.ContainsFunc(series, func(member string) bool { return strings.HasPrefix(member, other+"_") })
+	})
+	return isLatest && !isMovedOn
 }
 
 func (d decoder) list(kind string, raw []any, path string) (any, error) {
