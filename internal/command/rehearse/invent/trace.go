@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -16,6 +17,9 @@ type Sources struct {
 	Argument     func(*Argument) bool
 	RootVariable func(name string) bool
 	Block        func(*config.Module, addrs.Resource) bool
+	// SkipsNames says not to follow an output of one of Google's resources, such as self_link, back to that resource's name. The output
+	// has the same form whatever the resource is called.
+	SkipsNames bool
 }
 
 // Tracer finds out whether an argument's value depends on any of some sources. It treats a local value or a module's input as one unit, so
@@ -66,7 +70,12 @@ func (t *Tracer) Follows(a *Argument, reference hcl.Traversal) bool {
 	if t.sources.Block != nil && t.sources.Block(a.Module, resource) {
 		return true
 	}
-	return slices.ContainsFunc(t.graph.behind(a.Module, resource, firstAttribute(rest)), t.Reaches)
+
+	attribute, skipsNames := firstAttribute(rest), t.sources.SkipsNames && strings.HasPrefix(resource.Type, "google_")
+	return slices.ContainsFunc(t.graph.behind(a.Module, resource, attribute), func(source *Argument) bool {
+		isPlace := source.Name == "location" || source.Name == "region"
+		return (!skipsNames || source.Name == attribute || isPlace) && t.Reaches(source)
+	})
 }
 
 // ReachesVariable is Reaches for a module's variable.

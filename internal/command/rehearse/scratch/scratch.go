@@ -78,7 +78,7 @@ type Block struct {
 	Provisioned, Imported bool
 	// These say that the block has deletion_protection, deletion_policy or ignore_changes.
 	SetsDeletionProtection, SetsDeletionPolicy, IgnoresChanges bool
-	// MadeUp has the names of its arguments, at any depth, that depend on a made-up value.
+	// MadeUp has the names of its arguments, at any depth, that a made-up value may have spoilt.
 	MadeUp   []string
 	Volatile []Volatile
 }
