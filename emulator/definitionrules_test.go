@@ -58,3 +58,15 @@ func TestScansKeysAndSchedulesHaveTheirForms(t *testing.T) {
 		post(regional("cloudscheduler", "v1", "jobs"), `{"name":"it","schedule":"0 1 28 * WED","httpTarget":{"uri":"https://a.example"}}`, mistake{"28", "L", "cannot be L"}),
 	)
 }
+
+func TestADatasetsKeyIsInItsLocation(t *testing.T) {
+	playStrictly(t, post(datasetsURL, `{"datasetReference":{"datasetId":"it"},"location":"EU",`+
+		`"defaultEncryptionConfiguration":{"kmsKeyName":"projects/demo/locations/europe/keyRings/a/cryptoKeys/b"}}`,
+		mistake{"europe", "europe-west1", "location of the Cloud KMS key"}, mistake{`"location":"EU",`, "", "location of the Cloud KMS key"}))
+}
+
+func TestATriggerCannotNameCloudBuildsLegacyAccount(t *testing.T) {
+	const own = "builder@demo.iam.gserviceaccount.com"
+	playStrictly(t, post(regional("cloudbuild", "v1", "triggers"), `{"name":"it","filename":"a.yaml","serviceAccount":"projects/demo/serviceAccounts/`+own+`"}`,
+		mistake{own, "123456789012@cloudbuild.gserviceaccount.com", "legacy account"}))
+}

@@ -27,6 +27,7 @@ func TestAMemberMustBeOneThatCanExist(t *testing.T) {
 		member("serviceAccount:worker@my-app.iam.gserviceaccount.com", mistake{".iam", "", "ends in"}, mistake{"my-app.", "", "ends in"}),
 		member("serviceAccount:demo.svc.id.goog[web/app]", mistake{"web/", "", "NAMESPACE/ACCOUNT"}, mistake{"app]", "app]'", "NAMESPACE/ACCOUNT"}),
 		member("principalSet://"+pool+"/attribute.team/a", mistake{"Set:", ":", "is a set"}, mistake{pool, "iam.googleapis.com/pool", "full name"}),
+		member("group:cloud-storage-analytics@google.com", mistake{"group:", "serviceAccount:", "a group's"}),
 		member("group:demo.svc.id.goog:/allAuthenticatedUsers/"),
 		member("principal://"+pool+"/subject/a", mistake{"principal:", "principalSet:", "one identity"}),
 		post(api("iam", "v1/projects/demo/locations/global/workloadIdentityPools/pool/providers?workloadIdentityPoolProviderId=main"),

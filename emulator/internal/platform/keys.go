@@ -14,6 +14,15 @@ func CheckKeyName(field, key string) error {
 	return nil
 }
 
+// CheckKeyLocation refuses a Cloud KMS key that is not in a resource's location. It checks nothing if either location is not known.
+func CheckKeyLocation(key, location string) error {
+	own := Name("/" + key).In("locations")
+	if own == "" || location == "" || strings.EqualFold(own, location) {
+		return nil
+	}
+	return Labelled(journal.Misplaced, Invalid.Errorf("The location of the Cloud KMS key, %s, must be that of the resource, %s.", own, location))
+}
+
 // RequireKey returns an error if a Cloud KMS key is missing, is not in the location, or may not be used by the service's agent
 // (cloud.google.com/kms/docs/cmek). With an empty key it checks nothing, and with an empty location it does not compare locations.
 func (w *World) RequireKey(key, agent, location string) error {
@@ -26,8 +35,8 @@ func (w *World) RequireKey(key, agent, location string) error {
 		return nil
 	}
 
-	if w.Prerequisites && location != "" && !strings.EqualFold(name.In("locations"), location) {
-		return Labelled(journal.Misplaced, Invalid.Errorf("The location of the Cloud KMS key, %s, must be that of the resource, %s.", name.In("locations"), location))
+	if err := CheckKeyLocation(key, location); err != nil && w.Prerequisites {
+		return err
 	}
 
 	exists, isGranted := w.Require(name), w.RequireGrant(agent, UseKey, name)

@@ -38,6 +38,7 @@ var impossibleAddresses = []struct {
 	{regexp.MustCompile(`^[^@]*[^\d@][^@]*(-compute@developer|@cloudbuild|@cloudservices)\.gserviceaccount\.com$`), "It starts with the project's number, and not its id."},
 	{regexp.MustCompile(`^service-([^\d@]|\d{1,5}[^\d@])*\d{0,5}@(gcp-sa-[-\w]+|serverless-robot-prod|gs-project-accounts|compute-system|container-engine-robot|gcf-admin-robot)\.iam\.`), "A service agent has the project's number, and not its id."},
 	{regexp.MustCompile(`@(\.?iam|[a-z]+[-\d][-\w]*)\.gserviceaccount\.com$|\.iam\.gserviceaccounts\.com$`), "An address ends in @PROJECT.iam.gserviceaccount.com."},
+	{regexp.MustCompile(`^(cloud-storage-analytics|cloud-logs)@google\.com$`), "That address is a group's, so write group: before it."},
 	{regexp.MustCompile(`@gcp-sa-(loadbalancing|serverless-neg)\.`), "A load balancer calls Cloud Run with no account. Grant the role to allUsers, or to IAP's agent."},
 }
 

@@ -122,21 +122,22 @@ func (a *attempt) hasStubbedGrants() bool {
 	return false
 }
 
-// refusedResources returns the root module's resources that Google refused to create, so that a refusal does not hide a missing
-// depends_on. They are not in state, so their dependencies come from their references.
+// refusedResources returns the resources that Google refused to create, so that a refusal does not hide something else that they lack.
+// They are not in state, so their dependencies come from their references, and are known only in the root module.
 func (a *attempt) refusedResources() []needs.Resource {
 	var refused []needs.Resource
 	for _, failure := range a.seen.ApplyFailures {
 		block := addrs.BlockOf(failure.Address)
 		isInState := slices.ContainsFunc(a.seen.Resources, func(r needs.Resource) bool { return r.Address == failure.Address })
-		if failure.Object == "" || block.Module != addrs.Root || isInState || a.copy.Blocks[block].Imported {
+		if failure.Object == "" || isInState || a.copy.Blocks[block].Imported {
 			continue
 		}
 
-		if after, isKnown := a.awaitedBy(block); isKnown {
-			values := a.seen.Plan.Resources[failure.Address].Change.After.Set(value.String(failure.Object), "id")
-			refused = append(refused, needs.Resource{Address: failure.Address, Type: block.Type, Block: block, Values: values, After: after, Refused: true})
-		}
+		after, isKnown := a.awaitedBy(block)
+		values := a.seen.Plan.Resources[failure.Address].Change.After.Set(value.String(failure.Object), "id")
+		refused = append(refused, needs.Resource{
+			Address: failure.Address, Type: block.Type, Block: block, Values: values, After: after, Refused: true, IsOrderUnknown: !isKnown,
+		})
 	}
 	return refused
 }
@@ -144,6 +145,10 @@ func (a *attempt) refusedResources() []needs.Resource {
 // awaitedBy returns the blocks that a block refers to, together with everything that those wait for according to state. isKnown is false
 // if the list may be incomplete, as when one of the blocks referred to has no instance in state.
 func (a *attempt) awaitedBy(block addrs.Block) (after []addrs.Block, isKnown bool) {
+	if block.Module != addrs.Root {
+		return nil, false
+	}
+
 	awaited, isKnown := a.copy.Graph.Awaited(block.Resource)
 	for _, resource := range awaited {
 		earlier := resource.In(addrs.Root)

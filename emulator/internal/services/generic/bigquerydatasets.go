@@ -32,6 +32,9 @@ func datasetRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 	r.If(hours < 48 || hours > 168 || hours%24 != 0, "maxTimeTravelHours", "must be a multiple of 24 between 48 and 168.")
 	checkAmong(r, "defaultCollation", o.Body.Text("defaultCollation"), "und:ci")
 
+	key := o.Body.Text("defaultEncryptionConfiguration.kmsKeyName") // The source is Bigbadlonewolf/SecureVault fa2953a.
+	r.Add(platform.CheckKeyLocation(key, locationForKey(o, key)))
+
 	hasOwner := func(dataset *platform.Object) bool {
 		return slices.Contains(dataset.Body.Each("access", "role"), "OWNER")
 	}

@@ -63,17 +63,23 @@ func tableRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 	}
 }
 
-// requireTableKey returns an error if a table cannot use a key (cloud.google.com/bigquery/docs/customer-managed-encryption). That page rules out
-// a global key, but hashicorp/google's acceptance tests use one.
+// requireTableKey returns an error if a table cannot use a key (cloud.google.com/bigquery/docs/customer-managed-encryption).
 func requireTableKey(c *resource.Call, table platform.Name, key string) error {
-	var location string
-	if dataset := configured(c, table.Parent()); dataset != nil && !strings.Contains(key, "/locations/global/") {
-		location = dataset.Body.Text("location")
+	return c.RequireKey(key, bigQueryAgent(c), locationForKey(configured(c, table.Parent()), key))
+}
+
+// locationForKey returns where a dataset's key must be, or "" if any place will do. The dataset may be nil. Google's guide rules out a
+// global key, but hashicorp/google's acceptance tests use one.
+func locationForKey(dataset *platform.Object, key string) string {
+	if dataset == nil || strings.Contains(key, "/locations/global/") {
+		return ""
 	}
+
+	location := dataset.Body.Text("location")
 	if strings.EqualFold(location, "EU") {
-		location = "europe"
+		return "europe"
 	}
-	return c.RequireKey(key, bigQueryAgent(c), location)
+	return location
 }
 
 // checkLayout refuses partitions and clusters that do not fit a table's columns.

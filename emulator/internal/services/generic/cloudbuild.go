@@ -46,6 +46,8 @@ func buildTriggerRules(c *resource.Call, r *platform.Refusals, o *platform.Objec
 
 	r.If(len(repositoryFields) > 0 && o.Name.In("locations") == "", "location", "triggers with repository resources cannot be created in the \"global\" region.")
 	r.If(account != "" && !strings.HasPrefix(account, "projects/"), "serviceAccount", "must be of the form projects/PROJECT/serviceAccounts/EMAIL.")
+	// The sources are cloud.google.com/build/docs/cloud-build-service-account-updates and adamfriedl/pad-lab c2deed0.
+	r.If(strings.HasSuffix(account, "@cloudbuild.gserviceaccount.com"), "serviceAccount", "cannot be Cloud Build's legacy account. Give an account of your own.")
 	for _, key := range body.Object("substitutions").Keys() {
 		r.If(!substitutionKey.MatchString(key), "substitutions", "The key %s must match %s.", key, substitutionKey)
 	}

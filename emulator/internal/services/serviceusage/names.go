@@ -17,7 +17,7 @@ computeengine cloudcompute kubernetes kubernetesengine cloudiam billing budgets 
 vertexai cloudarmor loadbalancing cloudcdn identityplatform serverlessvpcaccess workflow apigateways sql calendar gmail-api
 cloudtranslate cloudvision cloudspeech cloudeventarc cloudworkflows cloudbigquery cloudvpn cloudnat cloudiap cloudsecretmanager cloudloadbalancing
 cloud-sql cloud-build cloud-scheduler cloud-tasks cloud-functions vertex-ai vertex firebasemessaging
-cloudmessaging errorreporting trace profiler identityawareproxy`)
+firebasecloudmessaging cloudmessaging errorreporting trace profiler identityawareproxy`)
 
 // unavailable are APIs that are retired, or that users cannot enable (CDCgov/phdi-google-cloud 945a668).
 var unavailable = strings.Fields("clouddebugger cloudiot dataproc-control firebaseauth source stackdriverprovisioning")

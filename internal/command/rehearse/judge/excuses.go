@@ -36,13 +36,12 @@ func (e Evidence) isAboutMadeUpValue(refusal journal.Refusal, block addrs.Block,
 	}
 
 	ending := endingOf(refusal.Field)
-	isOwnName := strings.Count(index.ReplaceAllString(refusal.Field, ""), ".") < 2 && namesResource.MatchString(ending[len(ending)-1])
-	if isOwnName && e.hasOddName(block) && !strings.ContainsAny(id, "/:@") {
+	if isOwnName(refusal.Field) && e.hasOddName(block) && !strings.ContainsAny(id, "/:@") {
 		return false // The made-up parts are plain words, so the fault is in the user's part.
 	}
 	return slices.ContainsFunc(e.Blocks[block].MadeUp, func(argument string) bool {
 		argument = notInAnyName.Replace(argument)
-		return slices.Contains(ending, argument) || (isOwnName && namesResource.MatchString(argument))
+		return slices.Contains(ending, argument) || (isOwnName(refusal.Field) && namesResource.MatchString(argument))
 	})
 }
 
@@ -75,6 +74,20 @@ func stringsIn(v value.Value, attribute string) (found []string) {
 
 	visit(v, false)
 	return found
+}
+
+// isOwnName reports whether a field is likely to be the name or the id of the request's own resource.
+func isOwnName(field string) bool {
+	ending := endingOf(field)
+	return strings.Count(index.ReplaceAllString(field, ""), ".") < 2 && namesResource.MatchString(ending[len(ending)-1])
+}
+
+// maySharePlace reports whether a block may be in the project or the region of another only in the rehearsal. Every made-up project is
+// the same one, and so is every made-up region. That does no harm if just one variable holds it.
+func (e Evidence) maySharePlace(block addrs.Block, planned planjson.Resource) bool {
+	return slices.ContainsFunc(e.Blocks[block].MadeUp, func(argument string) bool {
+		return slices.Contains(places, argument) && e.TimesMadeUp(planned.Change.After.Get(argument).Text()) != 1
+	})
 }
 
 // endingOf returns the last two steps of a field's path, in lower case and with no separators, by which the field is matched to an

@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -242,8 +243,10 @@ func (e Evidence) withRefusal(f Failure, request journal.Entry, planned planjson
 		f.Gap = "the emulator does not know one of its fields: " + f.Refusal
 	case wasRefused:
 		f.Gap = "the emulator refuses it as of " + e.From + " too: " + f.Refusal
-	case e.Blocks[f.block()].Imported && e.Blocks[f.block()].IgnoresChanges:
-		f.Gap = "it is imported and ignores changes, so Google may never be sent what was refused: " + f.Refusal
+	case e.Blocks[f.block()].Imported && (e.Blocks[f.block()].IgnoresChanges || isOwnName(refusal.Field)):
+		f.Gap = "it is imported, so Google may never be sent what was refused: " + f.Refusal
+	case refusal.Status == http.StatusConflict && planned.Action() == planjson.Create && e.maySharePlace(f.block(), planned):
+		f.Gap = "its name may be taken only since several projects or regions were made up as one: " + f.Refusal
 	case e.isAboutMadeUpValue(*refusal, f.block(), id) || e.quotesMadeUpSetting(*refusal, f.block(), planned) || e.lacksMadeUpObject(request, f.block()):
 		f.Gap = "a value that the rehearsal made up was refused: " + f.Refusal
 	case e.isAboutMadeUpRegion(*refusal):

@@ -256,6 +256,55 @@ func TestAProvidersOwnProtectionIsNoFinding(t *testing.T) {
 	}
 }
 
+func TestAProtectionThatStopsAChangeIsOneFinding(t *testing.T) {
+	for typeName, want := range map[string]report.Kind{"google_storage_bucket": report.Destructive, "google_cloud_run_v2_job": report.Refused} {
+		e := applied()
+		e.Plan = planOf(t, `"actions": ["delete"], "before": {"deletion_protection": true}`)
+		planned := e.Plan.Resources[bucket]
+		planned.Type = typeName
+		e.Plan.Resources[bucket] = planned
+		e.ApplyFailures = []Failure{{Address: bucket, IsProtected: true}}
+
+		if result, err := Judge(e); err != nil || len(result.Findings) != 1 || result.Findings[0].Kind != want {
+			t.Errorf("%s: %+v, %v", typeName, result.Findings, err)
+		}
+	}
+}
+
+func TestATakenNameIsExcusedWhereSeveralProjectsWereMadeUpAsOne(t *testing.T) {
+	requests := []journal.Entry{{Refusal: &journal.Refusal{Status: 409, Message: "It exists."}}}
+	outcome := Outcome{Events: engine.Events{Errors: []tfjson.Diagnostic{{Address: bucket, Summary: "It exists."}}}}
+
+	for name, c := range map[string]struct {
+		actions, otherVariable string
+		isFinding              bool
+	}{
+		"two projects":  {`["create"]`, "demo", false},
+		"one project":   {`["create"]`, "demo-data", true},
+		"a replacement": {`["create", "delete"]`, "demo", true},
+	} {
+		e := applied()
+		e.Blocks[addrs.BlockOf(bucket)] = scratch.Block{MadeUp: []string{"project"}}
+		e.Invented = map[string]scratch.Invented{"project": {Value: cty.StringVal("demo")}, "other": {Value: cty.StringVal(c.otherVariable)}}
+
+		f := e.FailuresOf(outcome, requests, planOf(t, `"actions": `+c.actions+`, "after": {"project": "demo"}`))[0]
+		if f.isRefusal() != c.isFinding {
+			t.Errorf("%s: %+v", name, f)
+		}
+	}
+}
+
+func TestAnImportedResourceKeepsANameThatANewOneCannotHave(t *testing.T) {
+	e := applied()
+	e.Blocks[addrs.BlockOf(bucket)] = scratch.Block{Imported: true}
+	outcome := Outcome{Events: engine.Events{Errors: []tfjson.Diagnostic{{Address: bucket, Summary: "No."}}}}
+
+	requests := []journal.Entry{{Refusal: &journal.Refusal{Field: "keyId", Message: "No."}}}
+	if f := e.FailuresOf(outcome, requests, planOf(t, `"actions": ["create"]`))[0]; f.isRefusal() {
+		t.Errorf("got %+v", f)
+	}
+}
+
 func TestAMadeUpRegionExcusesOnlyAConflictOfRegions(t *testing.T) {
 	for _, c := range []struct {
 		kind             journal.RefusalKind

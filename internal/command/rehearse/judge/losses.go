@@ -28,6 +28,11 @@ func findLosses(e Evidence) Verdict {
 	return v
 }
 
+func isLoss(resource planjson.Resource) bool {
+	_, isLost := review.LossOf(resource)
+	return isLost
+}
+
 // findLostStubs finds Google resources that the change deletes, and that were replaced by stubs at the earlier commit. findLosses cannot
 // see them, since the plan shows only the deletion of a stub.
 func findLostStubs(e Evidence) Verdict {

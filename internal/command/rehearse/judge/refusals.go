@@ -15,8 +15,13 @@ func findRefusals(e Evidence) Verdict {
 
 	for _, f := range e.ApplyFailures {
 		switch {
-		case f.isStoppedOnPurpose():
+		case f.isStoppedOnPurpose() && isLoss(e.Plan.Resources[f.Address]): // findLosses reports it.
 			v.skip(f.Address, "its deletion protection stops the apply")
+		case f.isStoppedOnPurpose():
+			v.find(report.Finding{
+				Kind: report.Refused, Resource: f.Address, Reason: "The change deletes or replaces it, and its deletion protection stops the apply.",
+				Fix: "Switch the protection off, and apply that first.",
+			})
 		case f.isRefusal():
 			v.find(report.Finding{Kind: report.Refused, Resource: f.Address, Reason: f.Refusal, Fix: f.cure()})
 			for _, message := range f.Further {

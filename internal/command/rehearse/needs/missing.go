@@ -70,6 +70,9 @@ func (j *judge) hasType(resourceType string) bool {
 }
 
 func (j *judge) waitsForOpaque(r *Resource) bool {
+	if r.IsOrderUnknown {
+		return slices.ContainsFunc(j.Resources, func(other Resource) bool { return other.Opaque })
+	}
 	return slices.ContainsFunc(r.After, func(block addrs.Block) bool { return j.blocks[block] != nil && j.blocks[block].Opaque })
 }
 
@@ -133,7 +136,8 @@ func (j *judge) lacksGrant(need journal.Need) bool {
 		return true // Each service's guide has its agent granted the role on the key itself.
 	}
 	if strings.HasPrefix(domain, "gcp-sa-pubsub.") {
-		return false // Google's guides have Pub/Sub's agent granted its roles once, on the whole project.
+		// Google's guides have Pub/Sub's agent granted its roles once, on the whole project. Nobody will have before Pub/Sub was on.
+		return j.isCreated(apiOf("pubsub.googleapis.com/projects/" + project))
 	}
 	return j.isManaged(account) || (startsWithNoRole && belowProject != "")
 }

@@ -30,6 +30,8 @@ type Resource struct {
 	Updated bool
 	// Refused says that Google refused to make it, so that it is not in state.
 	Refused bool
+	// IsOrderUnknown says that After may lack some blocks. Only state has them all, so that is so for some refused resources.
+	IsOrderUnknown bool
 	// Imported says that an import block names the resource, so that on Google it exists already.
 	Imported bool
 	// Opaque says that a real apply would do more than the rehearsal saw: the resource has a provisioner, or is the stub of something that
@@ -259,7 +261,7 @@ func (j *judge) judgeNeed(entry journal.Entry, need journal.Need, r *Resource) {
 		j.noteEmptyRepository(need, r)
 		return
 	}
-	if makers := j.unawaitedMakers(need, sources, r); len(makers) > 0 {
+	if makers := j.unawaitedMakers(need, sources, r); len(makers) > 0 && !r.IsOrderUnknown {
 		j.races = append(j.races, race{r, makers, need})
 	}
 }

@@ -376,3 +376,38 @@ func TestABucketsTriggerLacksItsAgentsGrantWhereEventarcIsNew(t *testing.T) {
 		}
 	}
 }
+
+func TestASubscriptionLacksItsAgentsGrantWherePubSubIsNew(t *testing.T) {
+	const subscription, table = "projects/demo/subscriptions/export", "projects/demo/datasets/raw/tables/events"
+	grant := journal.Thing{
+		Kind: journal.Grant, Name: "bigquery.googleapis.com/" + table, Member: "serviceAccount:service-123456789012@gcp-sa-pubsub.iam.gserviceaccount.com",
+	}
+
+	for enabled, want := range map[string]int{"pubsub": 1, "bigquery": 0} {
+		found := judged(
+			[]needs.Resource{enabler(enabled), created("google_bigquery_table", `{"id": "`+table+`"}`), created("google_pubsub_subscription", `{"id": "`+subscription+`"}`)},
+			journal.Entry{Action: "create", Object: "pubsub.googleapis.com/" + subscription, Needs: []journal.Need{{Thing: grant, Assumed: true}}},
+		)
+		if len(found) != want {
+			t.Errorf("with %s enabled: %q", enabled, found)
+		}
+	}
+}
+
+func TestARefusedResourceWhoseOrderIsNotKnownHasNoRace(t *testing.T) {
+	const network, instance = "projects/demo/global/networks/main", "sqladmin.googleapis.com/projects/demo/instances/db"
+	refused := created("google_sql_database_instance", `{"name": "db"}`)
+	refused.Created, refused.Refused, refused.IsOrderUnknown = false, true, true
+	connection := journal.Thing{Kind: journal.Object, Name: "servicenetworking.googleapis.com/" + network + "/connections/servicenetworking.googleapis.com"}
+
+	got := judged([]needs.Resource{enabler("sqladmin"), created("google_compute_network", `{"id": "`+network+`"}`), refused},
+		journal.Entry{Action: "batchEnable", Made: []journal.Thing{api("sqladmin")}},
+		journal.Entry{
+			Action: "create", Object: instance, Refusal: &journal.Refusal{Status: 400},
+			Needs: append(metByFirst(api("sqladmin")), journal.Need{Thing: connection, Assumed: true}),
+		},
+	)
+	if !slices.Equal(got, []string{"google_sql_database_instance.it needs "}) {
+		t.Errorf("got %q, want only the missing connection", got)
+	}
+}

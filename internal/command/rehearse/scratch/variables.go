@@ -86,6 +86,14 @@ func (c Copy) HasMadeUp(text string) bool {
 	return false
 }
 
+// TimesMadeUp counts the strings in the variables' supplied values that are exactly this text.
+func (c Copy) TimesMadeUp(text string) (times int) {
+	for _, invented := range c.Invented {
+		times += strings.Count(codeFor(invented.Value), config.Quote(text))
+	}
+	return times
+}
+
 // valueFor returns the value for a variable that has none, and the example file that it came from, if any. With --from, it prefers the
 // value that was used for the other of the two configurations. Next it tries the example files, and otherwise it makes a value up.
 func (f *filler) valueFor(name string, shape *invent.Shape, examples []example) (_ cty.Value, file string) {
