@@ -135,7 +135,7 @@ func TestALogBasedDistributionTakesOneValueIntoGrowingBuckets(t *testing.T) {
 	playStrictly(t, post(logMetrics, `{"name":"it","filter":"a","metricDescriptor":{"valueType":"DISTRIBUTION"},"valueExtractor":`+extractor+`,"bucketOptions":{`+buckets+`}}`,
 		mistake{"(?:", "(", "exactly one capture group"}, mistake{extractor, `"CAST(EXTRACT(trace) AS INT64)"`, "no other function"},
 		mistake{extractor, `"EXTRACT(trace) * 1000"`, "no other function"}, mistake{extractor, `"EXTRACT(latency)"`, "Field not found"},
-		mistake{"1.5", "1", "growth factor"}, mistake{buckets, `"linearBuckets":{"numFiniteBuckets":9}`, "a width"},
+		mistake{"1.5", "1", "growthFactor: must be above 1"}, mistake{buckets, `"linearBuckets":{"numFiniteBuckets":9}`, "width: must be above 0"},
 		mistake{buckets, `"explicitBuckets":{"bounds":[1,0.5]}`, "increasing"},
 		mistake{`"valueType"`, `"labels":[` + strings.Repeat(`{"key":"a"},`, 10) + `{"key":"a"}],"valueType"`, "at most 10"}))
 }
@@ -150,4 +150,10 @@ func TestABudgetTellsOnlyChannelsOfEmail(t *testing.T) {
 			mistake{"/mail", "/phone", "of the type sms"}, mistake{"All", strings.Repeat("a", 61), "60 characters"},
 			mistake{"{},", `{"customPeriod":{"startDate":{"year":2030}}},`, "forecast"}, mistake{"{},", `{"labels":{"a":["b"],"c":["d"]}},`, "one label"}),
 	)
+}
+
+func TestAMetricIsNotTakenForOneWhoseNameItStartsWith(t *testing.T) {
+	playStrictly(t, post(api("monitoring", "v3/projects/demo/alertPolicies"), `{"displayName":"a","combiner":"OR","conditions":[{"displayName":"a","conditionThreshold":`+
+		`{"filter":"metric.type=\"kubernetes.io/node_pool/status\" resource.type=\"k8s_node_pool\"","comparison":"COMPARISON_GT","duration":"60s"}}]}`,
+		mistake{"node_pool/status", "node/status_condition", "valid combination"}))
 }

@@ -130,7 +130,7 @@ func (a *attempt) apply(ctx context.Context) (err error) {
 		return err
 	}
 
-	done := needs.Apply{Planned: len(a.cloud.Journal()), HasStubbedGrants: a.hasStubbedGrants(), IsMadeUp: a.copy.HasMadeUp}
+	done := needs.Apply{Planned: len(a.cloud.Journal()), HasStubbedGrants: a.hasStubbedGrants(), IsMadeUp: a.copy.MayBeAnyPlace}
 	if a.seen.Plan, err = a.planInStages(ctx); err != nil {
 		return err
 	}

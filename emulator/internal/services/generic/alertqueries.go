@@ -70,7 +70,7 @@ func checkPromQL(r *platform.Refusals, at string, condition doc.Object) {
 
 	for _, match := range prometheusMetric.FindAllStringSubmatch(bare, -1) {
 		name := match[1] + "/" + match[2]
-		isAbsent := builtInMetric(name).isAbsent && builtInMetric(histogramPart.ReplaceAllString(name, "")).isAbsent
+		isAbsent := isAbsentInPromQL(name) && isAbsentInPromQL(histogramPart.ReplaceAllString(name, ""))
 		r.If(isAbsent, at+"query", "The PromQL metric %s is invalid. Take one from cloud.google.com/monitoring/api/metrics_gcp.", match[0])
 	}
 }

@@ -93,12 +93,15 @@ func logMetricRules(c *resource.Call, r *platform.Refusals, o *platform.Object) 
 // checkBuckets refuses the buckets of a distribution if they do not grow.
 func checkBuckets(r *platform.Refusals, options doc.Object) {
 	const at = "bucketOptions."
-	if buckets := options.Object("exponentialBuckets"); len(buckets) > 0 {
-		isGrowing := fraction(buckets, "growthFactor") > 1 && fraction(buckets, "scale") > 0 && buckets.Int("numFiniteBuckets") > 0
-		r.If(!isGrowing, at+"exponentialBuckets", "need a growth factor above 1, and a scale and a number of buckets above 0.")
-	}
-	if buckets := options.Object("linearBuckets"); len(buckets) > 0 {
-		r.If(fraction(buckets, "width") <= 0 || buckets.Int("numFiniteBuckets") <= 0, at+"linearBuckets", "need a width and a number of buckets above 0.")
+	for _, floor := range []struct {
+		kind, member string
+		value        float64
+	}{
+		{"exponentialBuckets", "growthFactor", 1}, {"exponentialBuckets", "scale", 0}, {"exponentialBuckets", "numFiniteBuckets", 0},
+		{"linearBuckets", "width", 0}, {"linearBuckets", "numFiniteBuckets", 0},
+	} {
+		buckets := options.Object(floor.kind)
+		r.If(len(buckets) > 0 && fraction(buckets, floor.member) <= floor.value, at+floor.kind+"."+floor.member, "must be above %g.", floor.value)
 	}
 
 	bounds, _ := options.Get("explicitBuckets.bounds").([]any)

@@ -32,7 +32,8 @@ type series struct {
 
 // knownMetric describes the metrics whose types, less ".googleapis.com", match a pattern.
 type knownMetric struct {
-	pattern *regexp.Regexp
+	// pattern is for a filter or MQL, and inPromQL for PromQL, which writes an underscore for each slash but the first.
+	pattern, inPromQL *regexp.Regexp
 	series
 }
 
@@ -55,9 +56,8 @@ var knownMetrics = sync.OnceValue(func() (known []knownMetric) {
 			continue
 		}
 
-		// PromQL writes an underscore for each slash.
 		pattern := regexp.QuoteMeta(strings.Trim(heading[0], "[]")) + "(?:" + words[0] + ")"
-		known = append(known, knownMetric{whole(strings.ReplaceAll(pattern, "/", "[/_]")), readSeries(heading[1:], words[1:])})
+		known = append(known, knownMetric{whole(pattern), whole(strings.ReplaceAll(pattern, "/", "[/_]")), readSeries(heading[1:], words[1:])})
 	}
 	return known
 })
@@ -85,6 +85,12 @@ func builtInMetric(name string) series {
 		}
 	}
 	return series{}
+}
+
+// isAbsentInPromQL reports whether Google is known to lack a metric, given its service, a slash, and its name as PromQL writes it.
+func isAbsentInPromQL(name string) bool {
+	at := slices.IndexFunc(knownMetrics(), func(known knownMetric) bool { return known.inPromQL.MatchString(name) })
+	return at >= 0 && knownMetrics()[at].isAbsent
 }
 
 var metricType = regexp.MustCompile(`metric\.type\s*=\s*"([^"]+)"`)

@@ -74,7 +74,7 @@ func checkFlags(r *platform.Refusals, instance doc.Object) {
 	engine, settings := engineOf(instance), instance.Object("settings")
 	for _, flag := range settings.Objects("databaseFlags") {
 		name := flag.Text("name")
-		checkFlagName(r, engine, name)
+		checkFlagName(r, instance, name)
 		checkFlagValue(r, instance, name, flag.Text("value"))
 
 		isRemoved := engine == "MYSQL" && majorVersion(instance) >= 8 && removedFromMySQL.MatchString(name)
@@ -87,9 +87,11 @@ func checkFlags(r *platform.Refusals, instance doc.Object) {
 	}
 }
 
-func checkFlagName(r *platform.Refusals, engine, name string) {
+func checkFlagName(r *platform.Refusals, instance doc.Object, name string) {
 	const field = flagField + "name"
-	r.If(isAnotherEngines(name, engine), field, "The flag %s does not exist for this database engine.", name)
+	engine := engineOf(instance)
+
+	r.If(isAnotherEngines(name, engine), field, "The flag %s does not exist for this database engine, %s.", name, instance.Text("databaseVersion"))
 	r.If(slices.Contains(unsettable, name) || ofAnotherProduct.MatchString(name), field, "The flag %s does not exist in Cloud SQL.", name)
 	r.If(name == "statement_timeout", field, "The flag %s does not exist in Cloud SQL. Set it with ALTER DATABASE or ALTER ROLE.", name)
 	r.If(needlessSwitch.MatchString(name), field, "The flag %s does not exist. Remove it: CREATE EXTENSION is enough.", name)
@@ -108,7 +110,7 @@ func checkFlagValue(r *platform.Refusals, instance doc.Object, name, value strin
 
 	// From PostgreSQL 18, log_connections takes a list of what to log.
 	isSwitch := slices.Contains(switches[engine], name) || (name == "log_connections" && majorVersion(instance) < 18)
-	r.If(isSwitch && !isSwitchValue(engine, value), field, "The flag %s must be on or off.", name)
+	r.If(isSwitch && !isSwitchValue(engine, value), field, "The flag %s must be on or off in %s.", name, instance.Text("databaseVersion"))
 
 	if choices := flagChoices[name]; choices != nil {
 		r.If(!slices.Contains(choices, value), field, "The flag %s must be one of %s.", name, strings.Join(choices, ", "))
@@ -154,7 +156,8 @@ func isSwitchValue(engine, value string) bool {
 // checkBuffers refuses a buffer that is too small or too large a share of the tier's memory, as it is when someone gives its size in bytes
 // or kB. The shares are those in Cloud SQL's refusals, such as "with 1024MB RAM, shared_buffers must be between 13107 and 78643".
 func checkBuffers(r *platform.Refusals, settings doc.Object) {
-	const pagesInMegabyte, hint = 128, "It counts pages of 8 kB."
+	const pagesInMegabyte = 128
+	hint := "It counts pages of 8 kB, and the tier is " + settings.Text("tier") + "."
 	least, most := tierMemory(settings.Text("tier"))
 	if most == 0 {
 		return

@@ -217,8 +217,8 @@ func (r *sentRules) mount(at string, mount doc.Object, volumes []doc.Object) {
 	place := mount.Text("mountPath")
 	isOfSecret := slices.ContainsFunc(volumes, func(volume doc.Object) bool { return volume["name"] == mount["name"] && volume.Has("secret") })
 
-	r.If(place != "" && (!path.IsAbs(place) || strings.Contains(place, ":")), at, "mount_path must be a valid unix absolute path.")
-	r.If(systemPath.MatchString(path.Clean(place)), at, "mount_path is one of the disallowed mount points, which are /dev, /proc, /sys and what is below them.")
+	r.If(place != "" && (!path.IsAbs(place) || strings.Contains(place, ":")), at+".mountPath", "mount_path must be a valid unix absolute path.")
+	r.If(systemPath.MatchString(path.Clean(place)), at+".mountPath", "mount_path is one of the disallowed mount points, which are /dev, /proc, /sys and what is below them.")
 	r.If(isOfSecret && mount.Has("subPath"), at, "a secret's volume cannot have sub_path set.")
 }
 

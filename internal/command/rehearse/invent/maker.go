@@ -29,8 +29,8 @@ type Maker struct {
 // DefaultRegion is where made-up things are, unless the configuration has a region.
 const DefaultRegion = "us-central1"
 
-// anyKey is the one key of a made-up map whose keys the configuration never names, because it only loops over them.
-const anyKey = "example"
+// AnyKey is the one key of a made-up map whose keys the configuration never names, because it only loops over them.
+const AnyKey = "example"
 
 // Value makes up a value that has the shape and the type. The type may be dynamic. place identifies the missing value, as "var.region"
 // does, and the same place always gives the same result.
@@ -106,7 +106,7 @@ func (m *Maker) object(place string, s *Shape, t cty.Type) cty.Value {
 		members[name] = m.Value(place+"."+name, s.members[name], t.ElementType())
 	}
 	if s.members == nil {
-		members[anyKey] = m.Value(place+"."+anyKey, s.itemShape(), t.ElementType())
+		members[AnyKey] = m.Value(place+"."+AnyKey, s.itemShape(), t.ElementType())
 	}
 	return cty.ObjectVal(members)
 }

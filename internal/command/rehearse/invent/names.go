@@ -65,6 +65,8 @@ var texts = []struct {
 	{ending(`filestore_tier`), []string{"BASIC_HDD"}},
 	{ending(`network_tier`), []string{"PREMIUM"}},
 	{ending(`tier`), []string{"db-custom-1-3840"}},
+	{ending(`mount_path`), []string{"/mnt/{tag}"}},
+	{ending(`source_contents`), []string{"- done:\n    return: {tag}\n"}},
 	{ending(`runtime`), []string{"python312"}},
 	{ending(`adjustable_machine_type`), []string{"n1-standard-1"}},
 	{ending(`machine_type`), []string{"e2-small"}},
@@ -100,7 +102,8 @@ var numbers = []struct {
 	{ending(`port`), 8080},
 	{ending(`percent(age)?`), 100},
 	{ending(`auto_close_seconds`), 1800},
-	{ending(`seconds?|timeout`), 60},
+	{ending(`seconds?|sec|timeout`), 60},
+	{ending(`growth_factor`), 2},
 	{ending(`delivery_attempts`), 5},
 	{ending(`max_connections`), 100},
 	{ending(`mb`), 512},
@@ -191,7 +194,7 @@ func (s *Shape) likelyForm() form {
 		return listForm
 	case s.item != nil:
 		return mapForm
-	case slices.ContainsFunc(s.uses, listName.MatchString) && !isNumber:
+	case slices.ContainsFunc(s.uses, listName.MatchString) && !isNumber && !slices.Contains(s.uses, "source_contents"):
 		return listForm
 	}
 	return textForm

@@ -31,6 +31,8 @@ func (e Evidence) isAboutMadeUpValue(refusal journal.Refusal, block addrs.Block,
 	quotesMadeUp := slices.ContainsFunc(e.Tags, func(tag string) bool {
 		return strings.Contains(refusal.Message, tag) && !strings.Contains(id, tag)
 	})
+	// The key of a made-up map has no tag, and may have gone into another resource, as a metric's label does.
+	quotesMadeUp = quotesMadeUp || (slices.Contains(wordsOf(refusal.Message), invent.AnyKey) && e.HasMadeUp(invent.AnyKey+" ="))
 	if quotesMadeUp || refusal.Field == "" || refusal.IsAboutKey {
 		return quotesMadeUp
 	}
@@ -48,13 +50,22 @@ func (e Evidence) isAboutMadeUpValue(refusal journal.Refusal, block addrs.Block,
 // quotesMadeUpSetting reports whether a refusal quotes a made-up word of Google's that the resource sets, such as a machine type. A rule
 // about two settings names one as its field, and may quote the other.
 func (e Evidence) quotesMadeUpSetting(refusal journal.Refusal, block addrs.Block, planned planjson.Resource) bool {
-	words := strings.FieldsFunc(refusal.Message, func(r rune) bool { return strings.ContainsRune(` .,:'"()[]`, r) })
+	words := wordsOf(refusal.Message)
 	isQuoted := func(setting string) bool { return slices.Contains(words, setting) && e.HasMadeUp(`"`+setting+`"`) }
 
 	return slices.ContainsFunc(e.Blocks[block].MadeUp, func(argument string) bool {
 		isSetting := !slices.Contains(places, argument) && !slices.Contains(freeText, argument) && !namesResource.MatchString(argument)
 		return isSetting && slices.ContainsFunc(stringsIn(planned.Change.After, argument), isQuoted)
 	})
+}
+
+// wordsOf splits a message at its spaces and its punctuation. A dot inside a word, as in a domain, stays.
+func wordsOf(message string) []string {
+	words := strings.FieldsFunc(message, func(r rune) bool { return strings.ContainsRune(` ,:'"()[]`, r) })
+	for i, word := range words {
+		words[i] = strings.TrimSuffix(word, ".")
+	}
+	return words
 }
 
 // stringsIn returns the strings that a value has in the attributes of a name, at any depth.

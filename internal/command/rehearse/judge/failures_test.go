@@ -82,6 +82,16 @@ func TestARuleAboutTwoSettingsIsExcusedIfItQuotesTheMadeUpOne(t *testing.T) {
 	}
 }
 
+func TestARefusalThatQuotesTheKeyOfAMadeUpMapIsExcused(t *testing.T) {
+	for message, isFinding := range map[string]bool{"Its labels are [example, log].": false, "There is no example.com.": true} {
+		e := applied()
+		e.Invented = map[string]scratch.Invented{"labels": {Value: cty.ObjectVal(map[string]cty.Value{"example": cty.StringVal("a")})}}
+		if isExcused := e.isAboutMadeUpValue(journal.Refusal{Field: "filter", Message: message}, addrs.BlockOf(bucket), "a"); isExcused == isFinding {
+			t.Errorf("%s: excused is %t", message, isExcused)
+		}
+	}
+}
+
 func TestAMissingDependsOnIsNotReportedAgainForTheDestroy(t *testing.T) {
 	for needed, want := range map[string]int{bucket: 0, "google_pubsub_topic.other": 1} {
 		e := applied()

@@ -38,3 +38,13 @@ resource "google_compute_subnetwork" "a" {
 		}
 	}
 }
+
+func TestAProjectWhoseNumberWasSuppliedMayBeAnyProject(t *testing.T) {
+	const text = "variable \"project_id\" { default = \"acme\" }\nvariable \"project_number\" {}"
+	for example, want := range map[string]bool{"": true, "project_number = 123456789012": true, "project_number = 555555555555": false} {
+		made := copyOf(t, project(t, "root/main.tf", text, "root/terraform.tfvars.example", example))
+		if made.MayBeAnyPlace("demo") != want || made.MayBeAnyPlace("acme") {
+			t.Errorf("with %q: %v", example, made.Invented)
+		}
+	}
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"steady.local/steady/emulator"
 	"steady.local/steady/internal/command/rehearse/invent"
 	"steady.local/steady/internal/engine/config"
 )
@@ -84,6 +85,17 @@ func (c Copy) HasMadeUp(text string) bool {
 		}
 	}
 	return false
+}
+
+// MayBeAnyPlace reports whether a project or a region in the emulator's names may stand for any real one. That is so if it was made up. It
+// is so too for a project whose number was supplied for a variable, as the number of demo often is in example files.
+func (c Copy) MayBeAnyPlace(place string) bool {
+	for _, invented := range c.Invented {
+		if strings.Contains(codeFor(invented.Value), emulator.ProjectNumber(place)) {
+			return true
+		}
+	}
+	return c.HasMadeUp(place)
 }
 
 // TimesMadeUp counts the strings in the variables' supplied values that are exactly this text.
