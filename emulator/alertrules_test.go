@@ -157,3 +157,8 @@ func TestAMetricIsNotTakenForOneWhoseNameItStartsWith(t *testing.T) {
 		`{"filter":"metric.type=\"kubernetes.io/node_pool/status\" resource.type=\"k8s_node_pool\"","comparison":"COMPARISON_GT","duration":"60s"}}]}`,
 		mistake{"node_pool/status", "node/status_condition", "valid combination"}))
 }
+
+func TestAnUptimeCheckIsForAKnownTypeOfResource(t *testing.T) {
+	playStrictly(t, post(api("monitoring", "v3/projects/demo/uptimeCheckConfigs"), `{"monitoredResource":{"type":"uptime_url","labels":{"host":"a.example"}}}`,
+		mistake{"uptime_url", "uptime-url", "must be one of"}))
+}

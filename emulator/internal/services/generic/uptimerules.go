@@ -24,6 +24,10 @@ func deleteUptimeCheck(c *resource.Call, o *platform.Object) error {
 	return nil
 }
 
+// checkedTypes are the types of monitored resource that a check can be for.
+var checkedTypes = strings.Fields(`uptime_url cloud_run_revision gae_app gce_instance k8s_service servicedirectory_service aws_ec2_instance
+	aws_elb_load_balancer`)
+
 func uptimeRules(_ *resource.Call, r *platform.Refusals, o *platform.Object) {
 	body, regions := o.Body, o.Body.Texts("selectedRegions")
 	host := body.Text("monitoredResource.labels.host")
@@ -37,6 +41,9 @@ func uptimeRules(_ *resource.Call, r *platform.Refusals, o *platform.Object) {
 	r.If(body.Has("httpCheck.body") && body.Text("httpCheck.requestMethod") == "GET", "httpCheck.body", "A check with the method GET cannot have a body.")
 	r.If(isPost != hasContentType, "httpCheck.contentType", "must be set for the method POST, and only for that.")
 	r.If(body.Text("monitoredResource.type") == "uptime_url" && host == "", "monitoredResource.labels", "A resource of the type uptime_url needs the label host.")
+
+	kind := body.Text("monitoredResource.type")
+	r.If(kind != "" && !slices.Contains(checkedTypes, kind), "monitoredResource.type", "must be one of %s.", strings.Join(checkedTypes, ", "))
 
 	isOwnType := body.Text("httpCheck.contentType") == "USER_PROVIDED"
 	r.If(isOwnType != (body.Text("httpCheck.customContentType") != ""), "httpCheck.customContentType", "must be set for the content type USER_PROVIDED, and only for that.")
