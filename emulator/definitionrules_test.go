@@ -70,3 +70,8 @@ func TestATriggerCannotNameCloudBuildsLegacyAccount(t *testing.T) {
 	playStrictly(t, post(regional("cloudbuild", "v1", "triggers"), `{"name":"it","filename":"a.yaml","serviceAccount":"projects/demo/serviceAccounts/`+own+`"}`,
 		mistake{own, "123456789012@cloudbuild.gserviceaccount.com", "legacy account"}))
 }
+
+func TestAVectorIndexHasAtMost2048Dimensions(t *testing.T) {
+	playStrictly(t, post(api("firestore", "v1/projects/demo/databases/(default)/collectionGroups/pages/indexes"),
+		`{"queryScope":"COLLECTION","fields":[{"fieldPath":"embedding","vectorConfig":{"dimension":2048,"flat":{}}}]}`, mistake{"2048", "3072", "at most 2048"}))
+}

@@ -194,3 +194,10 @@ func TestAPythonFunctionsEntryPointMustBeInItsCode(t *testing.T) {
 		}
 	}
 }
+
+func TestAReadinessProbeKeepsADeclaredLaunchStage(t *testing.T) {
+	for probe, want := range map[string]string{"readinessProbe": "BETA", "livenessProbe": "GA"} {
+		c := openStrict(t)
+		c.deploy("app", `{"launchStage":"BETA","template":{"containers":[{"image":"nginx","`+probe+`":{"httpGet":{}}}]}}`).Expect(`response.launchStage = "` + want + `"`)
+	}
+}

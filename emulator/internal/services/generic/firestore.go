@@ -67,6 +67,7 @@ func indexRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 
 	for _, field := range fields {
 		ways := field.Present("order", "arrayConfig", "vectorConfig", "searchConfig")
+		r.If(field.Int("vectorConfig.dimension") > 2048, "fields.dimension", "must be at most 2048.") // The source is cloud.google.com/firestore/docs/vector-search.
 		r.If(isStandard && len(ways) != 1, "fields", "The field %s needs exactly one of an order, an array config and a vector config.", field.Text("fieldPath"))
 	}
 	r.If(isStandard && len(o.Body.Each("fields", "arrayConfig")) > 1, "fields", "An index can have at most one field with an array config.")

@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -143,6 +144,12 @@ func (c *Cloud) check(ch change) error {
 	// launchStage).
 	declared := ch.spec.Text("launchStage")
 	ch.spec["launchStage"] = "GA"
+
+	// hashicorp/google's tests declare BETA beside a readiness probe, and settle. Nothing shows that the probe still needs it.
+	hasReadinessProbe := slices.ContainsFunc(ch.spec.Objects(ch.kind.instance+".containers"), func(container doc.Object) bool { return container.Has("readinessProbe") })
+	if c.IsStrict() && hasReadinessProbe && declared == "BETA" {
+		ch.spec["launchStage"] = "BETA"
+	}
 
 	if preview := c.Behavior.PreviewField; preview != "" && ch.spec.Has(preview) {
 		if declared != "BETA" && declared != "ALPHA" {
