@@ -98,3 +98,25 @@ func TestARehearsalFindsEachGrantAndDependencyThatIsTakenOut(t *testing.T) {
 		t.Errorf("false findings: %+v\nnot checked: %v", found.Findings, found.NotChecked)
 	}
 }
+
+func TestARefusalElsewhereHidesNoMissingGrant(t *testing.T) {
+	t.Parallel()
+	r := newRehearsing(t, enginetest.Google(t))
+	r.Must(r.Write("main.tf", `
+resource "google_pubsub_topic" "rotation" { name = "rotation" }
+
+resource "google_secret_manager_secret" "token" {
+  secret_id = "token"
+  topics { name = google_pubsub_topic.rotation.id }
+  replication {
+    auto {}
+  }
+}
+
+resource "google_storage_bucket" "refused" {
+  name     = "goog-data"
+  location = "US"
+}`))
+
+	wantAll(t, r.run(2), "found 2 problems", "lacks pubsub.topics.publish")
+}

@@ -162,7 +162,7 @@ func (a *attempt) apply(ctx context.Context) (err error) {
 	if requests := a.seen.Requests.Apply; len(requests) > 0 { // An earlier stage may have made the first.
 		done.Applied = slices.IndexFunc(done.Entries, func(entry journal.Entry) bool { return entry.Number == requests[0].Number })
 	}
-	done.Unfinished = len(a.seen.ApplyFailures) > 0
+	done.Unfinished = a.mayHaveLeftUnmade()
 	done.Resources = slices.Concat(a.seen.Resources, a.refusedResources())
 	a.seen.Needs = needs.Judge(done)
 	a.seen.MadeUp = slices.Concat(a.seen.MadeUp, a.guessed, a.missingUploads(done.Resources))

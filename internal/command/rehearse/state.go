@@ -113,6 +113,17 @@ func mayProvide(block addrs.Block) bool {
 	return block.Type == "external" || (block.Mode == addrs.Managed && providing.MatchString(block.Type))
 }
 
+// mayHaveLeftUnmade reports whether a failed apply may have left out a grant, an API or other content that some resource needs. It has not
+// if it was a first apply that reached every resource, and none of those that failed provides any.
+func (a *attempt) mayHaveLeftUnmade() bool {
+	if len(a.seen.ApplyFailures) == 0 {
+		return false
+	}
+
+	mayBeProvider := func(f judge.Failure) bool { return f.Address == "" || mayProvide(addrs.BlockOf(f.Address)) }
+	return a.seen.Earlier != nil || len(a.seen.Unreached()) > 0 || slices.ContainsFunc(a.seen.ApplyFailures, mayBeProvider)
+}
+
 func (a *attempt) hasStubbedGrants() bool {
 	for address, block := range a.copy.Blocks {
 		if block.IsStubbed() && mayProvide(address) && grants.IsGrant(address.Type) {

@@ -46,7 +46,7 @@ func addressRules(c *resource.Call, r *platform.Refusals, o *platform.Object) {
 	r.If(err != nil && c.Sent.Text("address") != "", "address", "must be an IP address, with no mask.")
 	if blocks := rangesOf(made(c, subnetwork)); wanted.Is4() && len(blocks) > 0 {
 		isInside := slices.ContainsFunc(blocks, func(block netip.Prefix) bool { return block.Contains(wanted) })
-		r.If(!isInside, "address", "Requested internal IP address is outside the subnetwork's CIDR range.")
+		r.If(!isInside, "address", "Requested internal IP address is outside the subnetwork's CIDR range, %s.", blocks[0])
 		checkUsable(r, "address", blocks[0], wanted)
 	}
 

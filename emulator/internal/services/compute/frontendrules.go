@@ -126,7 +126,7 @@ func checkRequestedAddress(c *resource.Call, r *platform.Refusals, o *platform.O
 	wanted, _ := netip.ParseAddr(c.Sent.Text("IPAddress")) // A link to an address is not valid, and is not checked.
 	blocks := rangesOf(made(c, referenced(c, o.Name, o.Body.Text("subnetwork"))))
 	if wanted.Is4() && len(blocks) > 0 && reservedAs(c, o.Name, wanted.String()) == nil {
-		r.If(!blocks[0].Contains(wanted), "ipAddress", "Requested internal IP address is outside the subnetwork's primary range.")
+		r.If(!blocks[0].Contains(wanted), "ipAddress", "Requested internal IP address is outside the subnetwork's primary range, %s.", blocks[0])
 	}
 }
 

@@ -179,7 +179,7 @@ func checkInternalAddress(c *resource.Call, r *platform.Refusals, instance platf
 	if !wanted.Is4() || len(blocks) == 0 || reservedAs(c, instance, wanted.String()) != nil {
 		return
 	}
-	r.If(!blocks[0].Contains(wanted), field, "Requested internal IP is outside the subnetwork CIDR range.")
+	r.If(!blocks[0].Contains(wanted), field, "Requested internal IP is outside the subnetwork CIDR range, %s.", blocks[0])
 	checkUsable(r, field, blocks[0], wanted)
 
 	for _, other := range inProject(c.World, instance, "instances") {

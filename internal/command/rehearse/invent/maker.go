@@ -128,14 +128,18 @@ func (m *Maker) texts(place string, s *Shape) []string {
 	}
 
 	// The ranges lie between the low ones that people pick and 10.128.0.0/9, which a network in auto mode takes.
+	narrow, wide := fmt.Sprintf("10.%d.%d.0/28", 101+sum[0]%27, sum[1]), fmt.Sprintf("10.%d.0.0/16", 65+sum[0]%35)
 	region := cmp.Or(m.Region, DefaultRegion)
 	placeholders := strings.NewReplacer(
-		tag, word, emulator.FirstZone(DefaultRegion), emulator.FirstZone(region), DefaultRegion, region,
-		narrowRange, fmt.Sprintf("10.%d.%d.0/28", 101+sum[0]%27, sum[1]), wideRange, fmt.Sprintf("10.%d.0.0/16", 65+sum[0]%35),
+		tag, word, emulator.FirstZone(DefaultRegion), emulator.FirstZone(region), DefaultRegion, region, narrowRange, narrow, wideRange, wide,
 	)
+
 	var all []string
 	for _, text := range append(slices.Clone(named), tag) {
 		all = append(all, placeholders.Replace(text))
+	}
+	if all[0] == narrow || all[0] == wide { // A range has no room for a word, so it is its own tag.
+		m.Tags = append(m.Tags, all[0])
 	}
 
 	if uri := s.uri(all[0], word); uri != all[0] {

@@ -32,15 +32,15 @@ func findRefusals(e Evidence) Verdict {
 		}
 	}
 
-	for _, address := range e.unreached() {
+	for _, address := range e.Unreached() {
 		v.skip(address, "the apply stopped before it")
 	}
 	v.skip("the second plan and the destroy", "the apply failed")
 	return v
 }
 
-// unreached returns the new resources of Google's that a failed apply did not try to make.
-func (e Evidence) unreached() []string {
+// Unreached returns the new resources of Google's that a failed apply did not try to make.
+func (e Evidence) Unreached() []string {
 	reached := map[string]bool{}
 	for _, r := range e.Resources {
 		reached[r.Address] = true
@@ -65,7 +65,7 @@ const WouldBeRefused = "Google would refuse it"
 // RefusalsInTheWay returns the blocks that were refused, if that kept the apply from reaching other blocks.
 func (e Evidence) RefusalsInTheWay() scratch.Gaps {
 	gaps := scratch.NewGaps()
-	if len(e.unreached()) == 0 {
+	if len(e.Unreached()) == 0 {
 		return gaps
 	}
 

@@ -45,7 +45,7 @@ type Apply struct {
 	// Planned and Applied are the lengths that the journal had when the plan and the apply started.
 	Planned, Applied int
 	Resources        []Resource
-	// Unfinished says that the apply failed. Something that is missing may then just not have been created yet.
+	// Unfinished says that the apply failed, and that something which is missing may just not have been created yet.
 	Unfinished bool
 	// HasStubbedGrants says that the configuration has grants that did not run.
 	HasStubbedGrants bool

@@ -114,6 +114,9 @@ func TestMadeUpRangesDiffer(t *testing.T) {
 	if pods := made.Invented["pods_cidr"].Value; pods.RawEquals(made.Invented["nodes_cidr"].Value) {
 		t.Errorf("both are %#v", pods)
 	}
+	if pods := made.Invented["pods_cidr"].Value.AsString(); !slices.Contains(made.Tags, pods) {
+		t.Errorf("%s is not among the tags, %q", pods, made.Tags)
+	}
 }
 
 func TestOnlyAValidationOfNothingButAReplacedDefaultIsLeftOut(t *testing.T) {
