@@ -6,9 +6,9 @@ import (
 )
 
 var (
-	// inFilter matches the quoted strings and the comments in a filter, and inCEL those in an expression of the Common Expression Language
+	// InFilter matches the quoted strings and the comments in a filter, and inCEL those in an expression of the Common Expression Language
 	// (CEL).
-	inFilter = regexp.MustCompile(`(?s)"(\\.|[^"\\])*"|(^|\s)--[^\n]*`)
+	InFilter = regexp.MustCompile(`(?s)"(\\.|[^"\\])*"|(^|\s)--[^\n]*`)
 	inCEL    = regexp.MustCompile(`(?s)\b[rR]"[^"]*"|\b[rR]'[^']*'|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|//[^\n]*`)
 	// notCEL matches syntax from other languages that CEL lacks: a single equals sign, and the operators AND and OR as words.
 	notCEL = regexp.MustCompile(`[^=!<>]=[^=]|\s(AND|OR|and|or)\s`)
@@ -16,7 +16,7 @@ var (
 
 // CheckFilter refuses a filter of Logging, Monitoring or Pub/Sub in which a quote or a parenthesis is not closed.
 func CheckFilter(field, filter string) error {
-	if !isBalanced(inFilter.ReplaceAllString(filter, " "), `"`) {
+	if !isBalanced(InFilter.ReplaceAllString(filter, " "), `"`) {
 		return Invalid.At(field, "Unparseable filter: a quote or a parenthesis is not closed.")
 	}
 	return nil

@@ -27,13 +27,17 @@ func CheckDuration(body doc.Object, path string, least, most time.Duration) erro
 	return nil
 }
 
+// Number returns the number at a path, whether it is whole or not, or zero.
+func Number(body doc.Object, path string) float64 {
+	if n, isFraction := body.Get(path).(float64); isFraction {
+		return n
+	}
+	return float64(body.Int(path))
+}
+
 // CheckNumber refuses a number that is set and outside its limits.
 func CheckNumber(body doc.Object, path string, least, most float64) error {
-	n, fraction := body.Get(path).(float64)
-	if !fraction {
-		n = float64(body.Int(path))
-	}
-	if body.Has(path) && (n < least || n > most) {
+	if n := Number(body, path); body.Has(path) && (n < least || n > most) {
 		return platform.Invalid.At(path, "must be between %g and %g.", least, most)
 	}
 	return nil

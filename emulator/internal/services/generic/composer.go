@@ -115,17 +115,9 @@ func checkWorkloads(r *platform.Refusals, workloads doc.Object, version string) 
 	r.If(most > 0 && least > most, "worker.minCount", "must not be greater than the maximum.")
 
 	for _, component := range []string{"scheduler", "webServer", "worker", "triggerer", "dagProcessor"} {
-		cpus, memory := fraction(workloads, component+".cpu"), fraction(workloads, component+".memoryGb")
+		cpus, memory := resource.Number(workloads, component+".cpu"), resource.Number(workloads, component+".memoryGb")
 		r.If(cpus > 0 && memory > 0 && (memory < cpus || memory > mostPerCPU*cpus), component+".memoryGb", "must be 1 to %g GB for each CPU.", mostPerCPU)
 	}
-}
-
-// fraction returns the number at a path, whether it is whole or not.
-func fraction(body doc.Object, path string) float64 {
-	if number, isFraction := body.Get(path).(float64); isFraction {
-		return number
-	}
-	return float64(body.Int(path))
 }
 
 // checkComposerWindow refuses a maintenance window of less than 12 hours a week, or in spans of less than four.

@@ -21,7 +21,7 @@ func dataScanRules(_ *resource.Call, r *platform.Refusals, o *platform.Object) {
 	const at = "dataQualitySpec.rules."
 	for _, rule := range o.Body.Objects("dataQualitySpec.rules") {
 		isOnWholeTable := rule.Has("statisticRangeExpectation") || rule.Has("tableConditionExpectation") || rule.Has("sqlAssertion")
-		r.If(isOnWholeTable && fraction(rule, "threshold") > 0, at+"threshold", "is only for a rule that is checked row by row.")
+		r.If(isOnWholeTable && resource.Number(rule, "threshold") > 0, at+"threshold", "is only for a rule that is checked row by row.")
 		r.If(rule.Bool("ignoreNull") && (isOnWholeTable || rule.Has("nonNullExpectation")), at+"ignoreNull", "is only for a rule on a range, a pattern, a set or uniqueness.")
 		r.Add(resource.CheckNumber(rule, "threshold", 0, 1))
 	}

@@ -101,11 +101,11 @@ func checkBuckets(r *platform.Refusals, options doc.Object) {
 		{"linearBuckets", "width", 0}, {"linearBuckets", "numFiniteBuckets", 0},
 	} {
 		buckets := options.Object(floor.kind)
-		r.If(len(buckets) > 0 && fraction(buckets, floor.member) <= floor.value, at+floor.kind+"."+floor.member, "must be above %g.", floor.value)
+		r.If(len(buckets) > 0 && resource.Number(buckets, floor.member) <= floor.value, at+floor.kind+"."+floor.member, "must be above %g.", floor.value)
 	}
 
 	bounds, _ := options.Get("explicitBuckets.bounds").([]any)
-	number := func(bound any) float64 { return fraction(doc.Object{"bound": bound}, "bound") }
+	number := func(bound any) float64 { return resource.Number(doc.Object{"bound": bound}, "bound") }
 	isSorted := slices.IsSortedFunc(bounds, func(a, b any) int { return cmp.Compare(number(a), number(b)) })
 	r.If(!isSorted, at+"explicitBuckets.bounds", "must be in increasing order.")
 }

@@ -26,22 +26,20 @@ var entryFields = map[string]string{
 }
 
 var (
-	// inLogFilter matches the quoted texts and the comments in a filter.
-	inLogFilter = regexp.MustCompile(`(?s)"(\\.|[^"\\])*"|(^|\s)--[^\n]*`)
 	// loggedField finds the field of a comparison. It leaves out the operator ":", which a value with no quotes may have in it too.
 	loggedField = regexp.MustCompile(`(?:^|[\s(])-?([A-Za-z_][\w.]*)\s*(?:[=<>]|![=~])`)
 	// loggedPattern finds a regular expression that a field is matched with.
 	loggedPattern = regexp.MustCompile(`[=!]~\s*"((?:\\.|[^"\\])*)"`)
-	comment       = regexp.MustCompile(`(?m)^\s*--.*`)
+	filterComment = regexp.MustCompile(`(?m)^\s*--.*`)
 )
 
 // checkLogFilter refuses a filter that cannot be parsed, or that compares a field which no log entry has.
 func checkLogFilter(r *platform.Refusals, field, filter string) {
 	r.Add(platform.CheckFilter(field, filter))
-	for _, match := range loggedField.FindAllStringSubmatch(inLogFilter.ReplaceAllString(filter, `""`), -1) {
+	for _, match := range loggedField.FindAllStringSubmatch(platform.InFilter.ReplaceAllString(filter, `""`), -1) {
 		checkEntryField(r, field, match[1])
 	}
-	for _, match := range loggedPattern.FindAllStringSubmatch(comment.ReplaceAllString(filter, ""), -1) {
+	for _, match := range loggedPattern.FindAllStringSubmatch(filterComment.ReplaceAllString(filter, ""), -1) {
 		checkLogPattern(r, field, match[1])
 	}
 }

@@ -24,17 +24,25 @@ var (
 	namesResource = regexp.MustCompile(`(name|id)$`)
 )
 
+// isExcusedByValue reports whether a made-up value of a resource is the cause of its refusal.
+func (e Evidence) isExcusedByValue(refusal journal.Refusal, block addrs.Block, planned planjson.Resource) bool {
+	return e.isAboutMadeUpValue(refusal, block, planned.OwnID().Text()) || e.quotesMadeUpSetting(refusal, block, planned)
+}
+
 // isAboutMadeUpValue reports whether the value that Google refused was made up by the rehearsal. That is so if the message quotes a
 // made-up word, or if the refused field is one whose value was made up. A made-up word that is also in the resource's own id does not
 // count, since a message quotes the id whichever field is wrong.
 func (e Evidence) isAboutMadeUpValue(refusal journal.Refusal, block addrs.Block, id string) bool {
-	quotesMadeUp := slices.ContainsFunc(e.Tags, func(tag string) bool {
+	quotesTag := slices.ContainsFunc(e.Tags, func(tag string) bool {
 		return strings.Contains(refusal.Message, tag) && !strings.Contains(id, tag)
 	})
 	// The key of a made-up map has no tag, and may have gone into another resource, as a metric's label does.
-	quotesMadeUp = quotesMadeUp || (slices.Contains(wordsOf(refusal.Message), invent.AnyKey) && e.HasMadeUp(invent.AnyKey+" ="))
-	if quotesMadeUp || refusal.Field == "" || refusal.IsAboutKey {
-		return quotesMadeUp
+	quotesKey := slices.Contains(wordsOf(refusal.Message), invent.AnyKey) && e.HasMadeUp(invent.AnyKey+" =")
+	if quotesTag || quotesKey {
+		return true
+	}
+	if refusal.Field == "" || refusal.IsAboutKey {
+		return false
 	}
 
 	ending := endingOf(refusal.Field)
@@ -125,8 +133,7 @@ func (e Evidence) hasOddName(block addrs.Block) bool {
 func (e Evidence) furtherFaults(refusal journal.Refusal, block addrs.Block, planned planjson.Resource) (messages []string) {
 	for _, fault := range refusal.Further {
 		isGoogles := fault.Kind == journal.ByGoogle || fault.Kind == journal.Misplaced
-		isMadeUp := e.isAboutMadeUpValue(fault, block, planned.OwnID().Text()) || e.quotesMadeUpSetting(fault, block, planned)
-		if isGoogles && !isMadeUp && !e.isAboutMadeUpRegion(fault) {
+		if isGoogles && !e.isExcusedByValue(fault, block, planned) && !e.isAboutMadeUpRegion(fault) {
 			messages = append(messages, fault.Message)
 		}
 	}

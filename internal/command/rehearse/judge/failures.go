@@ -247,7 +247,7 @@ func (e Evidence) withRefusal(f Failure, request journal.Entry, planned planjson
 		f.Gap = "it is imported, so Google may never be sent what was refused: " + f.Refusal
 	case refusal.Status == http.StatusConflict && planned.Action() == planjson.Create && e.maySharePlace(f.block(), planned):
 		f.Gap = "its name may be taken only since several projects or regions were made up as one: " + f.Refusal
-	case e.isAboutMadeUpValue(*refusal, f.block(), id) || e.quotesMadeUpSetting(*refusal, f.block(), planned) || e.lacksMadeUpObject(request, f.block()):
+	case e.isExcusedByValue(*refusal, f.block(), planned) || e.lacksMadeUpObject(request, f.block()):
 		f.Gap = "a value that the rehearsal made up was refused: " + f.Refusal
 	case e.isAboutMadeUpRegion(*refusal):
 		f.Gap = "it may have been refused for a region that the rehearsal made up: " + f.Refusal

@@ -19,8 +19,7 @@ import (
 	"steady.local/steady/internal/engine/config"
 )
 
-// This file supplies made-up values for what a fresh clone of a repository lacks, such as variables' values and built files. It also
-// notes which arguments depend on those values.
+// This file supplies made-up values for what a fresh clone of a repository lacks, such as variables' values and built files.
 
 // Gaps are the parts of a configuration that earlier attempts could not run, each with the reason.
 type Gaps struct {
