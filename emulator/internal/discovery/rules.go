@@ -83,10 +83,11 @@ var (
 
 // checkReference refuses the wrong attribute of a key or an account: the key's name for its id, or the account's member for its address.
 func checkReference(field, key, text string) error {
+	// Every string of a request comes here, so the cheap tests of the text go before the patterns.
 	switch {
-	case keyField.MatchString(key):
+	case text != "" && !strings.Contains(text, "/") && keyField.MatchString(key):
 		return platform.CheckKeyName(field, text)
-	case accountField.MatchString(key) && strings.HasPrefix(text, "serviceAccount:"):
+	case strings.HasPrefix(text, "serviceAccount:") && accountField.MatchString(key):
 		return platform.Invalid.At(field, "That account does not exist: give its address without serviceAccount: before it.")
 	}
 	return nil

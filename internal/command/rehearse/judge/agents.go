@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 
 	"steady.local/steady/internal/command/rehearse/needs"
 	"steady.local/steady/internal/command/rehearse/report"
@@ -44,8 +43,7 @@ func noteUnmadeAgents(e Evidence) Verdict {
 
 // mayWaitForAgent reports whether a block makes an agent, or gives Google the time to.
 func mayWaitForAgent(block addrs.Block) bool {
-	asksForAgent := block.Mode == addrs.Data && strings.HasSuffix(block.Type, "_account")
-	return asksForAgent || block.Type == "time_sleep" || block.Type == "google_project_service_identity"
+	return needs.AsksForAccount(block) || block.Type == "time_sleep" || block.Type == "google_project_service_identity"
 }
 
 // agentsOf returns the service agents among a grant's members.

@@ -77,6 +77,10 @@ func (j *judge) bareProject(number string) *Resource {
 
 // mayMakeAgent reports whether one of Google's accounts may exist once a block is done. Any API may bring others with it.
 func mayMakeAgent(block addrs.Block) bool {
-	asksForAccount := block.Mode == addrs.Data && strings.HasSuffix(block.Type, "_account")
-	return asksForAccount || strings.HasPrefix(block.Type, "google_project_service")
+	return AsksForAccount(block) || strings.HasPrefix(block.Type, "google_project_service")
+}
+
+// AsksForAccount reports whether a block is a data source that reads an account. Google makes some of its agents when they are first read.
+func AsksForAccount(block addrs.Block) bool {
+	return block.Mode == addrs.Data && strings.HasSuffix(block.Type, "_account")
 }
